@@ -1,0 +1,111 @@
+//! Families of opcodes.
+
+use rspirv::spirv::Op;
+
+use super::grammar;
+
+fn name_starts_with(op: Op, prefix: &str) -> bool {
+    grammar::core(op as u32).is_some_and(|entry| entry.opname.starts_with(prefix))
+}
+
+/// rspirv's own classes miss the vendor opcodes, whose names tell.
+fn is_vendor(op: Op) -> bool {
+    op as u32 >= 4096
+}
+
+pub fn is_type(op: Op) -> bool {
+    op.is_type() || is_vendor(op) && name_starts_with(op, "Type")
+}
+
+/// Constants and specialisation constants.
+pub fn is_constant(op: Op) -> bool {
+    op.is_constant() || is_vendor(op) && name_starts_with(op, "Constant") || is_spec_constant(op)
+}
+
+pub fn is_spec_constant(op: Op) -> bool {
+    (Op::SpecConstantTrue as u32..=Op::SpecConstantOp as u32).contains(&(op as u32))
+        || is_vendor(op) && name_starts_with(op, "SpecConstant")
+}
+
+pub fn is_variable(op: Op) -> bool {
+    matches!(op, Op::Variable | Op::UntypedVariableKHR)
+}
+
+pub fn is_branch(op: Op) -> bool {
+    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
+}
+
+pub fn is_terminator(op: Op) -> bool {
+    rspirv::grammar::reflect::is_block_terminator(op)
+}
+
+pub fn is_merge(op: Op) -> bool {
+    matches!(op, Op::SelectionMerge | Op::LoopMerge)
+}
+
+pub fn is_line(op: Op) -> bool {
+    matches!(op, Op::Line | Op::NoLine)
+}
+
+/// The frame of functions and blocks, which is never deleted one instruction at a time.
+pub fn is_structural(op: Op) -> bool {
+    matches!(op, Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label)
+        || is_merge(op)
+        || is_terminator(op)
+}
+
+pub fn is_name(op: Op) -> bool {
+    matches!(op, Op::Name | Op::MemberName)
+}
+
+/// Decorates the id in word 1 as a whole.
+pub fn is_id_decoration(op: Op) -> bool {
+    matches!(op, Op::Decorate | Op::DecorateId | Op::DecorateString)
+}
+
+/// Decorates the member in word 2 of the struct in word 1.
+pub fn is_member_decoration(op: Op) -> bool {
+    matches!(op, Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
+}
+
+pub fn is_execution_mode(op: Op) -> bool {
+    matches!(op, Op::ExecutionMode | Op::ExecutionModeId)
+}
+
+/// Says something about the id in word 1, and goes when that id goes.
+pub fn is_attachment(op: Op) -> bool {
+    is_name(op) || is_id_decoration(op) || is_member_decoration(op) || is_execution_mode(op)
+}
+
+/// Derives a pointer from the pointer in word 3, with indices from word 4.
+pub fn is_access_chain(op: Op) -> bool {
+    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+}
+
+/// An access chain whose word 4 steps over whole objects before it indexes into one.
+pub fn is_pointer_access_chain(op: Op) -> bool {
+    matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+}
+
+pub fn is_atomic(op: Op) -> bool {
+    op as u32 >= Op::AtomicLoad as u32 && name_starts_with(op, "Atomic")
+}
+
+/// Computes its result from its operands alone: no memory, no other invocation, no effect.
+pub fn is_arithmetic(op: Op) -> bool {
+    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+    within(Op::VectorExtractDynamic, Op::Transpose)
+        || within(Op::ConvertFToU, Op::BitCount)
+        || matches!(op, Op::CopyLogical | Op::SDot | Op::UDot | Op::SUDot)
+}
+
+/// Has no effect but its result, though that may depend on memory or on other invocations.
+pub fn is_pure(op: Op) -> bool {
+    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+    is_arithmetic(op)
+        || within(Op::AccessChain, Op::InBoundsPtrAccessChain)
+        || within(Op::SampledImage, Op::ImageRead)
+        || within(Op::Image, Op::ImageQuerySamples)
+        || within(Op::DPdx, Op::FwidthCoarse)
+        || matches!(op, Op::Undef | Op::Phi | Op::Load | Op::ImageTexelPointer)
+}

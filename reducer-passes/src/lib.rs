@@ -1,0 +1,13 @@
+//! Everything in spv-reduce that knows SPIR-V. There are no files, processes, clocks or
+//! randomness here, so every function gives the same answer for the same module.
+//!
+//! This crate is an implementation detail of `spv-reduce`, which pins its exact version. Use the
+//! API of that crate instead.
+
+#![doc(hidden)]
+
+pub mod ir;
+pub mod policy;
+pub mod verify;
+
+pub use rspirv::spirv;
