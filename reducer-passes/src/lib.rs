@@ -6,7 +6,11 @@
 
 #![doc(hidden)]
 
+pub mod analysis;
+pub mod candidate;
+pub mod edit;
 pub mod ir;
+pub mod passes;
 pub mod policy;
 pub mod verify;
 

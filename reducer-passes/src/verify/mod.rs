@@ -12,3 +12,18 @@ pub fn strictest_rules(_module: &Module) -> Rules {
 pub fn first_fault(_module: &Module, _rules: Rules) -> Option<String> {
     None
 }
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault;
+
+pub struct Findings;
+
+impl Findings {
+    pub fn of(_snapshot: &crate::analysis::Snapshot) -> Self {
+        Self
+    }
+
+    pub fn first_new_since(&self, _earlier: &Self) -> Option<Fault> {
+        None
+    }
+}

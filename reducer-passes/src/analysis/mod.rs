@@ -1,0 +1,38 @@
+//! Facts about one module. Nothing here recurses on the input, and nothing is ever invalidated.
+
+mod calls;
+mod complexity;
+mod constants;
+mod constructs;
+mod dominators;
+mod entry_points;
+mod graph;
+pub mod indexing;
+mod layout;
+mod loops;
+mod memory;
+pub mod operands;
+pub mod orphans;
+mod references;
+mod snapshot;
+pub mod steering;
+mod types;
+mod uses;
+
+pub use calls::Calls;
+pub use complexity::Complexity;
+pub use constants::Number;
+pub use constructs::{Construct, ConstructIndex, ConstructKind, Constructs};
+pub use dominators::DominatorTree;
+pub use graph::{Graph, Lists};
+pub use layout::{Block, BlockIndex, Function, FunctionIndex, Layout};
+pub use loops::{Loop, LoopIndex, Loops};
+pub use memory::Memory;
+pub use snapshot::{Context, Snapshot, implied_capabilities};
+pub use types::{Scalar, ScalarKind, TypeFacts};
+
+/// A hash that is the same in every run.
+pub fn fingerprint(value: impl std::hash::Hash) -> u64 {
+    use std::hash::BuildHasher;
+    rustc_hash::FxBuildHasher.hash_one(value)
+}

@@ -1,0 +1,51 @@
+//! The way from a chunk of opportunities to a module that is worth a test.
+
+use crate::analysis::{Complexity, Snapshot};
+use crate::edit::{self, Opportunity};
+use crate::ir::Module;
+use crate::policy::Policy;
+use crate::verify::{Fault, Findings};
+
+/// The input, or a module that is no less valid than the one it was made from.
+pub struct Candidate {
+    pub snapshot: Snapshot,
+    pub complexity: Complexity,
+    findings: Findings,
+}
+
+/// Why a chunk gives no candidate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NoEffect,
+    NotSimpler,
+    Invalid(Fault),
+}
+
+impl Candidate {
+    pub fn input(module: Module, policy: Policy) -> Self {
+        let snapshot = Snapshot::new(module, policy);
+        Self { complexity: Complexity::of(&snapshot), findings: Findings::of(&snapshot), snapshot }
+    }
+
+    /// Applies the chunk, and says which of its opportunities took effect.
+    ///
+    /// What the chunk leaves unused may be the very trigger of the bug, so it is swept only when
+    /// the module would otherwise be no simpler. Later steps offer to remove it.
+    pub fn attempt(&self, chunk: &[Opportunity]) -> Result<(Self, Vec<bool>), Refusal> {
+        let edit::Edited { mut snapshot, took_effect } =
+            edit::apply(&self.snapshot, chunk).ok_or(Refusal::NoEffect)?;
+        let mut complexity = Complexity::of(&snapshot);
+        if complexity >= self.complexity && !chunk.iter().any(|opportunity| opportunity.grows) {
+            snapshot = edit::sweep(&self.snapshot, &snapshot).ok_or(Refusal::NotSimpler)?;
+            complexity = Complexity::of(&snapshot);
+            if complexity >= self.complexity {
+                return Err(Refusal::NotSimpler);
+            }
+        }
+        let findings = Findings::of(&snapshot);
+        match findings.first_new_since(&self.findings) {
+            Some(fault) => Err(Refusal::Invalid(fault)),
+            None => Ok((Self { snapshot, complexity, findings }, took_effect)),
+        }
+    }
+}

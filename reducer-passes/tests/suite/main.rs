@@ -1,0 +1,5 @@
+//! The tests that need the real SPIR-V tools, as one binary so that they link once.
+
+mod case_files;
+mod shorthand;
+mod tools;
