@@ -1,4 +1,27 @@
 //! Shrinks a SPIR-V module to the few instructions that still show a bug.
+//!
+//! This is the library behind the `spv-reduce` command, for a fuzzer that reduces in process.
+//!
+//! ```no_run
+//! # fn compiler_panics(_: &[u8]) -> bool { true }
+//! let module = std::fs::read("crash.spv")?;
+//! let reduced = spv_reduce::Reducer::new().reduce(&module, compiler_panics)?;
+//! std::fs::write("crash.reduced.spv", &reduced.module)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+#![warn(missing_docs)]
+
+mod cli;
+mod files;
+mod formats;
+mod library;
+mod oracle;
+mod reduction;
+mod report;
 #[allow(dead_code)]
 mod search;
+
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+pub use library::{Error, Reduced, Reducer};

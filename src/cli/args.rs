@@ -1,0 +1,56 @@
+//! The flags of the main command.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, ValueHint};
+
+use super::console::Verbosity;
+use super::search_args::SearchArgs;
+
+#[derive(Debug, Args)]
+// Each way to give a test joins this group.
+#[command(group(ArgGroup::new("kind_of_test").required(true)))]
+pub struct ReduceArgs {
+    /// A SPIR-V binary, SPIR-V assembly or an Amber script
+    #[arg(required_unless_present = "list_passes")]
+    pub input: Option<PathBuf>,
+
+    /// The test as a program and its arguments, as for spirv-reduce; the candidate's path comes last
+    #[arg(group = "kind_of_test", value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
+    pub program: Vec<OsString>,
+
+    /// A script or shell command that exits 0 while the bug shows; {} is the candidate's path
+    #[arg(long, group = "kind_of_test", value_hint = ValueHint::FilePath)]
+    pub test: Option<OsString>,
+
+    /// Where the result goes, in the format that its extension names [default: NAME.reduced.spv]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+
+    /// Reduce only this shader of an Amber script
+    #[arg(long, value_name = "NAME")]
+    pub shader: Option<String>,
+
+    /// Write sizes, tests, time and each pass's gains as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+
+    /// Keep every accepted step in this directory
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub history: Option<PathBuf>,
+
+    /// Keep every candidate, as PREFIX0000.spv and so on
+    #[arg(long, value_name = "PREFIX")]
+    pub temp_file_prefix: Option<OsString>,
+
+    /// Print each pass with what it does
+    #[arg(long, group = "kind_of_test")]
+    pub list_passes: bool,
+
+    #[command(flatten)]
+    pub verbosity: Verbosity,
+
+    #[command(flatten)]
+    pub search: SearchArgs,
+}

@@ -1,0 +1,72 @@
+//! The command line: flags, subcommands, progress and messages.
+
+mod args;
+mod chosen_test;
+mod console;
+mod destination;
+mod manual;
+mod progress;
+mod reduce;
+mod search_args;
+mod summary;
+mod validation_args;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::oracle::interrupt;
+use crate::search::Failure;
+
+/// Shrinks a SPIR-V module to the few instructions that still show a bug.
+#[derive(Debug, Parser)]
+#[command(
+    name = "spv-reduce",
+    version,
+    override_usage = "spv-reduce INPUT --test TEST [OPTIONS]\n       \
+                      spv-reduce INPUT [OPTIONS] -- PROGRAM [ARGS]...\n       \
+                      spv-reduce COMMAND ...",
+    after_help = include_str!("help.txt"),
+    max_term_width = 100,
+    arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    reduce: args::ReduceArgs,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+/// The whole program. Not a stable interface.
+pub fn main() -> ExitCode {
+    match (dispatch(Cli::parse()), interrupt::exit_status()) {
+        (_, Some(status)) => status.into(),
+        (Ok(status), None) => status,
+        (Err(error), None) => {
+            console::error(error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
+    match cli.command {
+        None if cli.reduce.list_passes => manual::list_passes()?,
+        None => reduce::run(&cli.reduce)?,
+        Some(Command::Completions { shell }) => manual::completions(shell, Cli::command())?,
+        Some(Command::Man) => manual::man_page(Cli::command())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

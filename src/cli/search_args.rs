@@ -1,0 +1,132 @@
+//! The flags that steer a reduction, whichever command starts it.
+
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use reducer_passes::policy::Policy;
+
+use super::validation_args::ValidationArgs;
+use crate::search::{self, Settings};
+
+const MAX_JOBS: usize = 1024;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Running the test")]
+pub struct SearchArgs {
+    /// Run N tests at once, or 'auto' for one a core; the result is the same
+    #[arg(short, long, value_name = "N", default_value = "1", value_parser = parse_jobs)]
+    pub jobs: usize,
+
+    /// Let a test finish even when its verdict is no longer needed
+    #[arg(long)]
+    no_cancel: bool,
+
+    /// End a test after this long; it counts as not interesting [default: from the first run]
+    #[arg(long, value_name = "T", value_parser = parse_timeout)]
+    pub timeout: Option<Duration>,
+
+    /// For a flaky bug: a candidate is interesting if any of up to N runs says so
+    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
+    retries: u32,
+
+    /// For a flaky bug: accept a candidate only if N runs all say that it is interesting
+    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
+    confirm: u32,
+
+    /// Stop after testing N candidates
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    step_limit: Option<u64>,
+
+    /// Stop after this long
+    #[arg(long, value_name = "T", value_parser = parse_time, help_heading = "Search")]
+    time_limit: Option<Duration>,
+
+    /// The same input, flags and seed give the same result
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Search")]
+    seed: u64,
+
+    /// Run only these passes
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = parse_pass, help_heading = "Search")]
+    passes: Vec<&'static str>,
+
+    /// Run all passes but these
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = parse_pass, help_heading = "Search")]
+    skip_passes: Vec<&'static str>,
+
+    /// Add no undefined behaviour; for tests that compare outputs
+    #[arg(long, help_heading = "Search")]
+    keep_defined: bool,
+
+    /// Keep entry points, inputs, outputs, resources and push constants as they are
+    #[arg(long, help_heading = "Search")]
+    keep_interface: bool,
+
+    /// Change only the function with this id; 0 means all
+    #[arg(long, value_name = "ID", help_heading = "Search")]
+    target_function: Option<u32>,
+
+    #[command(flatten)]
+    pub validation: ValidationArgs,
+}
+
+impl SearchArgs {
+    /// All but the validity rules, which depend on the input.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            policy: Policy {
+                keep_defined: self.keep_defined,
+                keep_interface: self.keep_interface,
+                target_function: self.target_function.filter(|&id| id != 0),
+                ..Policy::default()
+            },
+            passes: self.chosen_passes(),
+            jobs: self.jobs,
+            no_cancel: self.no_cancel,
+            step_limit: self.step_limit,
+            time_limit: self.time_limit,
+            seed: self.seed,
+            retries: self.retries,
+            confirm: self.confirm,
+            fail_on_validation_error: self.validation.fail_on_validation_error,
+            ..Settings::default()
+        }
+    }
+
+    fn chosen_passes(&self) -> Option<Vec<String>> {
+        if self.passes.is_empty() && self.skip_passes.is_empty() {
+            return None;
+        }
+        let names = search::pass_list().into_iter().map(|(name, _)| name);
+        let named = names.filter(|name| self.passes.is_empty() || self.passes.contains(name));
+        Some(named.filter(|name| !self.skip_passes.contains(name)).map(String::from).collect())
+    }
+}
+
+fn parse_jobs(text: &str) -> Result<usize, String> {
+    match text.parse() {
+        Ok(jobs @ 1..=MAX_JOBS) => Ok(jobs),
+        _ if text == "auto" => Ok(std::thread::available_parallelism().map_or(1, usize::from)),
+        _ => Err(format!("expected a number from 1 to {MAX_JOBS}, or 'auto'")),
+    }
+}
+
+fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    // Longer times are as good as endless, and would overflow a deadline.
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+    let time = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    let time =
+        time.ok_or("expected seconds, such as 0.5, or a time with a unit, such as 90s or 2h");
+    Ok(time?.min(CENTURY))
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    Some(parse_time(text)?).filter(|time| !time.is_zero()).ok_or("no test can finish in no time")
+}
+
+fn parse_pass(text: &str) -> Result<&'static str, &'static str> {
+    let mut names = search::pass_list().into_iter().map(|(name, _)| name);
+    names.find(|&name| name == text.trim()).ok_or("no such pass; --list-passes shows them all")
+}

@@ -1,0 +1,114 @@
+//! Writing files so that a reader, or a crash, never sees half of one.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}", path.display())]
+pub struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl WriteError {
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self { path: path.to_owned(), cause }
+    }
+}
+
+/// Replaces the file in one step. On any failure it keeps what it held.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
+    let write = || {
+        if is_stream(path) {
+            return fs::write(path, contents);
+        }
+        let target = behind_links(path);
+        draft(&target, contents)?.persist(&target)?;
+        Ok(())
+    };
+    write().map_err(WriteError::at(path))
+}
+
+/// Fails where [`write_atomically`] would, and changes nothing.
+pub fn check_writable(path: &Path) -> Result<(), WriteError> {
+    let check = || {
+        if is_stream(path) {
+            return Ok(());
+        }
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        match File::options().write(true).open(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => draft(&behind_links(path), &[0]).map(drop),
+        }
+    };
+    check().map_err(WriteError::at(path))
+}
+
+/// Copies a file to `NAME.orig`, or to `NAME.orig.1` and so on where that is taken.
+pub fn keep_original(path: &Path) -> Result<PathBuf, WriteError> {
+    let keep = || {
+        let mut copy = draft(path, &fs::read(path)?)?;
+        copy.as_file().sync_all()?;
+        let mut name = with_suffix(path, ".orig");
+        let mut taken = 0;
+        loop {
+            match copy.persist_noclobber(&name) {
+                Ok(_) => return Ok(name),
+                Err(clash) if clash.error.kind() == io::ErrorKind::AlreadyExists => {
+                    copy = clash.file;
+                }
+                Err(other) => return Err(other.error),
+            }
+            taken += 1;
+            name = with_suffix(path, &format!(".orig.{taken}"));
+        }
+    };
+    keep().map_err(WriteError::at(&with_suffix(path, ".orig")))
+}
+
+/// Whether both paths lead to one file, through links or not.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (fs::metadata(one), fs::metadata(other)) {
+        (Ok(one), Ok(other)) => (one.dev(), one.ino()) == (other.dev(), other.ino()),
+        _ => std::path::absolute(one).ok() == std::path::absolute(other).ok(),
+    }
+}
+
+/// A device or a pipe, such as `/dev/null`, which can be written to but must not be replaced.
+pub fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = OsString::from(path);
+    name.push(suffix);
+    name.into()
+}
+
+fn behind_links(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// A hidden file beside `target`, with its permissions, that is deleted unless it is renamed.
+fn draft(target: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+    // Fails with a shorter message than the attempt below, which would name the hidden file.
+    fs::metadata(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".spv-reduce-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    if let Ok(existing) = fs::metadata(target) {
+        // Some file systems have no permissions, and that is no reason to lose a result.
+        let _ = file.as_file().set_permissions(existing.permissions());
+    }
+    file.as_file_mut().write_all(contents)?;
+    Ok(file)
+}

@@ -1,0 +1,79 @@
+//! SIGINT, SIGTERM and SIGHUP, as one flag that the search and every child process obey.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+
+static RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// What work that was cut short by a signal fails with, so that it is not taken for a verdict.
+#[derive(Debug, thiserror::Error)]
+#[error("stopped by a signal")]
+pub struct Interrupted;
+
+/// From now on these signals raise the flag and no longer end the process.
+pub fn install() -> std::io::Result<()> {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // Whoever starts us under `nohup` wants the run to outlive the terminal.
+        if signal != SIGHUP || !is_ignored(signal) {
+            signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize)?;
+            signal_hook::flag::register(signal, RAISED.clone())?;
+        }
+    }
+    // A file size limit then fails the write, as a full disk does.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    Ok(())
+}
+
+pub fn flag() -> &'static AtomicBool {
+    &RAISED
+}
+
+/// The signal that asked us to stop, if one has.
+pub fn signal() -> Option<i32> {
+    RAISED.load(Ordering::SeqCst).then(|| SIGNAL.load(Ordering::SeqCst) as i32)
+}
+
+/// The exit status that reports [`signal`].
+pub fn exit_status() -> Option<u8> {
+    signal().map(|signal| 128 + signal as u8)
+}
+
+/// Such as `SIGSEGV`.
+pub fn signal_name(signal: i32) -> String {
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), String::from)
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Runs `work`. If it is still busy well after a signal, as on a huge module, calls `last_words`
+/// and ends the process. Children are gone by then.
+pub fn promptly<T>(work: impl FnOnce() -> T, last_words: impl FnOnce() + Send) -> T {
+    const PATIENCE: Duration = Duration::from_millis(700);
+    let (working, done) = mpsc::channel::<()>();
+    let is_busy_after = move |time| done.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while is_busy_after(Duration::from_millis(50)) {
+                if let Some(status) = exit_status().filter(|_| is_busy_after(PATIENCE)) {
+                    last_words();
+                    std::process::exit(status.into());
+                }
+            }
+        });
+        let _working = working;
+        work()
+    })
+}

@@ -1,0 +1,136 @@
+//! The usual reasons why a test does not work, each with its remedy.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::Access;
+
+use super::command::quoted;
+use super::process::{End, Finished};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Mistake {
+    #[error("the test command is empty; give the path of a script or a shell command")]
+    Empty,
+    #[error("the test command is not valid UTF-8; put it in a script and give that script's path")]
+    NotUtf8,
+    #[error("the test {0} does not exist; check its path, which starts at the current directory")]
+    Missing(PathBuf),
+    #[error("the test {0} is a directory; give the path of a script")]
+    Directory(PathBuf),
+    #[error("the test {0} is not executable; run: chmod +x {word}", word = quoted(.0))]
+    NotExecutable(PathBuf),
+    #[error("command not found: {0}; install it, add its folder to PATH, or give its full path")]
+    NotOnPath(PathBuf),
+    #[error(
+        "the script {0} has Windows (CRLF) line ends; save it with LF line ends, or run: dos2unix {word}",
+        word = quoted(.0)
+    )]
+    CarriageReturns(PathBuf),
+    #[error(
+        "the interpreter {interpreter} of {script} was not found; install it, or correct the script's #! line"
+    )]
+    NoInterpreter { script: PathBuf, interpreter: String },
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+}
+
+pub fn find_on_path(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH")?;
+    std::env::split_paths(&folders)
+        .map(|folder| folder.join(program.as_ref()))
+        .find(|path| is_executable(path))
+}
+
+pub(super) fn check_on_path(program: &Path) -> Result<(), Mistake> {
+    match find_on_path(program) {
+        Some(_) => Ok(()),
+        None if program.is_file() => Err(Mistake::NotExecutable(program.into())),
+        None => Err(Mistake::NotOnPath(program.into())),
+    }
+}
+
+/// Checks what can be known of a shell command without running it.
+pub(super) fn check_shell_line(line: &str) -> Result<(), Mistake> {
+    let first = line.split_whitespace().next().ok_or(Mistake::Empty)?;
+    let is_literal_path = |word: &str| word.contains('/') && quoted(word) == word;
+    if Path::new(line).is_file() && find_on_path(line).is_none() {
+        check_program(line.as_ref())
+    } else if is_literal_path(first) && !first.contains('=') {
+        check_program(first.as_ref())
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn check_program(path: &Path) -> Result<(), Mistake> {
+    if !path.exists() {
+        return Err(Mistake::Missing(path.into()));
+    } else if path.is_dir() {
+        return Err(Mistake::Directory(path.into()));
+    } else if !is_executable(path) {
+        return Err(Mistake::NotExecutable(path.into()));
+    }
+    let Some(line) = first_line(path) else { return Ok(()) };
+    let Some(interpreter_line) = line.strip_prefix("#!") else { return Ok(()) };
+    if line.ends_with('\r') {
+        return Err(Mistake::CarriageReturns(path.into()));
+    }
+    let interpreter = match interpreter_line.split_whitespace().collect::<Vec<_>>()[..] {
+        [env, name] if env.ends_with("/env") && !name.starts_with('-') => name,
+        [interpreter, ..] => interpreter,
+        [] => "",
+    };
+    if is_executable(interpreter.as_ref()) || find_on_path(interpreter).is_some() {
+        return Ok(());
+    }
+    Err(Mistake::NoInterpreter { script: path.into(), interpreter: interpreter.into() })
+}
+
+/// A text file without `#!`, which the kernel refuses and a shell would run itself.
+pub(super) fn lacks_interpreter_line(path: &Path) -> bool {
+    first_line(path).is_some_and(|line| !line.starts_with("#!"))
+}
+
+/// The first line of a file that starts like text.
+fn first_line(path: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
+    let text = (!start.contains(&0)).then(|| String::from_utf8_lossy(&start))?;
+    text.split('\n').next().map(String::from)
+}
+
+/// Why a command could not do its work at all, if its first run shows that.
+pub fn diagnose(command_line: &str, run: &Finished) -> Option<String> {
+    let scripts = command_line
+        .split_whitespace()
+        .map(|word| Path::new(word.trim_matches(['\'', '"'])))
+        .filter(|path| path.is_file());
+    let is_shell_script = |path: &Path| command_line.contains(&format!("sh {}", path.display()));
+    for script in scripts.filter(|path| is_executable(path) || is_shell_script(path)) {
+        if first_line(script).is_some_and(|line| line.ends_with('\r')) {
+            return Some(Mistake::CarriageReturns(script.into()).to_string());
+        } else if is_executable(script) && lacks_interpreter_line(script) {
+            return Some(format!(
+                "{} has no #! line, so /bin/sh ran it; name its interpreter there, as in #!/bin/bash",
+                script.display()
+            ));
+        }
+    }
+    let not_found =
+        |line: &str| line.ends_with(": not found") || line.ends_with("command not found");
+    let remedy = if run.end == End::TimedOut {
+        "raise --timeout or leave it out; if the hang is the bug, use --hang COMMAND"
+    } else if run.end == End::Exited(127) || run.output().lines().any(not_found) {
+        "a command was not found; install it, add its folder to PATH, or give its full path"
+    } else if run.end == End::Exited(126) {
+        "a command is not executable; check its path, and run chmod +x on it"
+    } else {
+        return None;
+    };
+    Some(remedy.into())
+}

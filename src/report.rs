@@ -1,0 +1,128 @@
+//! The figures of one run. Serialised, they are the file that `--report` writes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use reducer_passes::ir::Module;
+use serde::Serialize;
+
+use crate::search::{Ending, Statistics};
+
+/// Changes when a field goes or changes its meaning, and not when one is added.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    format_version: u32,
+    pub input: String,
+    pub output: String,
+    /// The test.
+    pub command: String,
+    /// Our own command line.
+    pub arguments: Vec<String>,
+    pub signature: Option<String>,
+    pub tool_versions: BTreeMap<&'static str, String>,
+    pub rules: String,
+    pub ending: Conclusion,
+    pub before: Size,
+    pub after: Size,
+    pub steps: u64,
+    pub tests: u64,
+    pub timeouts: u64,
+    pub seconds: f64,
+    pub flaky: bool,
+    pub rechecks: Rechecks,
+    pub passes: Vec<PassFigures>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conclusion {
+    #[default]
+    Minimal,
+    StepLimit,
+    TimeLimit,
+    Signal,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Size {
+    pub instructions: usize,
+    pub bytes: usize,
+}
+
+/// Runs of the test on the result, after it was accepted.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Rechecks {
+    pub reproduced: u32,
+    pub runs: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PassFigures {
+    pub name: &'static str,
+    pub tests: u64,
+    pub gains: u64,
+    pub instructions_removed: u64,
+}
+
+impl Report {
+    pub fn new() -> Self {
+        let tool_versions = [("spv-reduce", env!("CARGO_PKG_VERSION").into())].into();
+        Self { format_version: FORMAT_VERSION, tool_versions, ..Self::default() }
+    }
+
+    /// Counts one search in. An Amber script takes one for each shader.
+    pub fn add(&mut self, statistics: &Statistics) {
+        self.steps += statistics.steps;
+        self.tests += statistics.tests;
+        self.timeouts += statistics.timeouts;
+        for pass in &statistics.passes {
+            let known = self.passes.iter().position(|figures| figures.name == pass.name);
+            let index = known.unwrap_or_else(|| {
+                self.passes.push(PassFigures { name: pass.name, ..PassFigures::default() });
+                self.passes.len() - 1
+            });
+            let figures = &mut self.passes[index];
+            figures.tests += pass.tests;
+            figures.gains += pass.gains;
+            figures.instructions_removed += pass.instructions_removed;
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("all keys are strings") + "\n"
+    }
+}
+
+impl From<Ending> for Conclusion {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Minimal => Self::Minimal,
+            Ending::StepLimit => Self::StepLimit,
+            Ending::TimeLimit => Self::TimeLimit,
+            Ending::Stopped => Self::Signal,
+        }
+    }
+}
+
+impl Size {
+    pub fn of(module: &Module) -> Self {
+        Self { instructions: module.instruction_count(), bytes: module.byte_count() }
+    }
+
+    /// This total, after one of its parts has changed.
+    pub fn replacing(self, old: Self, new: Self) -> Self {
+        Self {
+            instructions: self.instructions - old.instructions + new.instructions,
+            bytes: self.bytes - old.bytes + new.bytes,
+        }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} instructions, {} bytes", self.instructions, self.bytes)
+    }
+}

@@ -1,0 +1,5 @@
+//! Runs the built program as a user would, with real tools, processes and signals.
+
+mod support;
+
+mod command;
