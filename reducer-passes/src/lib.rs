@@ -12,6 +12,7 @@ pub mod edit;
 pub mod ir;
 pub mod passes;
 pub mod policy;
+pub mod reflect;
 pub mod verify;
 
 pub use rspirv::spirv;
