@@ -13,6 +13,7 @@
 #![warn(missing_docs)]
 
 mod cli;
+mod crash;
 mod files;
 mod formats;
 mod library;
@@ -21,6 +22,8 @@ mod reduction;
 mod report;
 #[allow(dead_code)]
 mod search;
+mod triage;
+mod vulkan;
 
 #[doc(hidden)]
 pub use cli::main as run_command_line;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use reducer_passes::ir::Module;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::search::{Ending, Statistics};
 
@@ -46,7 +46,7 @@ pub enum Conclusion {
     Error,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Size {
     pub instructions: usize,
     pub bytes: usize,

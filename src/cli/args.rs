@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, ValueHint};
 
 use super::console::Verbosity;
+use super::ready_made::ReadyMadeArgs;
 use super::search_args::SearchArgs;
 
 #[derive(Debug, Args)]
@@ -50,6 +51,9 @@ pub struct ReduceArgs {
 
     #[command(flatten)]
     pub verbosity: Verbosity,
+
+    #[command(flatten)]
+    pub ready_made: ReadyMadeArgs,
 
     #[command(flatten)]
     pub search: SearchArgs,

@@ -18,6 +18,19 @@ pub struct ChosenTest {
     pub timeout: Option<Duration>,
     /// How many runs the input took.
     pub runs: u64,
+    /// A weakness of the test that the user should know.
+    pub caveat: Option<&'static str>,
+}
+
+impl ChosenTest {
+    pub fn new(
+        test: impl Test + 'static,
+        command: String,
+        timeout: Option<Duration>,
+        runs: u64,
+    ) -> Self {
+        Self { test: Box::new(test), command, signature: None, timeout, runs, caveat: None }
+    }
 }
 
 /// Runs the test on the user's own bytes. A kind of test may add to the settings.
@@ -30,6 +43,9 @@ pub fn establish(
     if let Some(prefix) = &args.temp_file_prefix {
         runner.keep_candidates(prefix.as_ref());
     }
+    if args.ready_made.is_given() {
+        return args.ready_made.establish(runner, &input.contents, settings);
+    }
     let command = match (&args.test, &args.program[..]) {
         (Some(text), _) | (None, [text]) => CommandTemplate::parse(text)?,
         (None, words) => CommandTemplate::program(words.to_vec())?,
@@ -37,5 +53,5 @@ pub fn establish(
     let spelling = command.to_string();
     let (test, runs) = ScriptTest::establish(command, runner, &input.contents, settings)?;
     let timeout = test.runner.timeout;
-    Ok(ChosenTest { test: Box::new(test), command: spelling, signature: None, timeout, runs })
+    Ok(ChosenTest::new(test, spelling, timeout, runs))
 }

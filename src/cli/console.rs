@@ -85,6 +85,10 @@ pub fn error(text: impl Display) {
     write_line(format_args!("error: {text}"));
 }
 
+pub fn note(text: impl Display) {
+    write_line(format_args!("note: {text}"));
+}
+
 /// Writes a command's product to standard output. A reader such as `head` may leave early.
 pub fn print(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();

@@ -6,10 +6,13 @@ mod console;
 mod destination;
 mod manual;
 mod progress;
+mod ready_made;
 mod reduce;
 mod search_args;
 mod summary;
+mod triage;
 mod validation_args;
+mod vulkan;
 
 use std::process::ExitCode;
 
@@ -24,6 +27,8 @@ use crate::search::Failure;
     name = "spv-reduce",
     version,
     override_usage = "spv-reduce INPUT --test TEST [OPTIONS]\n       \
+                      spv-reduce INPUT --crash CMD [OPTIONS]\n       \
+                      spv-reduce INPUT --vulkan [OPTIONS]\n       \
                       spv-reduce INPUT [OPTIONS] -- PROGRAM [ARGS]...\n       \
                       spv-reduce COMMAND ...",
     after_help = include_str!("help.txt"),
@@ -43,6 +48,10 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Turn a directory of failing modules into one report for each bug
+    Triage(Box<triage::TriageArgs>),
+    /// Hand a module to the installed Vulkan driver
+    Vulkan(vulkan::VulkanArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
@@ -65,6 +74,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         None if cli.reduce.list_passes => manual::list_passes()?,
         None => reduce::run(&cli.reduce)?,
+        Some(Command::Triage(args)) => triage::run(&args)?,
+        Some(Command::Vulkan(args)) => return vulkan::run(&args),
         Some(Command::Completions { shell }) => manual::completions(shell, Cli::command())?,
         Some(Command::Man) => manual::man_page(Cli::command())?,
     }

@@ -74,6 +74,9 @@ fn prepare(
     if let Some(signature) = &test.signature {
         console.say(format_args!("signature: {signature}"));
     }
+    if let Some(caveat) = test.caveat {
+        console.warn(caveat);
+    }
     if let (None, Some(timeout)) = (args.search.timeout, test.timeout) {
         console.say(format_args!("timeout: {} a test; --timeout changes it", spell_time(timeout)));
     }

@@ -1,0 +1,120 @@
+//! `spv-reduce triage`: flags, progress and the closing summary.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::{ArgGroup, Args, ValueHint};
+
+use super::console::{Console, Verbosity, counted};
+use super::ready_made::CrashArgs;
+use super::search_args::SearchArgs;
+use crate::oracle::{interrupt, process};
+use crate::search::Failure;
+use crate::triage::{Event, Shard, Summary, Triage};
+
+#[derive(Debug, Args)]
+#[command(group(ArgGroup::new("kind_of_test").required(true)))]
+#[command(mut_arg("timeout", |flag| flag.help(
+    "End a test after this long [default: 60 s for an input, and from that run for its candidates]"
+)))]
+#[command(after_help = "\
+Each bug gets OUTDIR/NAME/ with reduced.spv, reduced.spvasm, reproduce.sh, inputs.txt and report.md.
+OUTDIR/index.html and OUTDIR/summary.json list them all. Run the same command again to resume, or
+to take in new files. Limits apply to each reduction. To split the work:
+
+    parallel -q -I @ spv-reduce triage DIR --crash 'tool {}' -o OUTDIR --shard @/4 ::: 1 2 3 4
+    spv-reduce triage DIR --crash 'tool {}' -o OUTDIR")]
+pub struct TriageArgs {
+    /// The modules, in this directory and below it
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    folder: PathBuf,
+
+    /// Where the reports go, and the work that a later run builds on
+    #[arg(short, long, value_name = "OUTDIR", value_hint = ValueHint::DirPath)]
+    output: PathBuf,
+
+    /// Do part I of N, counting from 1; a last run without --shard merges the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    #[command(flatten)]
+    verbosity: Verbosity,
+
+    #[command(flatten)]
+    test: CrashArgs,
+
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+pub fn run(args: &TriageArgs) -> Result<(), Failure> {
+    let probe = args.test.probe()?;
+    let validation = args.search.validation.request();
+    validation.tool()?;
+    interrupt::install()?;
+    process::disable_core_dumps();
+    let console = Console::new(args.verbosity);
+    let triage = Triage {
+        folder: &args.folder,
+        output: &args.output,
+        shard: args.shard,
+        probe: Arc::new(probe),
+        timeout: args.search.timeout,
+        settings: args.search.settings(),
+        validation,
+        tell: &|event| tell(&console, event),
+    };
+    let stopped = || {
+        console.end_status();
+        console.insist("stopped; the same command goes on from here");
+    };
+    let summary = interrupt::promptly(|| triage.run(), stopped);
+    console.end_status();
+    match summary {
+        Err(_) if interrupt::signal().is_some() => stopped(),
+        Err(error) => return Err(error),
+        Ok(Some(summary)) => summarise(&console, &summary, args),
+        Ok(None) => {
+            console.say("this shard is done; a last run without --shard writes the reports")
+        }
+    }
+    Ok(())
+}
+
+fn tell(console: &Console, event: Event<'_>) {
+    match event {
+        Event::Examined { path, verdict, done, total } => {
+            console.status(format_args!("running the inputs: {done} of {total}"));
+            console.detail(format_args!("{}: {verdict}", path.display()));
+        }
+        Event::Grouped { files, failures, signatures } => console.say(format_args!(
+            "{}: {}, with {}",
+            counted(files, "file"),
+            counted(failures, "failure"),
+            counted(signatures, "signature")
+        )),
+        Event::Reducing { path, signature } => {
+            console.say(format_args!("reducing {}: {signature}", path.display()));
+        }
+        Event::Shrunk { size, tests } => {
+            console.status(format_args!("{size}, {}", counted(tests, "test")));
+        }
+        Event::Reduced { before, after, tests } => console.say(format_args!(
+            "    from {before} instructions to {after}, in {}",
+            counted(tests, "test")
+        )),
+        Event::Warning(text) => console.warn(text),
+    }
+}
+
+fn summarise(console: &Console, summary: &Summary, args: &TriageArgs) {
+    console.say(format_args!("\n{}", summary.headline()));
+    for bug in &summary.bugs {
+        let (inputs, size) = (counted(bug.inputs.len(), "input"), bug.after.instructions);
+        console.say(format_args!("  {}: {inputs}, {size} instructions", bug.name));
+    }
+    for (status, files) in summary.set_aside() {
+        console.say(format_args!("{}: {}", status.heading(), counted(files.len(), "file")));
+    }
+    console.say(format_args!("reports: {}", args.output.join("index.html").display()));
+}

@@ -1,0 +1,83 @@
+//! Decides which results show the same bug, and which inputs belong to each.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::scan::{Failing, Finding};
+use super::store::{Conclusion, Reduction};
+use crate::crash::Signature;
+
+pub type Reduced = (Reduction, Conclusion);
+
+pub struct Bug<'a> {
+    pub name: String,
+    /// The smallest first.
+    pub results: Vec<&'a Reduced>,
+    pub inputs: Vec<&'a Path>,
+}
+
+/// An input that lacks what a result needs cannot be failing for that result's reason.
+pub fn explains((reduction, result): &Reduced, failing: &Failing) -> bool {
+    reduction.signature == failing.signature && result.marks.is_subset(&failing.marks)
+}
+
+/// The bugs that have inputs, the commonest first. `results` is oldest first.
+pub fn merge<'a>(results: &'a [Reduced], findings: &'a [Finding]) -> Vec<Bug<'a>> {
+    let mut bugs: Vec<Bug<'_>> = Vec::new();
+    let mut bug_of_result = Vec::new();
+    for result in results {
+        let known = bugs.iter().position(|bug| bug.results.iter().any(|r| is_same_bug(r, result)));
+        let index = known.unwrap_or_else(|| {
+            bugs.push(Bug { name: name(&result.0), results: Vec::new(), inputs: Vec::new() });
+            bugs.len() - 1
+        });
+        bugs[index].results.push(result);
+        bug_of_result.push(index);
+    }
+    for finding in findings {
+        if let Some(result) = finding.failing().and_then(|failing| best_fit(results, failing)) {
+            bugs[bug_of_result[result]].inputs.push(&finding.path);
+        }
+    }
+    bugs.retain(|bug| !bug.inputs.is_empty());
+    for bug in &mut bugs {
+        bug.results.sort_by_key(|(_, result)| (result.after.instructions, result.after.bytes));
+    }
+    bugs.sort_by_key(|bug| Reverse(bug.inputs.len()));
+    bugs
+}
+
+/// The input's own result, or else the one that has most in common with it.
+fn best_fit(results: &[Reduced], failing: &Failing) -> Option<usize> {
+    (0..results.len()).filter(|&index| explains(&results[index], failing)).min_by_key(|&index| {
+        let (reduction, result) = &results[index];
+        (reduction.input != failing.digest, Reverse(result.marks.len()))
+    })
+}
+
+fn is_same_bug((one, first): &Reduced, (other, second): &Reduced) -> bool {
+    one.signature.is_near(&other.signature) && are_alike(&first.marks, &second.marks)
+}
+
+/// Two reductions of one bug seldom end on the very same opcodes: any comparison may end a loop.
+/// So it is enough that they share more marks than either has alone.
+fn are_alike(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
+    one == other || 2 * one.intersection(other).count() > one.len().max(other.len())
+}
+
+/// From a bug's oldest result, so that it stays the same as later ones join.
+fn name(reduction: &Reduction) -> String {
+    const LENGTH: usize = 48;
+    let Signature { end, message, frames } = &reduction.signature;
+    let text = format!("{end} {}", frames.first().or(message.as_ref()).map_or("", String::as_str));
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    let mut name = String::new();
+    for word in words.filter(|word| !matches!(*word, "" | "N" | "PATH" | "status")) {
+        if name.len() + word.len() > LENGTH {
+            break;
+        }
+        name += &(word.to_ascii_lowercase() + "-");
+    }
+    format!("{name}{:08x}", reduction.input.number())
+}

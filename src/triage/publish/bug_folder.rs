@@ -1,0 +1,153 @@
+//! The files that make up one bug's report.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use super::summary::BugEntry;
+use crate::crash::Probe;
+use crate::files::{WriteError, write_atomically};
+use crate::oracle::command::quoted;
+use crate::triage::bugs::Bug;
+use crate::triage::store::Setup;
+
+const FILES: [&str; 5] =
+    ["reduced.spv", "reduced.spvasm", "reproduce.sh", "inputs.txt", "report.md"];
+
+pub struct Contents<'a> {
+    pub bug: &'a Bug<'a>,
+    pub entry: &'a BugEntry,
+    /// Each result, the smallest first.
+    pub modules: Vec<Vec<u8>>,
+    /// Assembles to the smallest.
+    pub assembly: Option<&'a str>,
+    /// The same, with ids that are easier to read.
+    pub listing: &'a str,
+}
+
+impl Contents<'_> {
+    pub fn write(&self, folder: &Path, setup: &Setup, probe: &Probe) -> Result<(), WriteError> {
+        fs::create_dir_all(folder).map_err(WriteError::at(folder))?;
+        let [module, assembly, script, inputs, report] = FILES.map(|name| folder.join(name));
+        write_atomically(&module, &self.modules[0])?;
+        match self.assembly {
+            Some(text) => write_atomically(&assembly, text.as_bytes())?,
+            None => drop(fs::remove_file(assembly)),
+        }
+        write_atomically(&script, self::script(setup, probe).as_bytes())?;
+        // Some file systems have no permissions, and `sh reproduce.sh` still works.
+        let _ = fs::set_permissions(&script, Permissions::from_mode(0o755));
+        write_atomically(&inputs, &self.inputs())?;
+        write_atomically(&report, self.report(setup).as_bytes())?;
+        let mut variants = self.modules.iter().enumerate().skip(1);
+        variants.try_for_each(|(number, module)| {
+            write_atomically(&folder.join(variant(number)), module)
+        })
+    }
+
+    /// A path on each line; one with a line break is quoted and escaped.
+    fn inputs(&self) -> Vec<u8> {
+        let line = |path: &&Path| match path.as_os_str().as_encoded_bytes() {
+            bytes if bytes.contains(&b'\n') => format!("{path:?}\n").into_bytes(),
+            bytes => [bytes, b"\n"].concat(),
+        };
+        self.bug.inputs.iter().flat_map(line).collect()
+    }
+
+    fn report(&self, setup: &Setup) -> String {
+        let BugEntry { signature, before, after, inputs, .. } = self.entry;
+        let settings =
+            setup.environment.iter().map(|(name, value)| format!("{name}={} ", quoted(value)));
+        let command = settings.collect::<String>() + &setup.command.replace("{}", "reduced.spv");
+        let mut parts = vec![
+            format!("# {}", code(signature)),
+            format!("This command fails on a module of {} instructions:", after.instructions),
+            block("sh", &command),
+        ];
+        let output = &self.bug.results[0].1.output;
+        if !output.is_empty() {
+            let lines: Vec<_> =
+                output.lines().map(|l| l.strip_prefix("    ").unwrap_or(l)).collect();
+            parts.extend(["Its output ends:".into(), block("text", &lines.join("\n"))]);
+        }
+        if self.entry.flaky {
+            parts.push("It does not fail on every run.".into());
+        }
+        parts.extend(["The module, `reduced.spv`:".into(), block("text", self.listing)]);
+        parts.push(format!(
+            "spv-reduce {} reduced it from {} instructions in {}. Inputs that seem to show this bug: {}.",
+            env!("CARGO_PKG_VERSION"),
+            before.instructions,
+            code(&self.entry.reduced_from),
+            inputs.len()
+        ));
+        let variants =
+            self.bug.results.iter().enumerate().skip(1).map(|(number, (other, result))| {
+                let (size, signature) =
+                    (result.after.instructions, code(&other.signature.to_string()));
+                format!("- `{}`, {size} instructions: {signature}", variant(number))
+            });
+        if self.modules.len() > 1 {
+            parts.push("Other inputs were reduced to these, which look like the same bug:".into());
+            parts.push(variants.collect::<Vec<_>>().join("\n"));
+        }
+        parts.join("\n\n") + "\n"
+    }
+}
+
+/// Removes what was written for a bug, and keeps whatever the user has added.
+pub fn remove(output: &Path, name: &str) {
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        return;
+    }
+    let folder = output.join(name);
+    for file in FILES {
+        let _ = fs::remove_file(folder.join(file));
+    }
+    let _ = (1..).try_for_each(|number| fs::remove_file(folder.join(variant(number))));
+    let _ = fs::remove_dir(folder);
+}
+
+fn variant(number: usize) -> String {
+    format!("variant-{number}.spv")
+}
+
+fn script(setup: &Setup, probe: &Probe) -> String {
+    let environment = setup.environment.iter();
+    let exports: String =
+        environment.map(|(name, value)| format!("export {name}={}\n", quoted(value))).collect();
+    format!(
+        r#"#!/bin/sh
+# Runs the failing command on reduced.spv, or on the module in $1, and ends as the command does.
+TMPDIR=$(mktemp -d) || exit
+trap 'rm -rf "$TMPDIR"' EXIT
+module=$TMPDIR/reduced.spv
+cat -- "${{1:-$(dirname -- "$0")/reduced.spv}}" >"$module" || exit
+export module TMPDIR SPV_REDUCE_JOB=0 MESA_SHADER_CACHE_DISABLE=true
+{exports}cd {} 2>/dev/null
+(
+{}
+)
+"#,
+        quoted(&setup.directory),
+        probe.command.shell_line(r#""$module""#)
+    )
+}
+
+/// More backticks than the text has in a row, so that nothing in it ends the code.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+fn code(text: &str) -> String {
+    let fence = fence(text, 1);
+    let space = if text.contains('`') { " " } else { "" };
+    format!("{fence}{space}{}{space}{fence}", text.replace(char::is_control, " "))
+}
+
+fn block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    let text = text.trim_end().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
+    format!("{fence}{language}\n{text}\n{fence}")
+}

@@ -1,0 +1,125 @@
+//! `index.html`: one page, with no scripts and nothing to fetch.
+
+use html_escape::encode_text as escaped;
+
+use super::summary::{BugEntry, FileEntry, Summary};
+
+/// `listings` has the assembly of each bug.
+pub fn render(summary: &Summary, listings: &[String]) -> String {
+    let (headline, command) = (summary.headline(), escaped(&summary.command));
+    let style = include_str!("page.css");
+    let table = if summary.bugs.is_empty() { String::new() } else { table(&summary.bugs) };
+    let bugs: String = summary.bugs.iter().zip(listings).map(|(bug, l)| section(bug, l)).collect();
+    let groups = summary.set_aside();
+    let mut others: String =
+        groups.iter().map(|(s, files)| file_list(s.heading(), files)).collect();
+    if !others.is_empty() {
+        others = format!("<section><h2>Other files</h2>\n{others}</section>\n");
+    }
+    format!(
+        r#"<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Triage: {headline}</title>
+<style>
+{style}</style>
+<h1>{headline}</h1>
+<p><code>{command}</code></p>
+{table}{bugs}{others}</html>
+"#
+    )
+}
+
+/// Names need no escaping: they are made of letters, digits and hyphens.
+fn table(bugs: &[BugEntry]) -> String {
+    let row = |bug: &BugEntry| {
+        let (name, signature) = (&bug.name, escaped(&bug.signature));
+        let (inputs, size) = (bug.inputs.len(), bug.after.instructions);
+        format!(
+            r##"<tr><td class="number">{inputs}<td><a href="#{name}">{name}</a>
+<td><code>{signature}</code><td class="number">{size}
+"##
+        )
+    };
+    let rows: String = bugs.iter().map(row).collect();
+    format!(
+        r#"<table>
+<tr><th class="number">Inputs<th>Bug<th>Signature<th class="number">Instructions
+{rows}</table>
+"#
+    )
+}
+
+fn section(bug: &BugEntry, listing: &str) -> String {
+    let BugEntry { name, tests, .. } = bug;
+    let (before, after) = (bug.before.instructions, bug.after.instructions);
+    let (signature, source) = (escaped(&bug.signature), escaped(&bug.reduced_from));
+    let (listing, plot) = (escaped(listing), plot(&bug.curve));
+    let flaky = if bug.flaky { " <strong>It does not fail on every run.</strong>" } else { "" };
+    let links = ["report.md", "reduced.spv", "reproduce.sh"]
+        .map(|file| format!(r#"<a href="{name}/{file}">{file}</a>"#))
+        .join(" &middot; ");
+    let lists = [
+        list("Inputs", &bug.inputs),
+        list("Marks", &bug.marks),
+        list("Other signatures", &bug.other_signatures),
+    ]
+    .concat();
+    format!(
+        r#"<section id="{name}">
+<h2>{name}</h2>
+<p><code>{signature}</code></p>
+<div class="sides"><pre>{listing}</pre>
+<div>{plot}
+<p>From {before} instructions in <code>{source}</code> to {after}, in {tests} tests.{flaky}</p>
+<p>{links}</p>
+{lists}</div></div>
+</section>
+"#
+    )
+}
+
+fn list<'a>(heading: &str, items: impl IntoIterator<Item = &'a String>) -> String {
+    let items = items.into_iter().map(|item| format!("<li><code>{}</code>\n", escaped(item)));
+    folded(heading, "ul", items.collect())
+}
+
+fn file_list(heading: &str, files: &[&FileEntry]) -> String {
+    let row = |file: &&FileEntry| {
+        let detail = escaped(file.detail.as_deref().unwrap_or(""));
+        format!("<tr><td><code>{}</code><td>{detail}\n", escaped(&file.path))
+    };
+    folded(heading, "table", files.iter().map(row).collect())
+}
+
+fn folded(heading: &str, tag: &str, items: Vec<String>) -> String {
+    let (count, items) = (items.len(), items.concat());
+    let open = if count <= 8 { " open" } else { "" };
+    match count {
+        0 => String::new(),
+        _ => format!(
+            "<details{open}><summary>{heading} ({count})</summary>\n<{tag}>{items}</{tag}></details>\n"
+        ),
+    }
+}
+
+/// Instructions against tests, as steps.
+fn plot(curve: &[(u64, usize)]) -> String {
+    let tests = curve.iter().map(|&(tests, _)| tests).max().unwrap_or(0).max(1);
+    let top = curve.iter().map(|&(_, size)| size).max().unwrap_or(0).max(1);
+    let step = |&(at, size): &(u64, usize)| {
+        let x = 50.0 + 290.0 * at as f64 / tests as f64;
+        format!("H{x:.1}V{:.1}", 130.0 - 110.0 * size as f64 / top as f64)
+    };
+    let steps: String = curve.iter().map(step).collect();
+    format!(
+        r#"<svg viewBox="0 0 350 150" role="img" aria-label="Instructions against tests">
+<path class="axis" d="M50 20V130H340"/><path class="curve" d="M50 20{steps}"/>
+<text x="50" y="11">instructions</text>
+<text x="45" y="24" text-anchor="end">{top}</text><text x="45" y="134" text-anchor="end">0</text>
+<text x="340" y="145" text-anchor="end">{tests} tests</text>
+</svg>"#
+    )
+}
