@@ -58,6 +58,11 @@ analyses! {
     pub loops: Loops = Loops::new;
     pub calls: Calls = Calls::new;
     pub steering: Steering = Steering::new;
+    pub schedule: super::Schedule = super::Schedule::new;
+    pub variables: super::Variables = super::Variables::new;
+    pub liveness: super::Liveness = super::Liveness::new;
+    pub(super) escapes: super::escape::Escapes = super::escape::Escapes::new;
+    pub(super) evolution_tables: super::evolution::Tables = super::evolution::Tables::new;
     pub(super) memory: Memory = Memory::new;
     pub(super) type_facts: Vec<TypeFacts> = types::facts_of_all;
     /// The declared capabilities with all that they imply.
