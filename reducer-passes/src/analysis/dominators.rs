@@ -65,6 +65,11 @@ impl DominatorTree {
         &self.pre_order
     }
 
+    /// The index of a reachable node in [`Self::pre_order`].
+    pub fn pre_order_number(&self, node: usize) -> usize {
+        self.subtree[node].0
+    }
+
     /// Every reachable node, dominators last.
     pub fn post_order(&self) -> &[usize] {
         &self.post_order

@@ -1,6 +1,7 @@
 //! Follows the indices of access chains, extractions and insertions through their types.
 
 use rspirv::spirv::Op;
+use rustc_hash::FxHashMap;
 
 use super::Snapshot;
 use crate::ir::{Id, Instruction, opcodes};
@@ -54,4 +55,14 @@ pub fn steps<'a>(
         current = snapshot.part(composite, index);
         Some(Step { word, is_literal, index, composite, part: current })
     })
+}
+
+/// For each composite type, the instructions that index into it, with those indices.
+pub fn by_composite(snapshot: &Snapshot) -> FxHashMap<Id, Vec<(Instruction<'_>, Step)>> {
+    let mut accesses: FxHashMap<Id, Vec<_>> = FxHashMap::default();
+    for instruction in snapshot.instructions() {
+        steps(snapshot, instruction)
+            .for_each(|step| accesses.entry(step.composite).or_default().push((instruction, step)));
+    }
+    accesses
 }

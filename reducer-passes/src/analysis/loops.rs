@@ -65,6 +65,11 @@ impl Loops {
         blocks
     }
 
+    /// The blocks of a loop that are in no inner loop, in the order of the module.
+    pub fn own_blocks(&self, index: LoopIndex) -> &[BlockIndex] {
+        &self.all[index].own_blocks
+    }
+
     /// Every loop, after all the loops inside it.
     pub fn inner_first(&self) -> impl Iterator<Item = LoopIndex> {
         self.outer_first.iter().rev().copied()

@@ -18,6 +18,7 @@ mod memory;
 pub mod operands;
 pub mod orphans;
 mod references;
+pub mod requirements;
 mod schedule;
 mod snapshot;
 pub mod steering;

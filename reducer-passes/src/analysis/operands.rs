@@ -3,27 +3,30 @@
 use rspirv::spirv::{Decoration, Op};
 
 use super::{Snapshot, indexing};
-use crate::ir::{ExtendedSet, Id, Instruction, opcodes};
+use crate::ir::{ExtendedSet, Instruction, opcodes};
 
-/// The operands that are computed at run time: word index and id. Any other value will do there.
-pub fn computed<'a>(
-    snapshot: &'a Snapshot,
-    user: Instruction<'a>,
-) -> impl Iterator<Item = (usize, Id)> + 'a {
-    let is_computed = move |id| {
-        snapshot.definition(id).is_some_and(|definition| {
-            definition.op != Op::Function
-                && definition.result_type().is_some()
-                && !snapshot.layout().is_global(definition.position)
+/// Every operand that is computed at run time, so that any other value will do there: the user, the
+/// word index and the definition.
+pub fn all_computed(
+    snapshot: &Snapshot,
+) -> impl Iterator<Item = (Instruction<'_>, usize, Instruction<'_>)> {
+    let in_blocks = snapshot.blocks().iter().flat_map(|block| snapshot.range(block.span.clone()));
+    in_blocks.filter(|&user| !snapshot.is_descriptive(user)).flat_map(move |user| {
+        let operands = user
+            .operands()
+            .filter_map(move |(word, id)| Some((user, word, snapshot.definition(id)?)));
+        operands.filter(|(.., value)| {
+            value.op != Op::Function
+                && value.result_type().is_some()
+                && !snapshot.layout().is_global(value.position)
         })
-    };
-    user.operands().filter(move |&(_, id)| is_computed(id) && !snapshot.is_descriptive(user))
+    })
 }
 
 /// Whether the constant at this word may become any other constant. Scopes, struct indices, array
 /// lengths and the like may not, so only operands known to be plain data qualify.
 pub fn takes_any_constant(snapshot: &Snapshot, user: Instruction<'_>, word: usize) -> bool {
-    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&user.opcode());
+    let within = |first: Op, last: Op| opcodes::is_between(user.op, first, last);
     match user.op {
         Op::Phi | Op::FunctionCall | Op::ReturnValue | Op::BranchConditional | Op::Switch => true,
         Op::Variable => true,
@@ -40,8 +43,7 @@ pub fn takes_any_constant(snapshot: &Snapshot, user: Instruction<'_>, word: usiz
             !indexing::steps(snapshot, user)
                 .any(|step| step.word == word && snapshot.op_of(step.composite) == Op::TypeStruct)
         }
-        _ if within(Op::ImageSampleImplicitLod, Op::ImageRead) => word == 4,
-        _ if within(Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather) => word == 4,
+        op if opcodes::is_image_access(op) => word == 4,
         _ if within(Op::GroupNonUniformAll, Op::GroupNonUniformBallot) => word == 4,
         _ if within(Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor) => word == 5,
         op => opcodes::is_arithmetic(op) || within(Op::DPdx, Op::FwidthCoarse),
@@ -50,5 +52,5 @@ pub fn takes_any_constant(snapshot: &Snapshot, user: Instruction<'_>, word: usiz
 
 /// The word is the divisor of a division or remainder, so zero is a poor value for it.
 pub fn is_divisor(user: Instruction<'_>, word: usize) -> bool {
-    word == 4 && (Op::UDiv as u32..=Op::FMod as u32).contains(&user.opcode())
+    word == 4 && opcodes::is_between(user.op, Op::UDiv, Op::FMod)
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rspirv::spirv::{Capability, Op};
 use rustc_hash::FxHashSet;
 
+use super::requirements::Requirements;
 use super::steering::Steering;
 use super::uses::Uses;
 use super::{
@@ -23,6 +24,8 @@ pub struct Context {
     pub unneeded_in_input: FxHashSet<Tag>,
     /// What repair must leave alone, since the flaw may be the bug.
     pub broken_in_input: FxHashSet<Tag>,
+    pub capabilities_in_input: Vec<u32>,
+    pub extensions_in_input: Vec<String>,
 }
 
 pub struct Snapshot {
@@ -57,6 +60,7 @@ analyses! {
     pub constructs: Constructs = Constructs::new;
     pub loops: Loops = Loops::new;
     pub calls: Calls = Calls::new;
+    pub requirements: Requirements = Requirements::new;
     pub steering: Steering = Steering::new;
     pub schedule: super::Schedule = super::Schedule::new;
     pub variables: super::Variables = super::Variables::new;
@@ -78,7 +82,13 @@ impl Snapshot {
         let broken =
             snapshot.instructions().filter(|&instruction| snapshot.looks_broken(instruction));
         let broken_in_input = broken.map(|instruction| instruction.tag).collect();
-        snapshot.context = Arc::new(Context { policy, unneeded_in_input, broken_in_input });
+        snapshot.context = Arc::new(Context {
+            policy,
+            unneeded_in_input,
+            broken_in_input,
+            capabilities_in_input: snapshot.capabilities().iter().copied().collect(),
+            extensions_in_input: snapshot.extensions().collect(),
+        });
         snapshot
     }
 
@@ -189,6 +199,11 @@ impl Snapshot {
             (Some(_), Some(_)) => earlier < later,
             _ => false,
         }
+    }
+
+    pub fn extensions(&self) -> impl Iterator<Item = String> {
+        self.all(Op::Extension)
+            .map(|extension| String::from_utf8_lossy(&extension.text()).into_owned())
     }
 
     pub fn declares(&self, capability: Capability) -> bool {

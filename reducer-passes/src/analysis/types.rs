@@ -36,7 +36,8 @@ pub struct TypeFacts {
     pub has_zero: bool,
     pub has_8_bits: bool,
     pub has_16_bits: bool,
-    pub has_bool: bool,
+    /// It holds narrow values that may only be loaded, stored and converted.
+    pub is_storage_only: bool,
     pub has_runtime_array: bool,
     /// It is or holds an image, a sampler, a logical pointer or a type that is not known.
     pub has_handle: bool,
@@ -76,14 +77,13 @@ fn own_facts(snapshot: &Snapshot, declaration: Instruction<'_>) -> TypeFacts {
     match (declaration.op, snapshot.scalar(declaration.word(1))) {
         (_, Some(Scalar { kind, width })) => {
             (facts.has_8_bits, facts.has_16_bits) = (width == 8, width == 16);
-            facts.has_bool = kind == ScalarKind::Bool;
-            // Without these capabilities, narrow values can only be loaded, stored and converted.
             facts.has_zero = match (kind, width) {
                 (ScalarKind::Float, 16) => snapshot.declares(Capability::Float16),
                 (_, 16) => snapshot.declares(Capability::Int16),
                 (_, 8) => snapshot.declares(Capability::Int8),
                 _ => true,
             };
+            facts.is_storage_only = !facts.has_zero;
         }
         (Op::TypeRuntimeArray, _) => facts.has_runtime_array = true,
         (op, _) if is_composite(op) => facts.has_zero = true,
@@ -108,7 +108,7 @@ impl TypeFacts {
         self.has_zero &= part.has_zero;
         self.has_8_bits |= part.has_8_bits;
         self.has_16_bits |= part.has_16_bits;
-        self.has_bool |= part.has_bool;
+        self.is_storage_only |= part.is_storage_only;
         self.has_runtime_array |= part.has_runtime_array;
         self.has_handle |= part.has_handle;
     }

@@ -78,6 +78,11 @@ impl Snapshot {
         self.decoration(id, decoration).is_some()
     }
 
+    /// The type is the struct of a buffer or of an interface block.
+    pub fn is_block(&self, id: Id) -> bool {
+        self.is_decorated(id, Decoration::Block) || self.is_decorated(id, Decoration::BufferBlock)
+    }
+
     /// The decorations of a struct's members: the member is word 2, the decoration word 3.
     pub fn member_decorations(&self, structure: Id) -> impl Iterator<Item = Instruction<'_>> {
         let mentions = self.mentions(structure).map(|(mention, _)| mention);

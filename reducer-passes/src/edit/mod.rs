@@ -1,6 +1,7 @@
 //! Edits as data, and the one place that applies them, repairs what they break and sweeps.
 
 pub mod branches;
+pub mod composites;
 pub mod declarations;
 mod discard;
 mod opportunity;

@@ -13,6 +13,8 @@ pub enum Edit {
     /// Deletes an instruction, or a whole function given its `OpFunction`. Users get a stand-in
     /// value, or are deleted too where there is none.
     Remove(Position),
+    /// Deletes one instruction, even an `OpFunction`.
+    RemoveAlone(Position),
     /// Like `Remove`, unless something that stays cannot do without it. Given a merge instruction,
     /// collapses the construct, provided that all its contents go as well.
     Discard(Position),
@@ -46,6 +48,11 @@ pub enum Edit {
         what: Range<Position>,
         before: Position,
     },
+    /// Like `Move`, but stays behind if the next instruction moves.
+    MoveAfter {
+        what: Range<Position>,
+        after: Position,
+    },
     /// Changes nothing, but clashes with any other opportunity that changes this instruction.
     Rely(Position),
     /// Changes nothing, but clashes with any other opportunity that names this instruction.
@@ -53,6 +60,12 @@ pub enum Edit {
     SetVersion(Version),
     /// Numbers the ids from 1 in the order of their definitions.
     Renumber,
+}
+
+impl Edit {
+    pub fn set_literal(at: Position, word: usize, value: u32) -> Self {
+        Self::SetWord { at, word, to: Term::Literal(value) }
+    }
 }
 
 /// A few edits that belong together.

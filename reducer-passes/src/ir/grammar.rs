@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rspirv::grammar::{self, INSTRUCTION_TABLE, LogicalOperand};
-use rspirv::spirv::Op;
+use rspirv::spirv::{Capability, Op};
 
 use super::Needs;
 
@@ -26,6 +26,11 @@ pub fn opcode_needs(op: Op) -> Needs {
         capabilities: entry.capabilities.into(),
         extensions: entry.extensions.into(),
     })
+}
+
+/// Every capability that some opcode needs.
+pub fn opcode_capabilities() -> impl Iterator<Item = Capability> {
+    INSTRUCTION_TABLE.iter().flat_map(|entry| entry.capabilities).copied()
 }
 
 /// What must be declared before this extended instruction is used.

@@ -10,7 +10,7 @@ mod parse;
 mod roles;
 
 pub use enumerant::{Needs, enumerant_needs, set_bits};
-pub use grammar::{ExtendedSet, extended_needs, opcode_needs};
+pub use grammar::{ExtendedSet, extended_needs, opcode_capabilities, opcode_needs};
 pub use instruction::{Instruction, Role, Tag, encode, encode_text};
 pub use module::{Header, Module, ModuleBuilder, Version};
 pub use parse::{MAX_BYTES, MAX_TYPE_DEPTH, ParseError};

@@ -8,8 +8,13 @@ fn name_starts_with(op: Op, prefix: &str) -> bool {
     grammar::core(op as u32).is_some_and(|entry| entry.opname.starts_with(prefix))
 }
 
-/// rspirv's own classes miss the vendor opcodes, whose names tell.
-fn is_vendor(op: Op) -> bool {
+/// Whether the opcode lies in this stretch of the specification's numbering.
+pub fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
+}
+
+/// The opcode came with an extension. rspirv's own classes miss these, but their names tell.
+pub fn is_vendor(op: Op) -> bool {
     op as u32 >= 4096
 }
 
@@ -23,7 +28,7 @@ pub fn is_constant(op: Op) -> bool {
 }
 
 pub fn is_spec_constant(op: Op) -> bool {
-    (Op::SpecConstantTrue as u32..=Op::SpecConstantOp as u32).contains(&(op as u32))
+    is_between(op, Op::SpecConstantTrue, Op::SpecConstantOp)
         || is_vendor(op) && name_starts_with(op, "SpecConstant")
 }
 
@@ -87,25 +92,30 @@ pub fn is_pointer_access_chain(op: Op) -> bool {
     matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
 }
 
+/// Samples, fetches, gathers, reads or writes texels.
+pub fn is_image_access(op: Op) -> bool {
+    is_between(op, Op::ImageSampleImplicitLod, Op::ImageWrite)
+        || is_between(op, Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather)
+        || op == Op::ImageSparseRead
+}
+
 pub fn is_atomic(op: Op) -> bool {
     op as u32 >= Op::AtomicLoad as u32 && name_starts_with(op, "Atomic")
 }
 
 /// Computes its result from its operands alone: no memory, no other invocation, no effect.
 pub fn is_arithmetic(op: Op) -> bool {
-    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
-    within(Op::VectorExtractDynamic, Op::Transpose)
-        || within(Op::ConvertFToU, Op::BitCount)
+    is_between(op, Op::VectorExtractDynamic, Op::Transpose)
+        || is_between(op, Op::ConvertFToU, Op::BitCount)
         || matches!(op, Op::CopyLogical | Op::SDot | Op::UDot | Op::SUDot)
 }
 
 /// Has no effect but its result, though that may depend on memory or on other invocations.
 pub fn is_pure(op: Op) -> bool {
-    let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
     is_arithmetic(op)
-        || within(Op::AccessChain, Op::InBoundsPtrAccessChain)
-        || within(Op::SampledImage, Op::ImageRead)
-        || within(Op::Image, Op::ImageQuerySamples)
-        || within(Op::DPdx, Op::FwidthCoarse)
+        || is_between(op, Op::AccessChain, Op::InBoundsPtrAccessChain)
+        || is_between(op, Op::SampledImage, Op::ImageRead)
+        || is_between(op, Op::Image, Op::ImageQuerySamples)
+        || is_between(op, Op::DPdx, Op::FwidthCoarse)
         || matches!(op, Op::Undef | Op::Phi | Op::Load | Op::ImageTexelPointer)
 }
