@@ -109,6 +109,9 @@ impl Snapshot {
             (Op::Store | Op::CopyMemory, 1) => PointerUse::Write,
             (Op::FunctionCall | Op::LifetimeStart | Op::LifetimeStop, _) => PointerUse::Update,
             (Op::ExtInst, _) if has_output() => PointerUse::Update,
+            (Op::ExtInst, 5) if self.extended_set(user) == Some(ExtendedSet::Glsl) => {
+                PointerUse::Read
+            }
             (Op::CopyObject, 3) => PointerUse::Derive,
             (op, 3) if opcodes::is_access_chain(op) || opcodes::is_pointer_access_chain(op) => {
                 PointerUse::Derive
@@ -134,14 +137,17 @@ impl Snapshot {
             || self.is_decorated(root.word(2), Decoration::Volatile)
     }
 
+    /// The pointers through which the instruction reads or writes.
+    pub fn accesses<'a>(&'a self, user: Instruction<'a>) -> impl Iterator<Item = (Id, PointerUse)> {
+        let pointers = user.operands().filter(|&(_, id)| self.storage_of(id).is_some());
+        let uses = pointers.map(move |(word, id)| (id, self.pointer_use(user, word)));
+        uses.filter(|(_, action)| action.reads() || action.writes())
+    }
+
     /// The instruction touches memory in a way that may be neither dropped nor reordered.
     pub fn is_volatile(&self, instruction: Instruction<'_>) -> bool {
-        let accessed = instruction.operands().filter_map(|(word, id)| {
-            let root = self.root_of(id)?;
-            let action = self.pointer_use(instruction, word);
-            (action.reads() || action.writes()).then_some(root)
-        });
-        has_ordered_access(instruction) || { accessed }.any(|root| self.is_volatile_object(root))
+        let mut roots = self.accesses(instruction).filter_map(|(pointer, _)| self.root_of(pointer));
+        has_ordered_access(instruction) || roots.any(|root| self.is_volatile_object(root))
     }
 
     /// The object that a pointer points into and the ids of its indices, outermost first. The first

@@ -86,3 +86,12 @@ impl Graph {
         order
     }
 }
+
+/// The root of an index in a union-find forest.
+pub fn representative(links: &mut [usize], mut index: usize) -> usize {
+    while links[index] != index {
+        links[index] = links[links[index]];
+        index = links[index];
+    }
+    index
+}

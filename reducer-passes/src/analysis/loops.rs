@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{BlockIndex, ConstructKind, Snapshot};
+use super::{BlockIndex, ConstructKind, Snapshot, representative};
 
 pub type LoopIndex = usize;
 
@@ -178,12 +178,4 @@ impl Loops {
         let only = |blocks: &[BlockIndex]| (blocks.len() == 1).then(|| blocks[0]);
         (only(&inside), only(&outside).filter(|&block| snapshot.cfg().successors(block).len() == 1))
     }
-}
-
-fn representative(links: &mut [usize], mut index: usize) -> usize {
-    while links[index] != index {
-        links[index] = links[links[index]];
-        index = links[index];
-    }
-    index
 }

@@ -65,6 +65,7 @@ analyses! {
     pub schedule: super::Schedule = super::Schedule::new;
     pub variables: super::Variables = super::Variables::new;
     pub liveness: super::Liveness = super::Liveness::new;
+    pub(super) function_effects: Vec<super::Effect> = super::effects::of_functions;
     pub(super) escapes: super::escape::Escapes = super::escape::Escapes::new;
     pub(super) evolution_tables: super::evolution::Tables = super::evolution::Tables::new;
     pub(super) memory: Memory = Memory::new;

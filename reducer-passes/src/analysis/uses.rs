@@ -50,6 +50,14 @@ impl Snapshot {
         self.sites(&self.uses().users, id)
     }
 
+    /// The one instruction that uses `id`, once or twice.
+    pub fn only_user(&self, id: Id) -> Option<Instruction<'_>> {
+        let mut users = self.users(id).map(|(user, _)| user);
+        users
+            .next()
+            .filter(|first| users.len() <= 1 && users.all(|user| user.position == first.position))
+    }
+
     pub fn is_used(&self, id: Id) -> bool {
         self.users(id).len() > 0
     }

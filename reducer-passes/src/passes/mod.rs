@@ -8,10 +8,13 @@ mod construct_to_block;
 mod empty_function;
 mod exit_loop_at_once;
 mod flatten_selection;
+mod fold_constants;
 mod global_to_local;
 mod hoist_construct;
 mod inline_call;
 mod instruction_to_operand;
+mod local_load_store;
+mod loop_fission;
 mod loop_to_body;
 mod loop_to_selection;
 mod lower_version;
@@ -42,6 +45,7 @@ mod remove_struct_member;
 mod remove_switch_case;
 mod renumber_ids;
 mod result_to_void;
+mod scalar_evolution;
 mod shorten_access_chain;
 mod shorten_composite;
 mod shorten_debug_string;
@@ -147,6 +151,12 @@ passes! {
         "Replaces a call with the body of its callee.";
     "merge-blocks", 0.04, merge_blocks,
         "Joins a block to its only successor.";
+    "local-load-store", 0.15, local_load_store,
+        "Forwards stores to loads, and removes the stores and local variables that nothing reads.";
+    "fold-constants", 0.15, fold_constants,
+        "Replaces an instruction with the constant or the earlier value that it is bound to yield.";
+    "scalar-evolution", 0.15, scalar_evolution,
+        "Simplifies integer expressions, and replaces what a loop computes with its closed form.";
     "remove-block", 0.1, remove_block,
         "Removes a block that cannot be reached or that only branches.";
     "remove-struct-member", 0.1, remove_struct_member,
@@ -201,6 +211,8 @@ passes! {
         "Replaces a computed operand with an undefined value.";
     "hoist-construct", 0.4, hoist_construct,
         "Moves a construct out of its parent.";
+    "loop-fission", 0.15, loop_fission,
+        "Deletes an independent part of a loop, or gives it a loop of its own.";
     "loop-to-selection", 0.6, loop_to_selection,
         "Replaces a loop with a selection on its exit test.";
     "construct-to-block", 0.6, construct_to_block,
