@@ -87,10 +87,15 @@ fn immediate_dominators(graph: &Graph, roots: &[usize]) -> Vec<usize> {
         semi: (0..count).collect(),
         path: Vec::new(),
     };
-    roots.iter().for_each(|&root| forest.semi[search.number[root]] = 0);
+    let mut is_root = vec![false; count];
+    roots.iter().for_each(|&root| is_root[search.number[root]] = true);
     let mut dominator = vec![0; count];
     let (mut bucket, mut next_in_bucket) = (vec![NONE; count], vec![NONE; count]);
     for node in (1..count).rev() {
+        // Not before its turn: until then, its successors take `semi` for its own number.
+        if is_root[node] {
+            forest.semi[node] = 0;
+        }
         for &predecessor in graph.predecessors(search.nodes[node]) {
             if search.number[predecessor] != NONE {
                 let best = forest.evaluate(search.number[predecessor]);
