@@ -20,7 +20,6 @@ mod library;
 mod oracle;
 mod reduction;
 mod report;
-#[allow(dead_code)]
 mod search;
 mod triage;
 mod vulkan;

@@ -23,7 +23,15 @@ pub enum Refusal {
 
 impl Candidate {
     pub fn input(module: Module, policy: Policy) -> Self {
-        let snapshot = Snapshot::new(module, policy);
+        Self::of(Snapshot::new(module, policy))
+    }
+
+    /// The candidate for a module that the same reduction made earlier.
+    pub fn restore(&self, module: Module) -> Self {
+        Self::of(self.snapshot.successor(module))
+    }
+
+    fn of(snapshot: Snapshot) -> Self {
         Self { complexity: Complexity::of(&snapshot), findings: Findings::of(&snapshot), snapshot }
     }
 

@@ -1,15 +1,31 @@
 //! The delta-debugging driver.
+//!
+//! `strategy` decides what to test from the verdicts so far, and from nothing else. It is a plain
+//! value, so `speculation` can copy it and feed it guesses to keep several jobs busy. `driver`
+//! commits the real verdicts in order, and `trust` doubts them now and then.
 
+mod draft;
+mod driver;
+mod history;
 mod interface;
+mod jobs;
+mod memory;
+mod speculation;
+mod strategy;
+mod trust;
+mod workshop;
 
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 pub use interface::*;
+use reducer_passes::candidate::Candidate;
 use reducer_passes::ir::Module;
+use reducer_passes::passes::{PASSES, Pass};
 
 /// The name and one-sentence description of each pass, in the order in which they run.
 pub fn pass_list() -> Vec<(&'static str, &'static str)> {
-    Vec::new()
+    PASSES.iter().map(|pass| (pass.name, pass.summary)).collect()
 }
 
 /// Reduces a module that the caller has already found interesting.
@@ -17,18 +33,34 @@ pub fn pass_list() -> Vec<(&'static str, &'static str)> {
 /// Raising `stop` cancels the running tests and returns the best module so far.
 pub fn reduce(
     input: Module,
-    _settings: &Settings,
-    _test: &dyn Test,
-    _validator: Option<&dyn Validator>,
-    _observer: &mut dyn Observer,
-    _stop: &AtomicBool,
+    settings: &Settings,
+    test: &dyn Test,
+    validator: Option<&dyn Validator>,
+    observer: &mut dyn Observer,
+    stop: &AtomicBool,
 ) -> Result<Outcome, SearchError> {
-    Ok(Outcome {
-        best: input,
-        ending: Ending::Minimal,
-        statistics: Statistics::default(),
-        reproduced: (0, 0),
-        flaky: false,
-        accepts_empty_module: false,
+    let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let passes = selected_passes(settings)?;
+    let input = Candidate::input(input, settings.policy.clone());
+    if let Some(id) = settings.policy.target_function
+        && input.snapshot.function_with_id(id).is_none()
+    {
+        return Err(SearchError::UnknownFunction(id));
+    }
+    let workshop = workshop::Workshop { passes, validator, stop, deadline };
+    std::thread::scope(|scope| {
+        let jobs = jobs::Jobs::new(scope, test, settings);
+        driver::Driver::new(input, settings, &workshop, jobs, observer).run()
     })
+}
+
+fn selected_passes(settings: &Settings) -> Result<Vec<&'static Pass>, SearchError> {
+    if let Some(unknown) = settings.passes.iter().flatten().find(|name| Pass::named(name).is_none())
+    {
+        return Err(SearchError::UnknownPass(unknown.clone()));
+    }
+    let is_named =
+        |name: &str| settings.passes.as_ref().is_none_or(|names| names.iter().any(|n| n == name));
+    let is_covered = |pass: &Pass| pass.name == "sweep" && is_named(Pass::REMOVE_INSTRUCTION);
+    Ok(PASSES.iter().filter(|pass| is_named(pass.name) && !is_covered(pass)).collect())
 }

@@ -26,16 +26,26 @@ pub struct Edited {
 
 /// Applies a chunk of opportunities; `None` if none of them has any effect.
 pub fn apply(snapshot: &Snapshot, chunk: &[Opportunity]) -> Option<Edited> {
-    let mut patch = Patch::new(snapshot);
-    let mut took_effect: Vec<bool> =
-        chunk.iter().map(|opportunity| patch.try_add(&opportunity.edits)).collect();
-    discard::resolve(snapshot, chunk, &mut took_effect, &mut patch);
+    let (patch, took_effect) = gather(snapshot, chunk);
     if !took_effect.contains(&true) {
         return None;
     }
     let retyped = patch.changes_types();
     let edited = patch.finish();
     Some(Edited { snapshot: repair::all(snapshot, edited, retyped), took_effect })
+}
+
+/// Which opportunities of the chunk would take effect. Much cheaper than applying them.
+pub fn effective(snapshot: &Snapshot, chunk: &[Opportunity]) -> Vec<bool> {
+    gather(snapshot, chunk).1
+}
+
+fn gather<'a>(snapshot: &'a Snapshot, chunk: &[Opportunity]) -> (Patch<'a>, Vec<bool>) {
+    let mut patch = Patch::new(snapshot);
+    let mut took_effect: Vec<bool> =
+        chunk.iter().map(|opportunity| patch.try_add(&opportunity.edits)).collect();
+    discard::resolve(snapshot, chunk, &mut took_effect, &mut patch);
+    (patch, took_effect)
 }
 
 /// Removes what `before` needed and `after` does not; `None` if there is no such thing.

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use super::{Template, Term};
-use crate::analysis::fingerprint;
+use crate::analysis::{Snapshot, fingerprint};
 use crate::ir::{Id, Position, Version};
 
 /// One change to a snapshot. Positions and ids are those of that snapshot.
@@ -127,5 +127,22 @@ impl Opportunity {
 
     pub fn growing(self) -> Self {
         Self { grows: true, ..self }
+    }
+
+    pub fn may_hang(&self, snapshot: &Snapshot) -> bool {
+        !self.keeps_loops_finite && snapshot.steering().steers(self.anchor)
+    }
+
+    /// Nothing takes over the job of an instruction that this removes.
+    pub fn only_deletes(&self) -> bool {
+        !self.edits.iter().any(|edit| {
+            matches!(
+                edit,
+                Edit::Insert { .. }
+                    | Edit::ReplaceUses { .. }
+                    | Edit::Move { .. }
+                    | Edit::MoveAfter { .. }
+            )
+        })
     }
 }

@@ -79,6 +79,9 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// The pass whose failures show which instructions the bug needs.
+    pub const REMOVE_INSTRUCTION: &'static str = "remove-instruction";
+
     pub fn named(name: &str) -> Option<&'static Self> {
         PASSES.iter().find(|pass| pass.name == name)
     }

@@ -1,0 +1,251 @@
+//! Builds one candidate out of chunks, each from one pass and applied to the result of the last.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use reducer_passes::analysis::{Snapshot, orphans};
+use reducer_passes::candidate::Candidate;
+use reducer_passes::edit::{self, Edit, Opportunity};
+use reducer_passes::passes::Pass;
+use rustc_hash::FxHashSet;
+
+use super::Validator;
+use super::memory::{Key, Memory, Move, total_risk};
+use super::workshop::{Halt, Note, PassIndex, Workshop};
+
+/// Says whether an opportunity may be taken, and at what risk if not the usual one.
+pub type Select<'a> = &'a dyn Fn(&Snapshot, &Opportunity, Move) -> Option<Move>;
+
+pub struct Draft<'a> {
+    workshop: &'a Workshop<'a>,
+    memory: &'a Memory,
+    /// Asked about every chunk. That is slow, so it is done only to find what it objects to.
+    referee: Option<&'a dyn Validator>,
+    pub candidate: Rc<Candidate>,
+    pub moves: Vec<Move>,
+    pub renumbers: bool,
+    pub grows: bool,
+    /// What gave no candidate from the draft's starting point.
+    pub refused_at_start: FxHashSet<Key>,
+    /// What gave none later on, which counts only if the draft is accepted.
+    pub refused_later: FxHashSet<Key>,
+    pub panic: Option<Note>,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Progress {
+    Extended,
+    /// The pass has nothing more to offer.
+    Exhausted,
+    /// Its next opportunity is too risky to share this candidate.
+    Full,
+}
+
+#[derive(Default)]
+struct Chunk {
+    opportunities: Vec<Opportunity>,
+    moves: Vec<Move>,
+}
+
+impl Chunk {
+    fn push(&mut self, (opportunity, planned): (Opportunity, Move)) {
+        self.opportunities.push(opportunity);
+        self.moves.push(planned);
+    }
+
+    fn into_items(self) -> impl Iterator<Item = (Opportunity, Move)> {
+        self.opportunities.into_iter().zip(self.moves)
+    }
+
+    fn split_off(&mut self, at: usize) -> Self {
+        Self { opportunities: self.opportunities.split_off(at), moves: self.moves.split_off(at) }
+    }
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(
+        workshop: &'a Workshop<'a>,
+        memory: &'a Memory,
+        start: Rc<Candidate>,
+        referee: Option<&'a dyn Validator>,
+    ) -> Self {
+        Self {
+            workshop,
+            memory,
+            referee,
+            candidate: start,
+            moves: Vec::new(),
+            renumbers: false,
+            grows: false,
+            refused_at_start: FxHashSet::default(),
+            refused_later: FxHashSet::default(),
+            panic: None,
+        }
+    }
+
+    /// Adds one chunk of the pass, so that the risk of the whole draft comes to about `budget`.
+    pub fn extend(
+        &mut self,
+        pass: PassIndex,
+        select: Select<'_>,
+        budget: f32,
+    ) -> Result<Progress, Halt> {
+        if self.memory.panicked.contains(&pass) {
+            return Ok(Progress::Exhausted);
+        }
+        catch_unwind(AssertUnwindSafe(|| self.add_chunk(pass, select, budget))).unwrap_or_else(
+            |payload| {
+                let text = payload.downcast_ref::<&str>().map(|text| (*text).to_owned());
+                let message = text.or_else(|| payload.downcast_ref().cloned()).unwrap_or_default();
+                self.panic = Some(Note::PassPanicked { pass, message });
+                Ok(Progress::Full)
+            },
+        )
+    }
+
+    fn add_chunk(
+        &mut self,
+        pass: PassIndex,
+        select: Select<'_>,
+        budget: f32,
+    ) -> Result<Progress, Halt> {
+        let (start, memory) = (self.candidate.clone(), self.memory);
+        let (snapshot, finder) = (&start.snapshot, self.workshop.passes[pass]);
+        let (correction, refused_later) = (memory.correction(pass), self.refused_later.clone());
+        let found = finder.opportunities_given(snapshot, &|tag| memory.needed.contains(&tag));
+        let mut offers = found.filter_map(|opportunity| {
+            let anchor = snapshot.at(opportunity.anchor);
+            let key = Key { pass, anchor: anchor.tag, variant: opportunity.variant };
+            if memory.refused.contains(&key)
+                || refused_later.contains(&key)
+                || orphans::is_pinned(snapshot, anchor)
+            {
+                return None;
+            }
+            let stated_risk = opportunity.risk.unwrap_or(finder.risk);
+            let usual = Move { key, stated_risk, risk: stated_risk * correction };
+            select(snapshot, &opportunity, usual).map(|planned| (opportunity, planned))
+        });
+        let room = budget - total_risk(&self.moves);
+        let mut spare = Chunk::default();
+        loop {
+            self.workshop.may_go_on()?;
+            let mut chunk = fill(snapshot, spare, &mut offers, room);
+            if chunk.moves.is_empty() {
+                return Ok(Progress::Exhausted);
+            }
+            let fitting = count_fitting(&chunk.moves, room).max(self.moves.is_empty().into());
+            if fitting == 0 {
+                return Ok(Progress::Full);
+            }
+            spare = chunk.split_off(fitting);
+            if self.apply_valid_part(finder, &start, chunk)? {
+                return Ok(Progress::Extended);
+            }
+        }
+    }
+
+    /// Applies the chunk, without those of its opportunities that bisection shows to spoil it.
+    fn apply_valid_part(
+        &mut self,
+        pass: &Pass,
+        start: &Candidate,
+        chunk: Chunk,
+    ) -> Result<bool, Halt> {
+        // Each attempt takes linear time, so settle for a part rather than search a huge chunk.
+        let mut patience = 8 + 2 * chunk.moves.len().ilog2();
+        let (mut kept, mut result, mut pending) = (Chunk::default(), None, vec![chunk]);
+        while let Some(part) = pending.pop().filter(|_| patience > 0 || result.is_none()) {
+            self.workshop.may_go_on()?;
+            patience = patience.saturating_sub(1);
+            let before = kept.moves.len();
+            part.into_items().for_each(|item| kept.push(item));
+            if let Some(applied) = self.attempt(pass, start, &kept.opportunities)? {
+                result = Some(applied);
+                continue;
+            }
+            let mut part = kept.split_off(before);
+            if let [spoiler] = part.moves[..] {
+                let is_at_start = self.moves.is_empty() && before == 0;
+                if is_at_start { &mut self.refused_at_start } else { &mut self.refused_later }
+                    .insert(spoiler.key);
+            } else {
+                pending.extend([part.split_off(part.moves.len() / 2), part]);
+            }
+        }
+        let Some((candidate, took_effect)) = result else { return Ok(false) };
+        self.candidate = Rc::new(candidate);
+        for ((opportunity, taken), _) in kept.into_items().zip(took_effect).filter(|item| item.1) {
+            self.renumbers |= opportunity.edits.contains(&Edit::Renumber);
+            self.grows |= opportunity.grows;
+            self.moves.push(taken);
+        }
+        Ok(true)
+    }
+
+    fn attempt(
+        &self,
+        pass: &Pass,
+        start: &Candidate,
+        chunk: &[Opportunity],
+    ) -> Result<Option<(Candidate, Vec<bool>)>, Halt> {
+        let Ok((candidate, took_effect)) = start.attempt(chunk) else { return Ok(None) };
+        // Deleting what the bug is known to need, and putting nothing in its place, is hopeless.
+        if pass.name != Pass::REMOVE_INSTRUCTION
+            && chunk.iter().all(Opportunity::only_deletes)
+            && self.needed_in(&candidate) < self.needed_in(start)
+        {
+            return Ok(None);
+        }
+        let objection =
+            self.referee.map(|referee| referee.objection(&candidate.snapshot.to_bytes()));
+        Ok(objection.transpose()?.flatten().is_none().then_some((candidate, took_effect)))
+    }
+
+    fn needed_in(&self, candidate: &Candidate) -> usize {
+        candidate.snapshot.instructions().filter(|i| self.memory.needed.contains(&i.tag)).count()
+    }
+}
+
+/// Takes offers until those that would take effect are worth `room`, and returns only those.
+///
+/// An offer may have no effect until a later one joins it, so all stay in play to the end.
+fn fill(
+    snapshot: &Snapshot,
+    mut chunk: Chunk,
+    offers: &mut impl Iterator<Item = (Opportunity, Move)>,
+    room: f32,
+) -> Chunk {
+    let (mut worth, mut at_least) = (0.0, 1);
+    let effective = loop {
+        let (before, mut added) = (chunk.moves.len(), 0.0);
+        let mut is_exhausted = false;
+        while !is_exhausted && (worth + added < room || chunk.moves.len() < before + at_least) {
+            let offer = offers.next().inspect(|(_, planned)| added += planned.risk);
+            is_exhausted = offer.map(|offer| chunk.push(offer)).is_none();
+        }
+        if chunk.moves.is_empty() {
+            return chunk;
+        }
+        let effective = edit::effective(snapshot, &chunk.opportunities);
+        let risks = chunk.moves.iter().zip(&effective).filter(|item| *item.1);
+        worth = risks.map(|(planned, _)| planned.risk).sum();
+        if is_exhausted || worth > 0.0 && worth >= room {
+            break effective;
+        }
+        at_least = chunk.moves.len();
+    };
+    let mut kept = Chunk::default();
+    chunk.into_items().zip(effective).filter(|item| item.1).for_each(|item| kept.push(item.0));
+    kept
+}
+
+/// How many of the first moves come closest to `room`.
+pub fn count_fitting(moves: &[Move], room: f32) -> usize {
+    let mut left = f64::from(room);
+    let fits = |planned: &&Move| {
+        left -= f64::from(planned.risk);
+        left + f64::from(planned.risk) / 2.0 > 0.0
+    };
+    moves.iter().take_while(fits).count()
+}

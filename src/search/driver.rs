@@ -1,0 +1,230 @@
+//! Keeps the jobs busy, and commits their verdicts in the order that one job would give.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use reducer_passes::candidate::Candidate;
+
+use super::history::History;
+use super::jobs::{Jobs, Order, Ticket};
+use super::speculation::{Node, State};
+use super::strategy::Strategy;
+use super::trust::Trust;
+use super::workshop::{Halt, Note, Workshop};
+use super::{
+    Ending, Event, Observer, Outcome, PassStatistics, SearchError, Settings, Statistics, Verdict,
+};
+
+/// How long a signal or the time limit may go unnoticed.
+pub const POLL: Duration = Duration::from_millis(20);
+/// How many candidates are made ahead of a free slot: one for each verdict of a single job.
+const MOST_WAITING: usize = 2;
+
+pub struct Driver<'a, 'scope, 'env> {
+    settings: &'a Settings,
+    pub workshop: &'a Workshop<'a>,
+    pub jobs: Jobs<'scope, 'env>,
+    observer: &'a mut dyn Observer,
+    /// After the last committed verdict.
+    pub strategy: Strategy,
+    /// Grows from `strategy`.
+    tree: Option<Box<Node>>,
+    pub history: History,
+    pub trust: Trust,
+    pub statistics: Statistics,
+    has_seen_boring: bool,
+}
+
+impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
+    pub fn new(
+        input: Candidate,
+        settings: &'a Settings,
+        workshop: &'a Workshop<'a>,
+        jobs: Jobs<'scope, 'env>,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        let history = History::new(input.snapshot.module().clone());
+        let strategy = Strategy::new(Rc::new(input), settings);
+        let blank = |name| PassStatistics { name, tests: 0, gains: 0, instructions_removed: 0 };
+        let passes = workshop.passes.iter().map(|pass| blank(pass.name)).collect();
+        Self {
+            settings,
+            workshop,
+            jobs,
+            observer,
+            trust: Trust::new(&strategy, settings),
+            strategy,
+            tree: None,
+            history,
+            statistics: Statistics { passes, ..Statistics::default() },
+            has_seen_boring: false,
+        }
+    }
+
+    pub fn run(mut self) -> Result<Outcome, SearchError> {
+        let ending = match self.search() {
+            Ok(ending) | Err(Halt::Ended(ending)) => ending,
+            Err(Halt::Failed(error)) => return Err(error),
+        };
+        self.drop_tree();
+        while !self.jobs.is_idle() {
+            if self.workshop.may_go_on().is_err() {
+                self.jobs.cancel_all();
+            }
+            // No verdict matters any more, and so no failure does.
+            _ = self.jobs.next(POLL);
+        }
+        self.count_tests();
+        let has_code = self.strategy.best().snapshot.code().next().is_some();
+        Ok(Outcome {
+            best: self.history.latest().clone(),
+            ending,
+            accepts_empty_module: !has_code && !self.has_seen_boring && !self.history.is_at_input(),
+            statistics: self.statistics,
+            reproduced: self.trust.reproduced,
+            flaky: self.trust.is_flaky(),
+        })
+    }
+
+    fn search(&mut self) -> Result<Ending, Halt> {
+        loop {
+            self.workshop.may_go_on()?;
+            let ending =
+                if self.steps_left() == 0 { Some(Ending::StepLimit) } else { self.step()? };
+            match ending {
+                Some(ending) if self.result_stands()? => return Ok(ending),
+                Some(_) => {}
+                None => self.recheck_if_due()?,
+            }
+        }
+    }
+
+    fn steps_left(&self) -> u64 {
+        self.settings.step_limit.unwrap_or(u64::MAX) - self.statistics.steps
+    }
+
+    /// Commits one verdict, unless there is nothing left to test.
+    fn step(&mut self) -> Result<Option<Ending>, Halt> {
+        let mut root = match self.tree.take() {
+            Some(root) => root,
+            None => Box::new(Node::plan(self.strategy.clone(), self.workshop)?),
+        };
+        for note in std::mem::take(&mut root.notes) {
+            self.report(note)?;
+        }
+        if root.trial.is_none() {
+            return Ok(Some(Ending::Minimal));
+        }
+        self.tree = Some(root);
+        loop {
+            if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
+                return self.commit(verdict).map(|()| None);
+            }
+            let patience = if self.speculate()? { Duration::ZERO } else { POLL };
+            self.collect(patience)?;
+        }
+    }
+
+    /// Starts or plans the candidate that is likeliest to be needed; `false` if there is none.
+    fn speculate(&mut self) -> Result<bool, Halt> {
+        let depth = self.steps_left();
+        let Some(root) = &mut self.tree else { return Ok(false) };
+        let prospects = root.prospects(depth);
+        let slot = self.jobs.free_slot();
+        let has_room = prospects.nodes < 4 * self.settings.jobs.max(1)
+            && (slot.is_some() || prospects.waiting < MOST_WAITING);
+        let to_plan = prospects.to_plan.filter(|_| has_room);
+        let to_beat = to_plan.as_ref().map_or(0.0, |(chance, _)| *chance);
+        if let (Some(slot), Some((chance, path))) = (slot, prospects.to_test)
+            && chance >= to_beat
+            && let Some(Node { trial: Some(trial), state, .. }) = root.descendant(&path)
+        {
+            let order = Order { confirm: self.trust.confirm, is_recheck: false };
+            let module = trial.candidate.snapshot.to_bytes();
+            *state = State::Running(self.jobs.start(slot, module, order));
+        } else if let Some((&verdict, path)) = to_plan.as_ref().and_then(|(_, p)| p.split_last())
+            && let Some(parent) = root.descendant(path)
+        {
+            let child = Node::plan(parent.after(self.workshop, verdict), self.workshop)?;
+            *parent.child(verdict) = Some(Box::new(child));
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Waits this long at most for a job to end, and files its verdict.
+    pub fn collect(&mut self, patience: Duration) -> Result<Option<(Ticket, Verdict)>, Halt> {
+        let ended = self.jobs.next(patience);
+        // A test that a signal has ended says nothing about its candidate.
+        self.workshop.may_go_on()?;
+        let Some((ticket, verdict)) = ended? else { return Ok(None) };
+        let ruled_out = self.tree.as_mut().and_then(|root| root.record(ticket, verdict));
+        self.abandon(ruled_out);
+        Ok(Some((ticket, verdict)))
+    }
+
+    pub fn drop_tree(&mut self) {
+        let tree = self.tree.take();
+        self.abandon(tree);
+    }
+
+    fn abandon(&self, branch: Option<Box<Node>>) {
+        branch.iter().flat_map(|node| node.running()).for_each(|ticket| self.jobs.abandon(ticket));
+    }
+
+    fn commit(&mut self, verdict: Verdict) -> Result<(), Halt> {
+        let Some(mut root) = self.tree.take() else { return Ok(()) };
+        let is_interesting = verdict == Verdict::Interesting;
+        self.tree = root.child(is_interesting).take();
+        self.strategy = root.after(self.workshop, is_interesting);
+        let Some(trial) = &root.trial else { return Ok(()) };
+        let candidate = trial.candidate.snapshot.module();
+        let is_gain = Rc::ptr_eq(self.strategy.best(), &trial.candidate);
+
+        self.has_seen_boring |= !is_interesting;
+        self.statistics.steps += 1;
+        let record = &mut self.statistics.passes[trial.chief_pass()];
+        let pass = record.name;
+        record.tests += 1;
+        if is_gain {
+            record.gains += 1;
+            let before = self.history.latest().instruction_count();
+            record.instructions_removed += (before - candidate.instruction_count()) as u64;
+            self.history.push(candidate.clone());
+            self.trust.reproduced = (0, 0);
+        }
+        self.notify(Event::Step { pass, edits: trial.moves.len(), candidate, verdict })?;
+        if is_gain {
+            self.notify(Event::Gain { pass, best: candidate })?;
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, note: Note) -> Result<(), Halt> {
+        let passes = &self.workshop.passes;
+        match note {
+            Note::ValidatorRequired => self.notify(Event::ValidatorRequired),
+            Note::ValidatorRejected { pass, reason } if self.settings.fail_on_validation_error => {
+                Err(Halt::Failed(SearchError::InvalidCandidate { pass: passes[pass].name, reason }))
+            }
+            Note::ValidatorRejected { pass, reason } => {
+                self.statistics.rejected_by_validator += 1;
+                self.notify(Event::ValidatorRejected { pass: passes[pass].name, reason: &reason })
+            }
+            Note::PassPanicked { pass, message } => {
+                self.notify(Event::PassPanicked { pass: passes[pass].name, message: &message })
+            }
+        }
+    }
+
+    pub fn notify(&mut self, event: Event<'_>) -> Result<(), Halt> {
+        self.count_tests();
+        Ok(self.observer.notify(event, &self.statistics)?)
+    }
+
+    fn count_tests(&mut self) {
+        self.statistics.tests = self.jobs.tally.runs;
+        self.statistics.timeouts = self.jobs.tally.timeouts;
+    }
+}

@@ -1,0 +1,51 @@
+//! Earlier best modules, to go back to when a later one proves unreliable.
+
+use reducer_passes::ir::Module;
+
+const CAPACITY: usize = 24;
+
+/// The input, the latest gains, and ever fewer of the older ones.
+pub struct History {
+    input: Module,
+    /// Each with its number among all gains.
+    gains: Vec<(u64, Module)>,
+}
+
+impl History {
+    pub fn new(input: Module) -> Self {
+        Self { input, gains: Vec::new() }
+    }
+
+    pub fn input(&self) -> &Module {
+        &self.input
+    }
+
+    pub fn latest(&self) -> &Module {
+        self.gains.last().map_or(&self.input, |(_, module)| module)
+    }
+
+    pub fn is_at_input(&self) -> bool {
+        self.gains.is_empty()
+    }
+
+    pub fn push(&mut self, module: Module) {
+        let now = self.gains.last().map_or(0, |(number, _)| number + 1);
+        self.gains.push((now, module));
+        if self.gains.len() > CAPACITY {
+            // Drop the one that leaves the smallest gap for its age.
+            let number = |index: usize| self.gains[index].0;
+            let gap = |&at: &usize| ((number(at + 1) - number(at - 1)) << 16) / (now - number(at));
+            let index = (1..CAPACITY).min_by_key(gap).unwrap_or_default();
+            self.gains.remove(index);
+        }
+    }
+
+    /// The gain this many steps before the latest, if one is kept.
+    pub fn before_latest(&self, steps: usize) -> Option<&Module> {
+        self.gains.iter().rev().nth(steps).map(|(_, module)| module)
+    }
+
+    pub fn drop_latest(&mut self, count: usize) {
+        self.gains.truncate(self.gains.len().saturating_sub(count));
+    }
+}

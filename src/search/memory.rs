@@ -1,0 +1,125 @@
+//! What the verdicts so far have taught, in terms that outlive a snapshot.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use reducer_passes::edit::renumber;
+use reducer_passes::ir::{Module, Tag};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::workshop::PassIndex;
+
+/// Names an opportunity from one snapshot to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub pass: PassIndex,
+    pub anchor: Tag,
+    pub variant: u64,
+}
+
+/// An opportunity that is part of a candidate.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub key: Key,
+    /// What its pass said. Risks add up: a chunk keeps the bug with chance `exp(-sum)`.
+    pub stated_risk: f32,
+    /// The same, corrected by how the pass has fared in this run.
+    pub risk: f32,
+}
+
+pub fn total_risk(moves: &[Move]) -> f32 {
+    moves.iter().map(|taken| f64::from(taken.risk)).sum::<f64>() as f32
+}
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    /// The opportunities that lost the bug, and the round in which each last did.
+    pub failed: FxHashMap<Key, u32>,
+    /// The opportunities that gave no candidate worth a test.
+    pub refused: FxHashSet<Key>,
+    /// The instructions whose removal lost the bug.
+    pub needed: FxHashSet<Tag>,
+    pub panicked: FxHashSet<PassIndex>,
+    records: FxHashMap<PassIndex, Record>,
+}
+
+/// How many of a pass's moves failed, and how many it said would.
+#[derive(Clone, Copy, Default)]
+struct Record {
+    failures: f32,
+    expected: f32,
+}
+
+impl Memory {
+    /// The factor for a pass's stated risks. While a pass succeeds, its chunks grow geometrically.
+    pub fn correction(&self, pass: PassIndex) -> f32 {
+        let record = self.records.get(&pass).copied().unwrap_or_default();
+        (1.0 + record.failures) / (1.0 + record.expected)
+    }
+
+    pub fn record_success(&mut self, moves: &[Move]) {
+        for taken in moves {
+            self.records.entry(taken.key.pass).or_default().expected += taken.stated_risk;
+        }
+    }
+
+    pub fn record_failure(&mut self, culprit: Move, round: u32) {
+        /// Lets a long run of early successes fade.
+        const DECAY: f32 = 0.8;
+        if self.failed.insert(culprit.key, round).is_none() {
+            let record = self.records.entry(culprit.key.pass).or_default();
+            record.failures = record.failures * DECAY + 1.0;
+            record.expected = record.expected * DECAY + culprit.stated_risk;
+        }
+    }
+}
+
+/// Identifies a candidate in [`Verdicts`].
+#[derive(Clone, Copy)]
+pub struct Digest {
+    exact: u64,
+    /// The same for modules that differ only in their ids.
+    shape: u64,
+}
+
+impl Digest {
+    pub fn of(module: &Module) -> Self {
+        Self { exact: hash(module), shape: !hash(&renumber::densely(module)) }
+    }
+
+    /// For a candidate whose ids are the very thing being tested.
+    pub fn without_shape(self) -> Self {
+        Self { shape: self.exact, ..self }
+    }
+}
+
+fn hash(module: &Module) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (module.version().0, module.header().bound, module.words()).hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The candidates that need no test, since they have had one.
+#[derive(Clone, Default)]
+pub struct Verdicts {
+    boring: FxHashSet<u64>,
+    interesting: FxHashSet<u64>,
+}
+
+impl Verdicts {
+    pub fn get(&self, digest: Digest) -> Option<bool> {
+        let is_boring = self.boring.contains(&digest.exact) || self.boring.contains(&digest.shape);
+        self.interesting.contains(&digest.exact).then_some(true).or(is_boring.then_some(false))
+    }
+
+    pub fn insert(&mut self, digest: Digest, is_interesting: bool) {
+        if is_interesting {
+            self.interesting.insert(digest.exact);
+        } else {
+            self.boring.extend([digest.exact, digest.shape]);
+        }
+    }
+
+    pub fn forget_interesting(&mut self) {
+        self.interesting.clear();
+    }
+}
