@@ -217,7 +217,7 @@ fn fill(
     room: f32,
 ) -> Chunk {
     let (mut worth, mut at_least) = (0.0, 1);
-    let effective = loop {
+    let order = loop {
         let (before, mut added) = (chunk.moves.len(), 0.0);
         let mut is_exhausted = false;
         while !is_exhausted && (worth + added < room || chunk.moves.len() < before + at_least) {
@@ -227,16 +227,16 @@ fn fill(
         if chunk.moves.is_empty() {
             return chunk;
         }
-        let effective = edit::effective(snapshot, &chunk.opportunities);
-        let risks = chunk.moves.iter().zip(&effective).filter(|item| *item.1);
-        worth = risks.map(|(planned, _)| planned.risk).sum();
+        let order = edit::working_order(snapshot, &chunk.opportunities);
+        worth = order.iter().map(|&index| chunk.moves[index].risk).sum();
         if is_exhausted || worth > 0.0 && worth >= room {
-            break effective;
+            break order;
         }
         at_least = chunk.moves.len();
     };
-    let mut kept = Chunk::default();
-    chunk.into_items().zip(effective).filter(|item| item.1).for_each(|item| kept.push(item.0));
+    let (mut items, mut kept) =
+        (chunk.into_items().map(Some).collect::<Vec<_>>(), Chunk::default());
+    order.into_iter().filter_map(|index| items[index].take()).for_each(|item| kept.push(item));
     kept
 }
 

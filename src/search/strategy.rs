@@ -285,6 +285,7 @@ impl Strategy {
             } else if self.suspects.is_empty() {
                 self.exhausted += 1;
             } else {
+                self.memory.refused.extend(self.suspects[..half].iter().map(|idle| idle.key));
                 self.suspects = self.suspects[half..].into();
             }
         }

@@ -5,6 +5,7 @@
 //! bug, and not their scaffolding as well.
 
 use rspirv::spirv::Op;
+use rustc_hash::FxHashMap;
 
 use super::patch::Patch;
 use super::{Edit, Opportunity, branches};
@@ -18,27 +19,7 @@ pub(super) fn resolve(
     took_effect: &mut [bool],
     patch: &mut Patch<'_>,
 ) {
-    let discarded = |opportunity: &Opportunity| match opportunity.edits[..] {
-        [Edit::Discard(position)] => Some(position),
-        _ => None,
-    };
-    let positions = chunk
-        .iter()
-        .zip(&*took_effect)
-        .filter(|(_, fits)| **fits)
-        .filter_map(|(o, _)| discarded(o));
-    let positions: Vec<Position> = positions.collect();
-    if positions.is_empty() {
-        return;
-    }
-    let mut survey = Survey::new(snapshot, &positions);
-    survey.pending = (0..snapshot.instruction_count())
-        .rev()
-        .filter(|&at| !survey.doomed[at] && !patch.is_removed(at))
-        .collect();
-    while let Some(position) = survey.pending.pop() {
-        survey.hold_needs_of(snapshot.at(position));
-    }
+    let Some(survey) = Survey::new(snapshot, chunk, took_effect, patch) else { return };
     for (opportunity, took_effect) in chunk.iter().zip(took_effect) {
         let Some(position) = discarded(opportunity).filter(|_| *took_effect) else { continue };
         *took_effect = survey.doomed[position];
@@ -52,21 +33,75 @@ pub(super) fn resolve(
     }
 }
 
+/// The indices of the opportunities that take effect, each after the discards that it waits for.
+pub(super) fn working_order(
+    snapshot: &Snapshot,
+    chunk: &[Opportunity],
+    fits: &[bool],
+    patch: &Patch<'_>,
+) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..chunk.len()).filter(|&index| fits[index]).collect();
+    let Some(mut survey) = Survey::new(snapshot, chunk, fits, patch) else { return order };
+    order.retain(|&index| discarded(&chunk[index]).is_none_or(|at| survey.doomed[at]));
+    // Taking the discards back from the last shows which of the earlier ones each holds up.
+    let mut released_by = vec![0; snapshot.instruction_count()];
+    for &index in order.iter().rev() {
+        discarded(&chunk[index]).into_iter().for_each(|position| survey.hold(position));
+        survey.settle(|held| released_by[held] = index);
+    }
+    order.sort_by_key(|&index| {
+        let release = discarded(&chunk[index]).map_or(index, |at| released_by[at]);
+        (release, release != index)
+    });
+    order
+}
+
+fn discarded(opportunity: &Opportunity) -> Option<Position> {
+    match opportunity.edits[..] {
+        [Edit::Discard(position)] => Some(position),
+        _ => None,
+    }
+}
+
 struct Survey<'a> {
     snapshot: &'a Snapshot,
     doomed: Vec<bool>,
     /// Instructions that stay, and whose needs have not been looked at.
     pending: Vec<Position>,
+    /// For each discarded loop, the steering inside it that goes only if the loop does. Otherwise
+    /// the two would hold each other.
+    machinery: FxHashMap<Position, Vec<Position>>,
     has_content: Vec<bool>,
     steers: Vec<bool>,
 }
 
 impl<'a> Survey<'a> {
-    fn new(snapshot: &'a Snapshot, discarded: &[Position]) -> Self {
+    /// `None` if the chunk discards nothing.
+    fn new(
+        snapshot: &'a Snapshot,
+        chunk: &[Opportunity],
+        fits: &[bool],
+        patch: &Patch<'_>,
+    ) -> Option<Self> {
+        let fitting = chunk.iter().zip(fits).filter(|(_, fits)| **fits);
+        let mut positions = fitting.filter_map(|(o, _)| discarded(o)).peekable();
+        positions.peek()?;
         let mut doomed = vec![false; snapshot.instruction_count()];
         let (steers, has_content) = (doomed.clone(), vec![false; snapshot.functions().len()]);
-        discarded.iter().for_each(|&position| doomed[position] = true);
-        Self { snapshot, doomed, pending: Vec::new(), has_content, steers }
+        positions.for_each(|position| doomed[position] = true);
+        let machinery = doom_machinery(snapshot, &mut doomed);
+        let pending = (0..doomed.len()).filter(|&at| !doomed[at] && !patch.is_removed(at));
+        let pending = pending.rev().collect();
+        let mut survey = Self { snapshot, doomed, pending, machinery, has_content, steers };
+        survey.settle(|_| {});
+        Some(survey)
+    }
+
+    fn settle(&mut self, mut visit: impl FnMut(Position)) {
+        while let Some(position) = self.pending.pop() {
+            visit(position);
+            self.hold_needs_of(self.snapshot.at(position));
+        }
     }
 
     fn hold(&mut self, position: Position) {
@@ -92,6 +127,8 @@ impl<'a> Survey<'a> {
         }
         if instruction.op == Op::LoopMerge {
             self.hold_exits(instruction.position);
+            let machinery = self.machinery.remove(&instruction.position);
+            machinery.into_iter().flatten().for_each(|position| self.hold(position));
         }
     }
 
@@ -133,6 +170,25 @@ impl<'a> Survey<'a> {
         }
         held.into_iter().for_each(|position| self.hold(position));
     }
+}
+
+fn doom_machinery(snapshot: &Snapshot, doomed: &mut [bool]) -> FxHashMap<Position, Vec<Position>> {
+    let mut machinery: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (index, found) in snapshot.loops().all.iter().enumerate() {
+        let Some(merge) = snapshot.blocks()[found.header].merge.filter(|&at| doomed[at]) else {
+            continue;
+        };
+        let steers = |position: &Position| snapshot.steering().steers(*position);
+        for block in snapshot.loops().own_blocks(index).iter().map(|&at| &snapshot.blocks()[at]) {
+            let selection = block.merge.filter(|_| steers(&block.terminator));
+            for position in block.body().filter(steers).chain(selection) {
+                if !std::mem::replace(&mut doomed[position], true) {
+                    machinery.entry(merge).or_default().push(position);
+                }
+            }
+        }
+    }
+    machinery
 }
 
 fn has_stand_in(snapshot: &Snapshot, definition: Instruction<'_>) -> bool {

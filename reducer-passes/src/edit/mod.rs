@@ -26,7 +26,8 @@ pub struct Edited {
 
 /// Applies a chunk of opportunities; `None` if none of them has any effect.
 pub fn apply(snapshot: &Snapshot, chunk: &[Opportunity]) -> Option<Edited> {
-    let (patch, took_effect) = gather(snapshot, chunk);
+    let (mut patch, mut took_effect) = gather(snapshot, chunk);
+    discard::resolve(snapshot, chunk, &mut took_effect, &mut patch);
     if !took_effect.contains(&true) {
         return None;
     }
@@ -35,17 +36,17 @@ pub fn apply(snapshot: &Snapshot, chunk: &[Opportunity]) -> Option<Edited> {
     Some(Edited { snapshot: repair::all(snapshot, edited, retyped), took_effect })
 }
 
-/// Which opportunities of the chunk would take effect. Much cheaper than applying them.
-pub fn effective(snapshot: &Snapshot, chunk: &[Opportunity]) -> Vec<bool> {
-    gather(snapshot, chunk).1
+/// The indices of the opportunities that would take effect, in an order in which every prefix does.
+/// This is much cheaper than applying them.
+pub fn working_order(snapshot: &Snapshot, chunk: &[Opportunity]) -> Vec<usize> {
+    let (patch, fits) = gather(snapshot, chunk);
+    discard::working_order(snapshot, chunk, &fits, &patch)
 }
 
 fn gather<'a>(snapshot: &'a Snapshot, chunk: &[Opportunity]) -> (Patch<'a>, Vec<bool>) {
     let mut patch = Patch::new(snapshot);
-    let mut took_effect: Vec<bool> =
-        chunk.iter().map(|opportunity| patch.try_add(&opportunity.edits)).collect();
-    discard::resolve(snapshot, chunk, &mut took_effect, &mut patch);
-    (patch, took_effect)
+    let fits = chunk.iter().map(|opportunity| patch.try_add(&opportunity.edits)).collect();
+    (patch, fits)
 }
 
 /// Removes what `before` needed and `after` does not; `None` if there is no such thing.
