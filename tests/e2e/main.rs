@@ -3,3 +3,6 @@
 mod support;
 
 mod command;
+mod ready_made;
+mod triage;
+mod vulkan;
