@@ -59,9 +59,9 @@ impl Destination {
     }
 
     /// Where OUT is the input, copies it and says where to.
-    pub fn keep_original(&self) -> Result<Option<PathBuf>, WriteError> {
+    pub fn keep_original(&self, input_path: &Path) -> Result<Option<PathBuf>, WriteError> {
         let is_at_risk = self.replaces_input && !files::is_stream(&self.path);
-        is_at_risk.then(|| files::keep_original(&self.path)).transpose()
+        is_at_risk.then(|| files::keep_original(input_path)).transpose()
     }
 
     pub fn save(&mut self, input: &Input, best: &Module) -> Result<(), Failure> {

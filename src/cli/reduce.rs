@@ -150,7 +150,7 @@ impl Session<'_> {
 
     fn save_input(&self, input: &Input) -> Result<(), Failure> {
         let mut progress = self.progress();
-        if let Some(copy) = progress.destination.keep_original()? {
+        if let Some(copy) = progress.destination.keep_original(self.path)? {
             progress.console.say(format_args!("the original is kept as {}", copy.display()));
         }
         progress.destination.save(input, &input.module)?;

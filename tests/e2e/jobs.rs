@@ -1,0 +1,50 @@
+//! Parallel jobs.
+
+use std::collections::BTreeSet;
+
+use crate::support::{DIVIDES, Sandbox};
+
+#[test]
+fn the_result_is_the_same_for_any_number_of_jobs_and_any_timing() {
+    let delay = "sleep 0.0$(($(od -An -N1 -tu1 /dev/urandom) % 4))";
+    let sandbox = Sandbox::with_test(&format!(
+        r#"{delay}; {DIVIDES} && spirv-dis "$1" | grep -q OpLoopMerge"#
+    ));
+    let mut results = BTreeSet::new();
+    for flags in [&["-j1"][..], &["-j", "auto"], &["-j5"], &["-j3", "--no-cancel"]] {
+        sandbox.reduce(&[flags, &["--report=r.json", "--validator=builtin"]].concat()).succeeds();
+        results.insert((sandbox.read("out.spv"), sandbox.json("r.json")["steps"].as_u64()));
+    }
+    assert_eq!(results.len(), 1);
+}
+
+/// Slot 0 answers quickly, so that the slower slots become useless. A lock shows a shared slot.
+fn uneven_slots() -> Sandbox {
+    Sandbox::with_test(&format!(
+        r#"trap 'echo >>cancelled; sleep 0.05; exit 1' TERM
+        exec 9>lock$SPV_REDUCE_JOB
+        flock -n 9 || [ $? -gt 128 ] || echo >>shared
+        echo $SPV_REDUCE_JOB >>started
+        [ $SPV_REDUCE_JOB = 0 ] || sleep 0.2
+        {DIVIDES}; verdict=$?
+        echo >>finished
+        exit $verdict"#
+    ))
+}
+
+#[test]
+fn a_useless_job_gets_sigterm_and_keeps_its_slot_until_it_ends() {
+    let sandbox = uneven_slots();
+    sandbox.reduce(&["-j3", "--step-limit=25"]).succeeds().never_says("timed out");
+    let slots = sandbox.text("started");
+    assert_eq!(slots.lines().collect::<BTreeSet<_>>(), ["0", "1", "2"].into());
+    assert!(sandbox.exists("cancelled") && !sandbox.exists("shared"));
+}
+
+#[test]
+fn no_cancel_lets_every_job_finish() {
+    let sandbox = uneven_slots();
+    sandbox.reduce(&["-j3", "--step-limit=15", "--no-cancel"]).succeeds();
+    assert!(!sandbox.exists("cancelled") && !sandbox.exists("shared"));
+    assert_eq!(sandbox.text("started").lines().count(), sandbox.text("finished").lines().count());
+}
