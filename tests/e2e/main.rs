@@ -16,3 +16,5 @@ mod outputs;
 mod processes;
 mod search;
 mod validity;
+mod kept_values;
+mod seeded_shaders;

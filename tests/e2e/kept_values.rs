@@ -1,0 +1,114 @@
+//! What claims to keep the computed values leaves the buffers that lavapipe computes unchanged.
+//!
+//! `SEEDS=10..50` in the environment tries other shaders.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use reducer_passes::candidate::Candidate;
+use reducer_passes::edit::Opportunity;
+use reducer_passes::ir::Module;
+use reducer_passes::passes::{PASSES, Pass};
+use reducer_passes::policy::Policy;
+use reducer_passes::verify;
+
+use crate::seeded_shaders::Shaders;
+use crate::support::Sandbox;
+
+fn seeds() -> Range<u64> {
+    let range = std::env::var("SEEDS").unwrap_or("0..1".into());
+    let (first, end) = range.split_once("..").expect("SEEDS is such as 10..50");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn claims(pass: &Pass, from: &Candidate) -> Vec<Opportunity> {
+    pass.opportunities(&from.snapshot).filter(|found| found.keeps_values).collect()
+}
+
+struct Proof<'a> {
+    sandbox: &'a Sandbox,
+    source: &'a str,
+    expected: String,
+    seen: BTreeSet<Vec<u8>>,
+}
+
+impl Proof<'_> {
+    /// The chunk's result, if it has one, once that is shown to compute the same.
+    fn check(&mut self, from: &Candidate, pass: &Pass, chunk: &[Opportunity]) -> Option<Candidate> {
+        let (result, _) = from.attempt(chunk).ok()?;
+        let bytes = result.snapshot.to_bytes();
+        if self.seen.insert(bytes.clone()) {
+            self.sandbox.write("after.spv", bytes);
+            let found = buffers(self.sandbox, "after.spv");
+            if found != self.expected {
+                self.sandbox.write("before.spv", from.snapshot.to_bytes());
+                let [before, after] = ["before.spv", "after.spv"].map(|f| self.sandbox.disassemble(f));
+                let context = format!("{}\nbefore:\n{before}\nafter:\n{after}", self.source);
+                assert_eq!(found, self.expected, "{} in\n{context}", pass.name);
+            }
+        }
+        Some(result)
+    }
+}
+
+fn buffers(sandbox: &Sandbox, file: &str) -> String {
+    let line = format!("spirv-val {file} && {}", on_lavapipe(file));
+    let run = sandbox.shell(&line);
+    if run.status.success() { run.stdout } else { run.stderr }
+}
+
+/// Shell that prints what the shader changes. LLVM's optimiser would take most of the time.
+pub fn on_lavapipe(file: &str) -> String {
+    format!(
+        "GALLIVM_PERF=nopt VK_ICD_FILENAMES=$(ls /usr/share/vulkan/icd.d/lvp_icd*.json | head -n 1) \
+         '{}' vulkan {file} --run",
+        crate::support::PROGRAM
+    )
+}
+
+/// Tries each opportunity alone, and then all of each pass together, one pass after the other.
+/// Returns how many of each pass were proved.
+fn prove(optimiser_flags: &str) -> BTreeMap<&'static str, usize> {
+    let (sandbox, mut proved) = (Sandbox::new(), BTreeMap::new());
+    for source in seeds().flat_map(|seed| Shaders::new(seed).round(3)) {
+        sandbox.compile("in.spv", "comp", &source);
+        let line = format!("spirv-opt --strip-debug {optimiser_flags} in.spv -o in.spv");
+        sandbox.shell(&line).succeeds();
+        let expected = sandbox.shell(&on_lavapipe("in.spv")).succeeds().prints("=").stdout;
+        let mut proof = Proof { sandbox: &sandbox, source: &source, expected, seen: BTreeSet::new() };
+        let module = Module::parse(&sandbox.read("in.spv")).unwrap();
+        let policy = Policy { rules: Some(verify::strictest_rules(&module)), ..Policy::default() };
+        let mut current = Candidate::input(module, policy);
+        for pass in PASSES {
+            for claim in claims(pass, &current) {
+                let is_split = pass.name == "loop-fission" && claim.grows;
+                if proof.check(&current, pass, &[claim]).is_some() {
+                    *proved.entry(if is_split { "split" } else { pass.name }).or_default() += 1;
+                }
+            }
+        }
+        for pass in PASSES {
+            current = proof.check(&current, pass, &claims(pass, &current)).unwrap_or(current);
+        }
+    }
+    proved
+}
+
+#[track_caller]
+fn has_some_of_each_pass(proved: &BTreeMap<&str, usize>) {
+    println!("{proved:#?}");
+    let named = ["local-load-store", "scalar-evolution", "loop-fission", "split", "fold-constants"];
+    for name in named.into_iter().chain(["inline-call", "merge-blocks"]) {
+        assert!(proved.contains_key(name), "{name} found nothing");
+    }
+}
+
+#[test]
+fn with_locals_in_variables() {
+    has_some_of_each_pass(&prove(""));
+}
+
+#[test]
+fn in_phi_form() {
+    has_some_of_each_pass(&prove("--ssa-rewrite --eliminate-dead-code-aggressive"));
+}
