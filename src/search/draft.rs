@@ -6,7 +6,7 @@ use std::rc::Rc;
 use reducer_passes::analysis::{Snapshot, orphans};
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::{self, Edit, Opportunity};
-use reducer_passes::passes::Pass;
+use reducer_passes::ir::opcodes;
 use rustc_hash::FxHashSet;
 
 use super::Validator;
@@ -123,7 +123,8 @@ impl<'a> Draft<'a> {
                 return None;
             }
             let stated_risk = opportunity.risk.unwrap_or(finder.risk);
-            let usual = Move { key, stated_risk, risk: stated_risk * correction };
+            let is_removal = opportunity.is_removal();
+            let usual = Move { key, stated_risk, risk: stated_risk * correction, is_removal };
             select(snapshot, &opportunity, usual).map(|planned| (opportunity, planned))
         });
         let room = budget - total_risk(&self.moves);
@@ -139,19 +140,14 @@ impl<'a> Draft<'a> {
                 return Ok(Progress::Full);
             }
             spare = chunk.split_off(fitting);
-            if self.apply_valid_part(finder, &start, chunk)? {
+            if self.apply_valid_part(&start, chunk)? {
                 return Ok(Progress::Extended);
             }
         }
     }
 
     /// Applies the chunk, without those of its opportunities that bisection shows to spoil it.
-    fn apply_valid_part(
-        &mut self,
-        pass: &Pass,
-        start: &Candidate,
-        chunk: Chunk,
-    ) -> Result<bool, Halt> {
+    fn apply_valid_part(&mut self, start: &Candidate, chunk: Chunk) -> Result<bool, Halt> {
         // Each attempt takes linear time, so settle for a part rather than search a huge chunk.
         let mut patience = 8 + 2 * chunk.moves.len().ilog2();
         let (mut kept, mut result, mut pending) = (Chunk::default(), None, vec![chunk]);
@@ -160,7 +156,7 @@ impl<'a> Draft<'a> {
             patience = patience.saturating_sub(1);
             let before = kept.moves.len();
             part.into_items().for_each(|item| kept.push(item));
-            if let Some(applied) = self.attempt(pass, start, &kept.opportunities)? {
+            if let Some(applied) = self.attempt(start, &kept)? {
                 result = Some(applied);
                 continue;
             }
@@ -185,16 +181,13 @@ impl<'a> Draft<'a> {
 
     fn attempt(
         &self,
-        pass: &Pass,
         start: &Candidate,
-        chunk: &[Opportunity],
+        chunk: &Chunk,
     ) -> Result<Option<(Candidate, Vec<bool>)>, Halt> {
-        let Ok((candidate, took_effect)) = start.attempt(chunk) else { return Ok(None) };
-        // Deleting what the bug is known to need, and putting nothing in its place, is hopeless.
-        if pass.name != Pass::REMOVE_INSTRUCTION
-            && chunk.iter().all(Opportunity::only_deletes)
-            && self.needed_in(&candidate) < self.needed_in(start)
-        {
+        let Ok((candidate, took_effect)) = start.attempt(&chunk.opportunities) else {
+            return Ok(None);
+        };
+        if self.is_hopeless(start, chunk, &candidate) {
             return Ok(None);
         }
         let objection =
@@ -202,8 +195,19 @@ impl<'a> Draft<'a> {
         Ok(objection.transpose()?.flatten().is_none().then_some((candidate, took_effect)))
     }
 
-    fn needed_in(&self, candidate: &Candidate) -> usize {
-        candidate.snapshot.instructions().filter(|i| self.memory.needed.contains(&i.tag)).count()
+    /// Something that the bug is known to need has gone in passing, with nothing in its place.
+    fn is_hopeless(&self, start: &Candidate, chunk: &Chunk, result: &Candidate) -> bool {
+        let needed = &self.memory.needed;
+        let count = |candidate: &Candidate| {
+            // Of a construct, the bug may need just one exit.
+            let all = candidate.snapshot.instructions();
+            all.filter(|i| needed.contains(&i.tag) && !opcodes::is_merge(i.op)).count()
+        };
+        let retried = chunk.moves.iter().filter(|m| m.is_removal && needed.contains(&m.key.anchor));
+        !needed.is_empty()
+            && chunk.opportunities.iter().all(Opportunity::only_deletes)
+            && retried.count() == 0
+            && count(result) < count(start)
     }
 }
 

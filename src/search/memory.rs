@@ -24,6 +24,8 @@ pub struct Move {
     pub stated_risk: f32,
     /// The same, corrected by how the pass has fared in this run.
     pub risk: f32,
+    /// If this fails, the bug needs the anchor.
+    pub is_removal: bool,
 }
 
 pub fn total_risk(moves: &[Move]) -> f32 {
@@ -53,7 +55,9 @@ impl Memory {
     /// The factor for a pass's stated risks. While a pass succeeds, its chunks grow geometrically.
     pub fn correction(&self, pass: PassIndex) -> f32 {
         let record = self.records.get(&pass).copied().unwrap_or_default();
-        (1.0 + record.failures) / (1.0 + record.expected)
+        // A pass that is said to be safe loses that name at its first failure.
+        let prior = if record.failures > record.expected { knob("PRIOR", 0.2) } else { 1.0 };
+        (prior + record.failures) / (prior + record.expected)
     }
 
     pub fn record_success(&mut self, moves: &[Move]) {
@@ -65,6 +69,7 @@ impl Memory {
     pub fn record_failure(&mut self, culprit: Move, round: u32) {
         /// Lets a long run of early successes fade.
         const DECAY: f32 = 0.8;
+        self.needed.extend(culprit.is_removal.then_some(culprit.key.anchor));
         if self.failed.insert(culprit.key, round).is_none() {
             let record = self.records.entry(culprit.key.pass).or_default();
             record.failures = record.failures * DECAY + 1.0;
@@ -123,3 +128,5 @@ impl Verdicts {
         self.interesting.clear();
     }
 }
+
+pub use reducer_passes::knob;

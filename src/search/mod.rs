@@ -61,6 +61,6 @@ fn selected_passes(settings: &Settings) -> Result<Vec<&'static Pass>, SearchErro
     }
     let is_named =
         |name: &str| settings.passes.as_ref().is_none_or(|names| names.iter().any(|n| n == name));
-    let is_covered = |pass: &Pass| pass.name == "sweep" && is_named(Pass::REMOVE_INSTRUCTION);
+    let is_covered = |pass: &Pass| pass.name == "sweep" && is_named("remove-instruction");
     Ok(PASSES.iter().filter(|pass| is_named(pass.name) && !is_covered(pass)).collect())
 }

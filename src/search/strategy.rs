@@ -11,7 +11,6 @@ use rand::{RngExt, SeedableRng};
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::Opportunity;
-use reducer_passes::passes::Pass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Progress, count_fitting};
@@ -218,11 +217,7 @@ impl Strategy {
         let &[culprit] = moves else { return self.suspects = moves.into() };
         self.suspects = Rc::default();
         self.memory.record_failure(culprit, self.round);
-        let pass = workshop.passes[culprit.key.pass];
-        self.has_seen_oddity |= pass.risk <= 0.02;
-        if pass.name == Pass::REMOVE_INSTRUCTION {
-            self.memory.needed.insert(culprit.key.anchor);
-        }
+        self.has_seen_oddity |= workshop.passes[culprit.key.pass].risk <= 0.02;
     }
 
     fn consult_doubted_validator(
@@ -261,7 +256,11 @@ impl Strategy {
                     replay(&mut draft, front)?;
                     1.0 - total_risk(&draft.moves) / total_risk(&self.suspects)
                 }
-                None => self.gather(&mut draft, workshop, EVEN_ODDS * stretch)?,
+                None => self.gather(
+                    &mut draft,
+                    workshop,
+                    reducer_passes::knob("BUDGET", EVEN_ODDS) * stretch,
+                )?,
             };
             let Draft {
                 candidate,

@@ -42,7 +42,8 @@ impl Proof<'_> {
             let found = buffers(self.sandbox, "after.spv");
             if found != self.expected {
                 self.sandbox.write("before.spv", from.snapshot.to_bytes());
-                let [before, after] = ["before.spv", "after.spv"].map(|f| self.sandbox.disassemble(f));
+                let [before, after] =
+                    ["before.spv", "after.spv"].map(|f| self.sandbox.disassemble(f));
                 let context = format!("{}\nbefore:\n{before}\nafter:\n{after}", self.source);
                 assert_eq!(found, self.expected, "{} in\n{context}", pass.name);
             }
@@ -75,7 +76,8 @@ fn prove(optimiser_flags: &str) -> BTreeMap<&'static str, usize> {
         let line = format!("spirv-opt --strip-debug {optimiser_flags} in.spv -o in.spv");
         sandbox.shell(&line).succeeds();
         let expected = sandbox.shell(&on_lavapipe("in.spv")).succeeds().prints("=").stdout;
-        let mut proof = Proof { sandbox: &sandbox, source: &source, expected, seen: BTreeSet::new() };
+        let mut proof =
+            Proof { sandbox: &sandbox, source: &source, expected, seen: BTreeSet::new() };
         let module = Module::parse(&sandbox.read("in.spv")).unwrap();
         let policy = Policy { rules: Some(verify::strictest_rules(&module)), ..Policy::default() };
         let mut current = Candidate::input(module, policy);

@@ -1,20 +1,20 @@
 //! Runs the built program as a user would, with real tools, processes and signals.
 
-mod support;
 mod command;
-mod ready_made;
-mod triage;
-mod vulkan;
 mod drop_in;
 mod examples;
 mod flaky;
 mod formats;
 mod jobs;
+mod kept_values;
 mod library;
 mod mistakes;
 mod outputs;
 mod processes;
+mod ready_made;
 mod search;
-mod validity;
-mod kept_values;
 mod seeded_shaders;
+mod support;
+mod triage;
+mod validity;
+mod vulkan;

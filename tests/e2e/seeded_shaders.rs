@@ -57,7 +57,8 @@ const THEMES: [&[&str]; 5] = [
 ];
 
 const STATEMENTS: &[&str] = &["$v = $e;", "$v += $e;", "y[$n] += $v;", "if ($v > $n) $v = $e;"];
-const EXPRESSIONS: &[&str] = &["$v", "$k", "$v $o $v", "$v * $n - $v", "x[$n] $o $v", "$v + $n - $v"];
+const EXPRESSIONS: &[&str] =
+    &["$v", "$k", "$v $o $v", "$v * $n - $v", "x[$n] $o $v", "$v + $n - $v"];
 const WITH_COUNTER: &[&str] = &["i", "i * $n + $v", "$n - i", "i $o $v", "$k"];
 const CONSTANTS: &[&str] = &["0", "1", "(-1)", "$n", "(-$n)", "65536", "2147483647"];
 const LOOPS: &[&str] = &[

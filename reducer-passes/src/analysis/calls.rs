@@ -107,8 +107,10 @@ impl Snapshot {
         calls.map(|(call, _)| call)
     }
 
-    /// Nothing but calls refers to the function, so its signature may change.
+    /// Nothing but calls and debug information refers to the function, so its signature may change.
     pub fn is_only_called(&self, function: Id) -> bool {
-        self.users(function).all(|(user, index)| user.op == Op::FunctionCall && index == 3)
+        self.users(function).all(|(user, index)| {
+            user.op == Op::FunctionCall && index == 3 || self.is_debug_info(user)
+        })
     }
 }

@@ -217,6 +217,12 @@ impl Snapshot {
             || self.extended_set(instruction).is_some_and(|set| set.is_descriptive())
     }
 
+    /// An instruction of one of the debug information sets.
+    pub fn is_debug_info(&self, instruction: Instruction<'_>) -> bool {
+        instruction.op != Op::ExtInstImport
+            && self.extended_set(instruction).is_some_and(|set| set.is_debug_info())
+    }
+
     pub(super) fn entry_blocks(&self) -> Vec<BlockIndex> {
         self.functions().iter().filter_map(|function| function.blocks.clone().next()).collect()
     }

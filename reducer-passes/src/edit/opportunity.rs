@@ -133,6 +133,11 @@ impl Opportunity {
         !self.keeps_loops_finite && snapshot.steering().steers(self.anchor)
     }
 
+    /// This removes its anchor and does no more, so a failure shows that the bug needs the anchor.
+    pub fn is_removal(&self) -> bool {
+        matches!(self.edits[..], [Edit::Remove(at) | Edit::Discard(at)] if at == self.anchor)
+    }
+
     /// Nothing takes over the job of an instruction that this removes.
     pub fn only_deletes(&self) -> bool {
         !self.edits.iter().any(|edit| {

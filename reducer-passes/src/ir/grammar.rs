@@ -82,6 +82,13 @@ impl ExtendedSet {
         self.is_debug_info() || self == Self::NonSemantic
     }
 
+    /// The word at which the optional operands of a debug instruction begin.
+    pub fn optional_from(self, number: u32) -> Option<usize> {
+        let operands = self.lookup(number).filter(|_| self.is_debug_info())?.operands.iter();
+        let required = operands.take_while(|o| o.quantifier == grammar::OperandQuantifier::One);
+        Some(5 + required.count())
+    }
+
     /// The operands of one instruction of the set; `None` if they are not known.
     pub(super) fn operands(self, number: u32) -> Option<&'static [LogicalOperand]> {
         const ONLY_IDS: &[LogicalOperand] = &[LogicalOperand {
@@ -100,6 +107,7 @@ impl ExtendedSet {
             Self::OpenCl => "OpenCL.std",
             Self::DebugInfo => "DebugInfo",
             Self::OpenClDebugInfo => "OpenCL.DebugInfo.100",
+            Self::ShaderDebugInfo => "NonSemantic.Shader.DebugInfo.100",
             _ => return None,
         };
         grammar::ext_inst_table(name)?.lookup_opcode(number)

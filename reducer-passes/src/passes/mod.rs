@@ -12,6 +12,7 @@ mod fold_constants;
 mod global_to_local;
 mod hoist_construct;
 mod inline_call;
+mod instruction_to_copy;
 mod instruction_to_operand;
 mod local_load_store;
 mod loop_fission;
@@ -20,6 +21,7 @@ mod loop_to_selection;
 mod lower_version;
 mod merge_blocks;
 mod merge_duplicates;
+mod merge_functions;
 mod merge_variables;
 mod narrow_variable;
 mod operand_to_constant;
@@ -50,6 +52,7 @@ mod shorten_access_chain;
 mod shorten_composite;
 mod shorten_debug_string;
 mod simplify_constant;
+mod simplify_debug_info;
 mod simplify_exit;
 mod simplify_memory_model;
 mod simplify_scalar_type;
@@ -79,9 +82,6 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// The pass whose failures show which instructions the bug needs.
-    pub const REMOVE_INSTRUCTION: &'static str = "remove-instruction";
-
     pub fn named(name: &str) -> Option<&'static Self> {
         PASSES.iter().find(|pass| pass.name == name)
     }
@@ -148,6 +148,10 @@ passes! {
         "Drops an initialiser, a memory access or image operand, or branch weights.";
     "merge-duplicates", 0.02, merge_duplicates,
         "Merges types, constants and imports that say the same.";
+    "simplify-debug-info", 0.04, simplify_debug_info,
+        "Drops and merges the operands of the debug instructions that have to stay.";
+    "exit-loop-at-once", 0.35, exit_loop_at_once,
+        "Gives a loop's exit test the constant that leaves the loop.";
     "spec-constant-to-constant", 0.1, spec_constant_to_constant,
         "Fixes a specialisation constant at its default value.";
     "inline-call", 0.12, inline_call,
@@ -168,8 +172,6 @@ passes! {
         "Drops a parameter and its arguments.";
     "result-to-void", 0.15, result_to_void,
         "Makes a function return nothing.";
-    "exit-loop-at-once", 0.35, exit_loop_at_once,
-        "Gives a loop's exit test the constant that leaves the loop.";
     "remove-switch-case", 0.1, remove_switch_case,
         "Removes a case of a switch, or its default.";
     "loop-to-body", 0.5, loop_to_body,
@@ -204,6 +206,8 @@ passes! {
         "Shortens an array to one element, or a vector or matrix to two.";
     "instruction-to-operand", 0.4, instruction_to_operand,
         "Replaces an instruction with one of its operands.";
+    "instruction-to-copy", 0.4, instruction_to_copy,
+        "Replaces a decorated instruction with a copy of zero that has its decorations.";
     "phi-to-input", 0.5, phi_to_input,
         "Replaces a phi with one of its inputs.";
     "operand-to-constant", 0.5, operand_to_constant,
@@ -222,6 +226,8 @@ passes! {
         "Replaces a selection, switch or loop with a branch to its merge block.";
     "callee-to-entry-point", 0.4, callee_to_entry_point,
         "Makes a function that an entry point calls the entry point.";
+    "merge-functions", 0.3, merge_functions,
+        "Moves the code of a function that nothing calls into another function.";
     "call-to-value", 0.5, call_to_value,
         "Replaces a call with a constant, and keeps the callee.";
     "empty-function", 0.6, empty_function,

@@ -10,9 +10,9 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     // A kernel is an entry point with parameters.
     let is_free = |function: &&Function| {
         !function.blocks.is_empty()
-            && snapshot
-                .users(function.id)
-                .all(|(user, _)| matches!(user.op, Op::FunctionCall | Op::EntryPoint))
+            && snapshot.users(function.id).all(|(user, _)| {
+                matches!(user.op, Op::FunctionCall | Op::EntryPoint) || snapshot.is_debug_info(user)
+            })
     };
     snapshot.functions().iter().filter(is_free).flat_map(move |function| {
         let parameters = snapshot.parameters(function).enumerate();

@@ -10,8 +10,8 @@ pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     let mut all = Vec::new();
     for instruction in snapshot.globals() {
         let at = instruction.position;
-        if let Some(word) =
-            source_text_at(snapshot, instruction).filter(|&word| word < instruction.words.len())
+        if let Some(word) = source_text_at(snapshot, instruction)
+            .filter(|&word| instruction.op == Op::Source && word < instruction.words.len())
         {
             all.push(
                 Opportunity::new(
@@ -49,9 +49,8 @@ pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
 
 /// Where the optional file and source text begin.
 fn source_text_at(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<usize> {
-    let is_debug_source = instruction.op == Op::ExtInst
-        && snapshot.extended_set(instruction)?.is_debug_info()
-        && instruction.word(4) == DebugOp::DebugSource as u32;
+    let is_debug_source =
+        snapshot.is_debug_info(instruction) && instruction.word(4) == DebugOp::DebugSource as u32;
     is_debug_source.then_some(6).or((instruction.op == Op::Source).then_some(3))
 }
 

@@ -21,7 +21,9 @@ pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
         let is_worth_a_return = match successors {
             [] => !matches!(terminator.op, Op::Return | Op::ReturnValue),
             &[next] => {
-                snapshot.dominators().dominates(block, next)
+                let is_natural_back_edge = snapshot.dominators().dominates(next, block)
+                    && snapshot.blocks()[next].merge.is_none();
+                (snapshot.dominators().dominates(block, next) || is_natural_back_edge)
                     && constructs.declaring(next).is_none()
                     && snapshot.blocks()[block].merge.is_none()
             }

@@ -1,6 +1,6 @@
 //! Instructions whose rules the verifier does not know. Their types may not change.
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::Findings;
 use crate::analysis::{ScalarKind, Snapshot, fingerprint};
@@ -13,6 +13,9 @@ pub(super) fn assume_sound(
     instruction: Instruction<'_>,
     findings: &mut Findings,
 ) {
+    if snapshot.is_debug_info(instruction) {
+        return assume_debug_operands(snapshot, instruction, findings);
+    }
     // Optional operands are assumed one by one, so that dropping one is no change.
     let optional = instruction
         .index_of(OperandKind::ImageOperands)
@@ -32,6 +35,23 @@ pub(super) fn assume_sound(
         (required..instruction.words.len()).filter(|&word| instruction.roles[word] == Role::Id)
     {
         findings.assume(RULE, instruction.position, (signature, part(word)));
+    }
+}
+
+/// The operands of a debug instruction do not depend on one another, but each is of a fixed kind.
+fn assume_debug_operands(snapshot: &Snapshot, user: Instruction<'_>, findings: &mut Findings) {
+    let number = user.word(4);
+    let optional = snapshot.extended_set(user).and_then(|set| set.optional_from(number));
+    for (word, id) in user.operands() {
+        let Some(definition) = snapshot.definition(id) else { continue };
+        let detail = match definition.op {
+            Op::TypeVoid if number == DebugOp::DebugTypeFunction as u32 => continue,
+            Op::ExtInst if snapshot.is_debug_info(definition) => definition.word(4).into(),
+            op if opcodes::is_constant(op) => snapshot.facts(definition.word(1)).shape,
+            _ => 0,
+        };
+        let place = word.min(optional.unwrap_or(word));
+        findings.assume(RULE, user.position, (number, place, definition.op, detail));
     }
 }
 

@@ -93,6 +93,7 @@ fn check_declarations(snapshot: &Snapshot, findings: &mut Findings) {
                     && Some(global.word(2).into()) < snapshot.part_count(global.word(1));
                 findings.require(exists, "there is no such member", global);
             }
+            Op::Decorate if target == Op::CopyObject && fits_any_value(global.word(2)) => {}
             op if opcodes::is_id_decoration(op) && target != Op::Variable => {
                 let has_parameters = global.roles.iter().skip(3).any(|&role| role == Role::Id);
                 findings.assume(
@@ -123,6 +124,13 @@ fn check_declarations(snapshot: &Snapshot, findings: &mut Findings) {
             _ => {}
         }
     }
+}
+
+fn fits_any_value(decoration: u32) -> bool {
+    matches!(
+        Decoration::from_u32(decoration),
+        Some(Decoration::RelaxedPrecision | Decoration::NonUniform)
+    )
 }
 
 fn check_function(snapshot: &Snapshot, function: &Function, findings: &mut Findings) {

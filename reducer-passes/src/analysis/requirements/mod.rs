@@ -6,7 +6,7 @@
 mod unlisted;
 mod versions;
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{Capability, Op};
 use rustc_hash::FxHashSet;
 
 use super::Snapshot;
@@ -124,8 +124,10 @@ impl Requirements {
                 ),
                 at,
             );
-        } else if !needs.extensions.is_empty() {
-            // Where there is a capability, it is that which needs the extension.
+        }
+        // A capability that an extension brings needs that extension itself.
+        let is_core = |&capability: &Capability| (capability as u32) < 4096;
+        if !needs.extensions.is_empty() && needs.capabilities.iter().all(is_core) {
             self.add(
                 Need::AnyExtension(needs.extensions.iter().map(|&name| name.into()).collect()),
                 at,

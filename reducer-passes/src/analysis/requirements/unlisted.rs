@@ -47,6 +47,8 @@ struct Contents {
     narrow_types: bool,
     odd_types: bool,
     descriptor_arrays: bool,
+    dynamic_indices: bool,
+    non_uniform: bool,
     workgroup_memory: bool,
     variable_pointers: bool,
     point_size: bool,
@@ -125,6 +127,12 @@ impl Contents {
             Op::PtrAccessChain | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
                 self.variable_pointers = true
             }
+            op if opcodes::is_access_chain(op) => {
+                self.dynamic_indices |= snapshot.number(instruction.word(4)).is_none()
+            }
+            Op::Decorate => {
+                self.non_uniform |= instruction.word(2) == Decoration::NonUniform as u32
+            }
             Op::TerminateInvocation
             | Op::DemoteToHelperInvocation
             | Op::DecorateString
@@ -182,7 +190,8 @@ impl Contents {
             Vector16 => self.odd_types,
             Float16Buffer => self.narrow_types,
             _ if names(&["Atomic"]) => self.atomics,
-            _ if names(&["Indexing"]) => self.descriptor_arrays,
+            _ if names(&["NonUniformIndexing"]) => self.descriptor_arrays && self.non_uniform,
+            _ if names(&["Indexing"]) => self.descriptor_arrays && self.dynamic_indices,
             _ if names(&["WorkgroupMemory"]) => self.workgroup_memory,
             _ if names(&["DotProduct", "Cooperative", "Tensor"]) => self.vendor_opcodes,
             _ if names(&["Storage"]) && names(&["8", "16"]) => false,
