@@ -1,7 +1,10 @@
 //! The way from a chunk of opportunities to a module that is worth a test.
 
+use std::sync::OnceLock;
+
 use crate::analysis::{Complexity, Snapshot};
 use crate::edit::{self, Opportunity};
+use crate::hazards::{self, Survey};
 use crate::ir::Module;
 use crate::policy::Policy;
 use crate::verify::{Fault, Findings};
@@ -11,6 +14,7 @@ pub struct Candidate {
     pub snapshot: Snapshot,
     pub complexity: Complexity,
     findings: Findings,
+    hazards: OnceLock<Survey>,
 }
 
 /// Why a chunk gives no candidate.
@@ -19,6 +23,8 @@ pub enum Refusal {
     NoEffect,
     NotSimpler,
     Invalid(Fault),
+    /// It may add undefined behaviour, of this kind.
+    Undefined(&'static str),
 }
 
 impl Candidate {
@@ -32,7 +38,8 @@ impl Candidate {
     }
 
     fn of(snapshot: Snapshot) -> Self {
-        Self { complexity: Complexity::of(&snapshot), findings: Findings::of(&snapshot), snapshot }
+        let (complexity, findings) = (Complexity::of(&snapshot), Findings::of(&snapshot));
+        Self { snapshot, complexity, findings, hazards: OnceLock::new() }
     }
 
     /// Applies the chunk, and says which of its opportunities took effect.
@@ -51,9 +58,16 @@ impl Candidate {
             }
         }
         let findings = Findings::of(&snapshot);
-        match findings.first_new_since(&self.findings) {
-            Some(fault) => Err(Refusal::Invalid(fault)),
-            None => Ok((Self { snapshot, complexity, findings }, took_effect)),
+        if let Some(fault) = findings.first_new_since(&self.findings) {
+            return Err(Refusal::Invalid(fault));
         }
+        let hazards = OnceLock::new();
+        if snapshot.policy().keep_defined && !chunk.iter().all(|found| found.keeps_values) {
+            let before = (&self.snapshot, self.hazards.get_or_init(|| Survey::of(&self.snapshot)));
+            let after = (&snapshot, hazards.get_or_init(|| Survey::of(&snapshot)));
+            hazards::first_new(before, after)
+                .map_or(Ok(()), |rule| Err(Refusal::Undefined(rule)))?;
+        }
+        Ok((Self { snapshot, complexity, findings, hazards }, took_effect))
     }
 }

@@ -9,6 +9,7 @@
 pub mod analysis;
 pub mod candidate;
 pub mod edit;
+mod hazards;
 pub mod ir;
 pub mod passes;
 pub mod policy;

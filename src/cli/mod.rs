@@ -4,6 +4,7 @@ mod args;
 mod chosen_test;
 mod console;
 mod destination;
+mod inspect;
 mod manual;
 mod progress;
 mod ready_made;
@@ -52,6 +53,8 @@ enum Command {
     Triage(Box<triage::TriageArgs>),
     /// Hand a module to the installed Vulkan driver
     Vulkan(vulkan::VulkanArgs),
+    /// Show the loops and dominators that the passes see
+    Inspect(inspect::InspectArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
@@ -76,6 +79,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
         None => reduce::run(&cli.reduce)?,
         Some(Command::Triage(args)) => triage::run(&args)?,
         Some(Command::Vulkan(args)) => return vulkan::run(&args),
+        Some(Command::Inspect(args)) => inspect::run(&args)?,
         Some(Command::Completions { shell }) => manual::completions(shell, Cli::command())?,
         Some(Command::Man) => manual::man_page(Cli::command())?,
     }

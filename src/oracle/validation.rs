@@ -100,7 +100,9 @@ struct Trials<'a> {
 
 impl Trials<'_> {
     fn strictest(&mut self, module: &Module) -> Result<Validation, Failure> {
-        for family in [VULKAN, OPENCL] {
+        // An old validator lets any capability pass in some Vulkan environments.
+        let families = verify::may_be_for_vulkan(module).then_some(VULKAN).into_iter();
+        for family in families.chain([OPENCL]) {
             if let Some(target) = self.first_passed(&fitting(family, module.version()))? {
                 return Ok(self.validation(target, None));
             }

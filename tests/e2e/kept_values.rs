@@ -112,5 +112,5 @@ fn with_locals_in_variables() {
 
 #[test]
 fn in_phi_form() {
-    has_some_of_each_pass(&prove("--ssa-rewrite --eliminate-dead-code-aggressive"));
+    has_some_of_each_pass(&prove("--ssa-rewrite"));
 }

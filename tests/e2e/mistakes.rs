@@ -14,7 +14,7 @@ fn with_test(sandbox: &Sandbox, test: &str) -> Run {
 fn a_script_that_cannot_start_is_explained() {
     let sandbox = Sandbox::new();
     sandbox.write("plain.sh", "#!/bin/sh\n");
-    sandbox.executable("windows.sh", "#!/bin/sh\r\nexit 0\r\n");
+    sandbox.executable("windows.sh", "#!/bin/sh\r\ntrue\r\n");
     sandbox.executable("absolute.sh", "#!/no/such/shell\n");
     sandbox.executable("env.sh", "#!/usr/bin/env no-such-shell\n");
     for (script, explanation) in [

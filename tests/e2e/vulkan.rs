@@ -183,10 +183,7 @@ fn what_cannot_be_set_up_is_named() {
     run(&sandbox, &["vulkan", "image.spv", "--run"]).exits(3).says("binding 4 is a StorageImage");
     sandbox.compile("wild.spv", "comp", WILD);
     run(&sandbox, &["vulkan", "wild.spv", "--run"]).exits(3).says("physical pointers");
-    let text = sandbox
-        .disassemble("in.spv")
-        .replace("OpExecutionMode", ";")
-        .replace("BuiltIn", "Location 0 ;");
+    let text = sandbox.disassemble("in.spv").replace("OpIAdd", "OpFAdd");
     sandbox.assemble("invalid.spv", "spv1.0", &text);
     run(&sandbox, &["vulkan", "invalid.spv"]).exits(3).says("invalid for Vulkan");
 }

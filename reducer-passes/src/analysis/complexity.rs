@@ -12,7 +12,7 @@ pub struct Complexity {
     instructions: usize,
     global_variables: usize,
     instructions_in_functions: usize,
-    /// Nesting, early exits, specialisation constants and unusual widths.
+    /// Nesting, natural loops, early exits, specialisation constants and unusual widths.
     oddities: usize,
     words: usize,
     literals: u64,
@@ -31,7 +31,13 @@ impl Complexity {
                 .iter()
                 .map(|function| function.span.len())
                 .sum(),
-            oddities: snapshot.constructs().all.iter().map(|construct| construct.depth).sum(),
+            oddities: snapshot
+                .constructs()
+                .all
+                .iter()
+                .map(|construct| construct.depth)
+                .sum::<usize>()
+                + 2 * snapshot.loops().all.iter().filter(|found| found.merge.is_none()).count(),
             words: snapshot.words().len(),
             version: snapshot.version().0,
             bound: snapshot.header().bound,

@@ -40,11 +40,13 @@ pub fn find(snapshot: &Snapshot, keep: impl Fn(Instruction<'_>) -> bool) -> Vec<
     (0..needed.len()).filter(|&position| !needed[position] && is_listed(position)).collect()
 }
 
-/// The tags of all that nothing needs, the bodies of unneeded functions included.
-pub fn tags(snapshot: &Snapshot) -> FxHashSet<Tag> {
-    let positions =
-        find(snapshot, |_| false).into_iter().flat_map(|position| snapshot.extent(position));
-    positions.map(|position| snapshot.at(position).tag).collect()
+/// The tags of what nothing uses, or only a cycle that nothing uses. With these kept, the module
+/// has no orphans, so any that a later version has are the leftovers of an edit.
+pub fn loose_ends(snapshot: &Snapshot) -> FxHashSet<Tag> {
+    let is_unused = |i: Instruction<'_>| i.result().is_some_and(|id| !snapshot.is_used(id));
+    let cycles = find(snapshot, is_unused).into_iter().flat_map(|at| snapshot.extent(at));
+    let unused = snapshot.instructions().filter(|&i| is_unused(i));
+    cycles.map(|position| snapshot.at(position)).chain(unused).map(|i| i.tag).collect()
 }
 
 fn may_be_orphan(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {

@@ -79,7 +79,7 @@ impl Snapshot {
     pub fn new(module: Module, policy: Policy) -> Self {
         let context = Arc::new(Context { policy: policy.clone(), ..Context::default() });
         let mut snapshot = Self { module, context, cache: Cache::default() };
-        let unneeded_in_input = orphans::tags(&snapshot);
+        let unneeded_in_input = orphans::loose_ends(&snapshot);
         let broken =
             snapshot.instructions().filter(|&instruction| snapshot.looks_broken(instruction));
         let broken_in_input = broken.map(|instruction| instruction.tag).collect();
@@ -223,7 +223,7 @@ impl Snapshot {
             && self.extended_set(instruction).is_some_and(|set| set.is_debug_info())
     }
 
-    pub(super) fn entry_blocks(&self) -> Vec<BlockIndex> {
+    pub fn entry_blocks(&self) -> Vec<BlockIndex> {
         self.functions().iter().filter_map(|function| function.blocks.clone().next()).collect()
     }
 }

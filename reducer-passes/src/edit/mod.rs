@@ -51,7 +51,7 @@ fn gather<'a>(snapshot: &'a Snapshot, chunk: &[Opportunity]) -> (Patch<'a>, Vec<
 
 /// Removes what `before` needed and `after` does not; `None` if there is no such thing.
 pub fn sweep(before: &Snapshot, after: &Snapshot) -> Option<Snapshot> {
-    let already_unneeded = orphans::tags(before);
+    let already_unneeded = orphans::loose_ends(before);
     let orphans = orphans::find(after, |instruction| already_unneeded.contains(&instruction.tag));
     let mut patch = Patch::new(after);
     orphans.into_iter().for_each(|position| patch.remove(position));

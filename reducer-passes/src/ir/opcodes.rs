@@ -119,3 +119,19 @@ pub fn is_pure(op: Op) -> bool {
         || is_between(op, Op::DPdx, Op::FwidthCoarse)
         || matches!(op, Op::Undef | Op::Phi | Op::Load | Op::ImageTexelPointer)
 }
+
+pub fn takes_derivatives(op: Op) -> bool {
+    use Op::*;
+    is_between(op, DPdx, FwidthCoarse)
+        || matches!(
+            op,
+            ImageSampleImplicitLod
+                | ImageSampleDrefImplicitLod
+                | ImageSampleProjImplicitLod
+                | ImageSampleProjDrefImplicitLod
+        )
+        || matches!(
+            op,
+            ImageQueryLod | ImageSparseSampleImplicitLod | ImageSparseSampleDrefImplicitLod
+        )
+}

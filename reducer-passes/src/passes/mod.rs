@@ -2,6 +2,7 @@
 
 mod call_to_value;
 mod callee_to_entry_point;
+mod combine_image_sampler;
 mod composite_to_null;
 mod conditional_to_branch;
 mod construct_to_block;
@@ -57,6 +58,7 @@ mod simplify_exit;
 mod simplify_memory_model;
 mod simplify_scalar_type;
 mod spec_constant_to_constant;
+mod straighten_construct;
 mod sweep;
 mod switch_to_branch;
 mod unwrap_composite;
@@ -158,6 +160,8 @@ passes! {
         "Replaces a call with the body of its callee.";
     "merge-blocks", 0.04, merge_blocks,
         "Joins a block to its only successor.";
+    "straighten-construct", 0.5, straighten_construct,
+        "Runs all the code of a selection, switch or loop once, in one block.";
     "local-load-store", 0.15, local_load_store,
         "Forwards stores to loads, and removes the stores and local variables that nothing reads.";
     "fold-constants", 0.15, fold_constants,
@@ -192,6 +196,8 @@ passes! {
         "Replaces a composite constant with a null.";
     "merge-variables", 0.25, merge_variables,
         "Uses one variable in place of another of the same type.";
+    "combine-image-sampler", 0.2, combine_image_sampler,
+        "Makes an image variable a combined image and sampler, so that the sampler can go.";
     "shorten-access-chain", 0.25, shorten_access_chain,
         "Fuses two access chains, or drops a last index.";
     "narrow-variable", 0.25, narrow_variable,

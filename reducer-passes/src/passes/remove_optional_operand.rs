@@ -30,7 +30,9 @@ fn optional_tail(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<us
         {
             instruction.index_of(OperandKind::MemoryAccess)
         }
-        _ => None,
+        _ => {
+            instruction.index_of(OperandKind::ImageOperands).filter(|&at| instruction.word(at) == 0)
+        }
     }
 }
 

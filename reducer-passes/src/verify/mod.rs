@@ -16,7 +16,7 @@ mod structure;
 mod typing;
 
 pub use findings::{Fault, Findings};
-use rspirv::spirv::Capability;
+use rspirv::spirv::{Capability, Op};
 
 use crate::analysis::Snapshot;
 use crate::analysis::requirements::{Declared, Need};
@@ -70,6 +70,12 @@ pub fn strictest_rules(module: &Module) -> Rules {
     let mut choices = layouts.into_iter().map(|layout| Rules { vulkan: true, layout });
     let is_shader = snapshot.declares(Capability::Shader);
     choices.find(|&rules| is_shader && count(rules) == plain).unwrap_or_default()
+}
+
+/// The module is neither a library nor a kernel.
+pub fn may_be_for_vulkan(module: &Module) -> bool {
+    let foreign = [Capability::Linkage as u32, Capability::Kernel as u32];
+    !module.all(Op::Capability).any(|capability| foreign.contains(&capability.word(1)))
 }
 
 /// The first thing wrong with the module under these rules, as a sentence.

@@ -15,10 +15,12 @@ pub(super) fn check(snapshot: &Snapshot, rules: Rules, findings: &mut Findings) 
         .collect();
     for global in snapshot.globals() {
         check_built_in(snapshot, global, findings);
-        let Some(held) = snapshot.pointee(global.word(1)).filter(|_| global.op == Op::Variable)
-        else {
-            continue;
+        let held = match global.op {
+            Op::Variable => snapshot.pointee(global.word(1)),
+            Op::UntypedVariableKHR => global.words.get(4).copied(),
+            _ => None,
         };
+        let Some(held) = held else { continue };
         match StorageClass::from_u32(global.word(3)) {
             Some(StorageClass::Input | StorageClass::Output) => {
                 check_varying(snapshot, global, held, &models, findings)

@@ -23,7 +23,9 @@ pub(super) fn assume_sound(
     let required = optional.unwrap_or(instruction.words.len());
     let part = |word: usize| match (instruction.roles[word], instruction.words[word]) {
         (Role::ResultType, id) => snapshot.facts(id).shape,
-        (Role::Id, id) => operand(snapshot, instruction, word, id),
+        (Role::Id | Role::Unknown, id) => operand(snapshot, instruction, word, id),
+        // Where an unknown instruction loses an operand, it seems to define it.
+        (Role::Result, _) => 1,
         (Role::Literal, literal) if instruction.op != Op::Line => literal.into(),
         _ => 0,
     };

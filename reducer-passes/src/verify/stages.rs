@@ -16,7 +16,7 @@ pub(super) fn check(snapshot: &Snapshot, rules: Rules, findings: &mut Findings) 
         depth: has(OperandKind::BuiltIn, BuiltIn::FragDepth as u32),
         stencil: has(OperandKind::BuiltIn, BuiltIn::FragStencilRefEXT as u32),
         feedback: has(OperandKind::Decoration, Decoration::XfbBuffer as u32),
-        derivatives: snapshot.code().any(|instruction| takes_derivatives(instruction.op)),
+        derivatives: snapshot.code().any(|instruction| opcodes::takes_derivatives(instruction.op)),
         interlock: snapshot
             .all(Op::BeginInvocationInterlockEXT)
             .chain(snapshot.all(Op::EndInvocationInterlockEXT))
@@ -114,20 +114,4 @@ fn check_modes(
             (entry_point.tag, modes),
         );
     }
-}
-
-fn takes_derivatives(op: Op) -> bool {
-    use Op::*;
-    opcodes::is_between(op, DPdx, FwidthCoarse)
-        || matches!(
-            op,
-            ImageSampleImplicitLod
-                | ImageSampleDrefImplicitLod
-                | ImageSampleProjImplicitLod
-                | ImageSampleProjDrefImplicitLod
-        )
-        || matches!(
-            op,
-            ImageQueryLod | ImageSparseSampleImplicitLod | ImageSparseSampleDrefImplicitLod
-        )
 }

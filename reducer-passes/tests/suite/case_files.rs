@@ -4,7 +4,9 @@
 //! `shorthand.rs`: a line that starts with `-` is there only before, one with `+` only after. A line
 //! that ends in `; here` (or `; here 2`) picks the first (or second) opportunity anchored there.
 //! Otherwise the pass runs until it gains no more. Leftovers are swept. A file with no `-` or `+`
-//! line says that the pass must change nothing. `; flags: keep-defined keep-interface` sets the policy.
+//! line says that the pass must change nothing. `; flags: keep-defined keep-interface` sets the policy;
+//! if nothing changes then, something must without them. `; version after: 1.0` and
+//! `; bound after: 5` check the header.
 //! `CASE=text` in the environment runs only the files whose path contains the text.
 
 use std::path::{Path, PathBuf};
@@ -22,7 +24,9 @@ use crate::{shorthand, tools};
 fn case_paths() -> Vec<PathBuf> {
     let entries =
         |folder: PathBuf| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries(tools::test_data("cases")).flat_map(entries).collect()
+    let mut paths: Vec<_> = entries(tools::test_data("cases")).flat_map(entries).collect();
+    paths.sort();
+    paths
 }
 
 fn setting<'a>(text: &'a str, name: &str) -> &'a str {
@@ -97,6 +101,13 @@ fn canonical(module: &Module) -> Vec<String> {
     lines
 }
 
+/// The modules with which the files of this pass begin.
+pub fn inputs_for(pass: &Pass) -> Vec<Module> {
+    let texts = case_paths().into_iter().map(|path| std::fs::read_to_string(path).unwrap());
+    let own = texts.filter(|text| setting(text, "pass") == pass.name);
+    own.map(|text| tools::assemble(&side(&text, '-', '+'))).collect()
+}
+
 fn check(path: &Path) -> Result<(), String> {
     let text = std::fs::read_to_string(path).unwrap();
     let pass =
@@ -110,13 +121,26 @@ fn check(path: &Path) -> Result<(), String> {
         keep_interface: setting(&text, "flags").contains("keep-interface"),
         target_function: None,
     };
-    let input = Candidate::input(before, policy);
+    let unrestricted = Policy { rules: policy.rules, ..Policy::default() };
+    let input = Candidate::input(before.clone(), policy);
     let result = run(pass, &input, mark(&assembly));
+    if result.is_none() && !setting(&text, "flags").is_empty() {
+        run(pass, &Candidate::input(before, unrestricted), mark(&assembly))
+            .ok_or("the edit is refused without the flags too")?;
+    }
     let result = &result.as_ref().unwrap_or(&input).snapshot;
     let swept = edit::sweep(&input.snapshot, result);
     let actual = swept.as_ref().unwrap_or(result).module();
     tools::validate(actual)
         .map_err(|error| format!("invalid after: {error}\n{}", tools::disassemble(actual)))?;
+    for (name, found) in [
+        ("version after", actual.version().to_string()),
+        ("bound after", actual.header().bound.to_string()),
+    ] {
+        if !["", &found].contains(&setting(&text, name)) {
+            return Err(format!("{name} is {found}"));
+        }
+    }
     match canonical(actual) == canonical(&expected) {
         true => Ok(()),
         false => Err(format!("got\n{}", tools::disassemble(actual))),

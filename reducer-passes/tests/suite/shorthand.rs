@@ -79,6 +79,7 @@ fn section(line: &str) -> usize {
     let opcode = opcode(line);
     let is_declaration =
         ["OpType", "OpConstant", "OpSpecConstant"].iter().any(|prefix| opcode.starts_with(prefix))
+            || line.contains(" Debug")
             || opcode == "OpVariable" && !line.split_whitespace().any(|word| word == "Function");
     let preamble = SECTIONS.iter().position(|section| section.contains(&opcode));
     preamble.unwrap_or(if is_declaration { DECLARATIONS } else { CODE })

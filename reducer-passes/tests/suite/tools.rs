@@ -30,7 +30,8 @@ pub fn test_data(path: &str) -> PathBuf {
 pub fn assemble(text: &str) -> Module {
     let version =
         text.lines().find_map(|line| line.trim().strip_prefix("; Version: ")).unwrap_or("1.3");
-    let arguments = ["--target-env", &format!("spv{version}"), "-o", "-", "-"];
+    let arguments =
+        ["--preserve-numeric-ids", "--target-env", &format!("spv{version}"), "-o", "-", "-"];
     let bytes = pipe("spirv-as", &arguments, text.as_bytes())
         .unwrap_or_else(|error| panic!("{error}\n{text}"));
     Module::parse(&bytes).unwrap()
