@@ -9,7 +9,7 @@ use reducer_passes::verify;
 use super::mistakes::is_executable;
 use super::spirv_val::{OPENCL, SpirvVal, Target, VULKAN, fitting, is_unknown_env};
 use super::tool::Tool;
-use crate::search::{Failure, Validator};
+use crate::search::{Failure, SLOW_TO_VALIDATE, Validator};
 
 /// What the user asked for.
 #[derive(Clone, Debug, Default)]
@@ -44,8 +44,17 @@ impl Request {
             return Ok(Validation::new(None, "none".into()));
         }
         let Some(tool) = self.tool()? else { return Ok(self.builtin(module)) };
-        let mut trials =
-            Trials { request: self, tool, bytes: module.to_bytes(), tried: Vec::new() };
+        // Ruling out the stricter layouts takes several runs, each of seconds on such a module.
+        let guess = (module.byte_count() > SLOW_TO_VALIDATE).then(|| Self {
+            layout: Some(self.builtin_target(module).rules().layout),
+            ..self.clone()
+        });
+        let mut trials = Trials {
+            request: guess.as_ref().unwrap_or(self),
+            tool,
+            bytes: module.to_bytes(),
+            tried: Vec::new(),
+        };
         match &self.target_env {
             Some(env) => trials.requested(env, module),
             None => trials.strictest(module),

@@ -1,47 +1,48 @@
 //! Keeps the jobs busy, and commits their verdicts in the order that one job would give.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reducer_passes::candidate::Candidate;
+use reducer_passes::ir::Module;
 
 use super::history::History;
 use super::jobs::{Jobs, Order, Ticket};
 use super::speculation::{Node, State};
 use super::strategy::Strategy;
-use super::trust::Trust;
 use super::workshop::{Halt, Note, Workshop};
 use super::{
     Ending, Event, Observer, Outcome, PassStatistics, SearchError, Settings, Statistics, Verdict,
 };
 
 /// How long a signal or the time limit may go unnoticed.
-pub const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(20);
 /// How many candidates are made ahead of a free slot: one for each verdict of a single job.
 const MOST_WAITING: usize = 2;
 
-pub struct Driver<'a, 'scope, 'env> {
-    settings: &'a Settings,
-    pub workshop: &'a Workshop<'a>,
+pub struct Driver<'scope, 'env> {
+    settings: &'env Settings,
+    workshop: &'env Workshop<'env>,
     pub jobs: Jobs<'scope, 'env>,
-    observer: &'a mut dyn Observer,
+    observer: &'scope mut dyn Observer,
     /// After the last committed verdict.
     pub strategy: Strategy,
     /// Grows from `strategy`.
     tree: Option<Box<Node>>,
     pub history: History,
-    pub trust: Trust,
+    /// How many times in a row a candidate has to be interesting.
+    pub confirm: u32,
     pub statistics: Statistics,
     has_seen_boring: bool,
 }
 
-impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
+impl<'scope, 'env> Driver<'scope, 'env> {
     pub fn new(
         input: Candidate,
-        settings: &'a Settings,
-        workshop: &'a Workshop<'a>,
+        settings: &'env Settings,
+        workshop: &'env Workshop<'env>,
         jobs: Jobs<'scope, 'env>,
-        observer: &'a mut dyn Observer,
+        observer: &'scope mut dyn Observer,
     ) -> Self {
         let history = History::new(input.snapshot.module().clone());
         let strategy = Strategy::new(Rc::new(input), settings);
@@ -52,7 +53,7 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
             workshop,
             jobs,
             observer,
-            trust: Trust::new(&strategy, settings),
+            confirm: settings.confirm,
             strategy,
             tree: None,
             history,
@@ -61,11 +62,8 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
         }
     }
 
-    pub fn run(mut self) -> Result<Outcome, SearchError> {
-        let ending = match self.search() {
-            Ok(ending) | Err(Halt::Ended(ending)) => ending,
-            Err(Halt::Failed(error)) => return Err(error),
-        };
+    /// Waits for the jobs that are still running.
+    pub fn finish(mut self, ending: Ending) -> Outcome {
         self.drop_tree();
         while !self.jobs.is_idle() {
             if self.workshop.may_go_on().is_err() {
@@ -76,26 +74,13 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
         }
         self.count_tests();
         let has_code = self.strategy.best().snapshot.code().next().is_some();
-        Ok(Outcome {
+        Outcome {
             best: self.history.latest().clone(),
             ending,
             accepts_empty_module: !has_code && !self.has_seen_boring && !self.history.is_at_input(),
             statistics: self.statistics,
-            reproduced: self.trust.reproduced,
-            flaky: self.trust.is_flaky(),
-        })
-    }
-
-    fn search(&mut self) -> Result<Ending, Halt> {
-        loop {
-            self.workshop.may_go_on()?;
-            let ending =
-                if self.steps_left() == 0 { Some(Ending::StepLimit) } else { self.step()? };
-            match ending {
-                Some(ending) if self.result_stands()? => return Ok(ending),
-                Some(_) => {}
-                None => self.recheck_if_due()?,
-            }
+            reproduced: (0, 0),
+            flaky: false,
         }
     }
 
@@ -104,7 +89,11 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
     }
 
     /// Commits one verdict, unless there is nothing left to test.
-    fn step(&mut self) -> Result<Option<Ending>, Halt> {
+    pub fn step(&mut self) -> Result<Option<Ending>, Halt> {
+        self.workshop.may_go_on()?;
+        if self.steps_left() == 0 {
+            return Ok(Some(Ending::StepLimit));
+        }
         let mut root = match self.tree.take() {
             Some(root) => root,
             None => Box::new(Node::plan(self.strategy.clone(), self.workshop)?),
@@ -139,7 +128,11 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
             && chance >= to_beat
             && let Some(Node { trial: Some(trial), state, .. }) = root.descendant(&path)
         {
-            let order = Order { confirm: self.trust.confirm, is_recheck: false };
+            let order = Order {
+                confirm: self.confirm,
+                is_recheck: false,
+                validator: self.workshop.validator.filter(|_| trial.is_unvalidated),
+            };
             let module = trial.candidate.snapshot.to_bytes();
             *state = State::Running(self.jobs.start(slot, module, order));
         } else if let Some((&verdict, path)) = to_plan.as_ref().and_then(|(_, p)| p.split_last())
@@ -154,7 +147,7 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
     }
 
     /// Waits this long at most for a job to end, and files its verdict.
-    pub fn collect(&mut self, patience: Duration) -> Result<Option<(Ticket, Verdict)>, Halt> {
+    fn collect(&mut self, patience: Duration) -> Result<Option<(Ticket, Verdict)>, Halt> {
         let ended = self.jobs.next(patience);
         // A test that a signal has ended says nothing about its candidate.
         self.workshop.may_go_on()?;
@@ -162,6 +155,31 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
         let ruled_out = self.tree.as_mut().and_then(|root| root.record(ticket, verdict));
         self.abandon(ruled_out);
         Ok(Some((ticket, verdict)))
+    }
+
+    /// Whether the module is interesting so many times in a row. This is no step.
+    pub fn holds(&mut self, module: &Module, runs: u32) -> Result<bool, Halt> {
+        let slot = loop {
+            match self.jobs.free_slot() {
+                Some(slot) => break slot,
+                None => self.collect(POLL)?,
+            };
+        };
+        let order = Order { confirm: runs, is_recheck: true, validator: None };
+        let ticket = self.jobs.start(slot, module.to_bytes(), order);
+        loop {
+            if let Some((_, verdict)) = self.collect(POLL)?.filter(|(ended, _)| *ended == ticket) {
+                return Ok(verdict == Verdict::Interesting);
+            }
+        }
+    }
+
+    pub fn pause(&mut self, time: Duration) -> Result<(), Halt> {
+        let start = Instant::now();
+        while start.elapsed() < time {
+            self.collect(POLL)?;
+        }
+        Ok(())
     }
 
     pub fn drop_tree(&mut self) {
@@ -192,7 +210,6 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
             let before = self.history.latest().instruction_count();
             record.instructions_removed += (before - candidate.instruction_count()) as u64;
             self.history.push(candidate.clone());
-            self.trust.reproduced = (0, 0);
         }
         self.notify(Event::Step { pass, edits: trial.moves.len(), candidate, verdict })?;
         if is_gain {
@@ -225,6 +242,7 @@ impl<'a, 'scope, 'env> Driver<'a, 'scope, 'env> {
 
     fn count_tests(&mut self) {
         self.statistics.tests = self.jobs.tally.runs;
+        self.statistics.rejected_by_validator += std::mem::take(&mut self.jobs.tally.rejected);
         self.statistics.timeouts = self.jobs.tally.timeouts;
     }
 }

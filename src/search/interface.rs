@@ -50,6 +50,10 @@ pub trait Test: Sync {
     }
 }
 
+/// Above this many bytes, the validator takes longer than most tests. It then sees a candidate
+/// only once the test has found it interesting.
+pub const SLOW_TO_VALIDATE: usize = 256 << 10;
+
 /// A second opinion on candidates that the built-in verifier has passed.
 pub trait Validator: Sync {
     /// `None` if the module is valid, or else the reason why not.

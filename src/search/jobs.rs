@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
-use super::{Failure, Job, Settings, Test, Verdict};
+use super::{Failure, Job, Settings, Test, Validator, Verdict};
 
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,10 +14,12 @@ pub struct Ticket(u64);
 
 /// How a module is to be judged.
 #[derive(Clone, Copy)]
-pub struct Order {
+pub struct Order<'env> {
     /// It must be interesting this many times in a row.
     pub confirm: u32,
     pub is_recheck: bool,
+    /// Has the last word on an interesting module.
+    pub validator: Option<&'env dyn Validator>,
 }
 
 struct Report {
@@ -30,6 +32,7 @@ struct Report {
 pub struct Tally {
     pub runs: u64,
     pub timeouts: u64,
+    pub rejected: u64,
     pub time: Duration,
 }
 
@@ -60,7 +63,7 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         self.slots.iter().position(Option::is_none)
     }
 
-    pub fn start(&mut self, slot: usize, module: Vec<u8>, order: Order) -> Ticket {
+    pub fn start(&mut self, slot: usize, module: Vec<u8>, order: Order<'env>) -> Ticket {
         self.started += 1;
         let (ticket, job) = (Ticket(self.started), Arc::new(Job::in_slot(slot)));
         self.slots[slot] = Some((ticket, job.clone()));
@@ -95,6 +98,7 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         let Ok(report) = self.receiver.recv_timeout(patience) else { return Ok(None) };
         self.tally.runs += report.tally.runs;
         self.tally.timeouts += report.tally.timeouts;
+        self.tally.rejected += report.tally.rejected;
         self.tally.time += report.tally.time;
         let ended = self.slots[report.slot].take().filter(|(_, job)| !job.is_cancelled());
         let verdict = report.verdict.unwrap_or_else(|payload| resume_unwind(payload));
@@ -112,7 +116,7 @@ fn judge(
     test: &dyn Test,
     module: &[u8],
     job: &Job,
-    order: Order,
+    order: Order<'_>,
     retries: u32,
     tally: &mut Tally,
 ) -> Result<Verdict, Failure> {
@@ -129,7 +133,10 @@ fn judge(
             Verdict::Boring | Verdict::TimedOut => (confirmed, misses + 1),
         };
         if confirmed >= order.confirm.max(1) || misses >= retries.max(1) || job.is_cancelled() {
-            return Ok(verdict);
+            let validator = order.validator.filter(|_| misses == 0 && !job.is_cancelled());
+            let objection = validator.map(|validator| validator.objection(module)).transpose()?;
+            tally.rejected = objection.flatten().is_some().into();
+            return Ok(if tally.rejected > 0 { Verdict::Boring } else { verdict });
         }
     }
 }

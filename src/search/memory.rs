@@ -41,6 +41,8 @@ pub struct Memory {
     /// The instructions whose removal lost the bug.
     pub needed: FxHashSet<Tag>,
     pub panicked: FxHashSet<PassIndex>,
+    /// How many moves that had failed before have gained since the last failure.
+    pub retries_gained: u32,
     records: FxHashMap<PassIndex, Record>,
 }
 
@@ -49,6 +51,8 @@ pub struct Memory {
 struct Record {
     failures: f32,
     expected: f32,
+    /// Its failures, less one for every few of its moves that gained since.
+    debt: f32,
 }
 
 impl Memory {
@@ -60,18 +64,27 @@ impl Memory {
         (prior + record.failures) / (prior + record.expected)
     }
 
+    pub fn is_out_of_luck(&self, pass: PassIndex) -> bool {
+        self.records.get(&pass).is_some_and(|record| record.debt >= 6.0)
+    }
+
     pub fn record_success(&mut self, moves: &[Move]) {
         for taken in moves {
-            self.records.entry(taken.key.pass).or_default().expected += taken.stated_risk;
+            self.retries_gained += u32::from(self.failed.contains_key(&taken.key));
+            let record = self.records.entry(taken.key.pass).or_default();
+            record.expected += taken.stated_risk;
+            record.debt = (record.debt - 0.25).max(0.0);
         }
     }
 
     pub fn record_failure(&mut self, culprit: Move, round: u32) {
         /// Lets a long run of early successes fade.
         const DECAY: f32 = 0.8;
+        self.retries_gained = 0;
         self.needed.extend(culprit.is_removal.then_some(culprit.key.anchor));
         if self.failed.insert(culprit.key, round).is_none() {
             let record = self.records.entry(culprit.key.pass).or_default();
+            record.debt += 1.0;
             record.failures = record.failures * DECAY + 1.0;
             record.expected = record.expected * DECAY + culprit.stated_risk;
         }

@@ -2,7 +2,7 @@
 //!
 //! `strategy` decides what to test from the verdicts so far, and from nothing else. It is a plain
 //! value, so `speculation` can copy it and feed it guesses to keep several jobs busy. `driver`
-//! commits the real verdicts in order, and `trust` doubts them now and then.
+//! commits the real verdicts in order, and `supervisor` doubts them now and then.
 
 mod draft;
 mod driver;
@@ -12,7 +12,7 @@ mod jobs;
 mod memory;
 mod speculation;
 mod strategy;
-mod trust;
+mod supervisor;
 mod workshop;
 
 use std::sync::atomic::AtomicBool;
@@ -47,10 +47,17 @@ pub fn reduce(
     {
         return Err(SearchError::UnknownFunction(id));
     }
-    let workshop = workshop::Workshop { passes, validator, stop, deadline };
+    let workshop = workshop::Workshop {
+        passes,
+        validator,
+        may_validate_late: !settings.fail_on_validation_error,
+        stop,
+        deadline,
+    };
     std::thread::scope(|scope| {
         let jobs = jobs::Jobs::new(scope, test, settings);
-        driver::Driver::new(input, settings, &workshop, jobs, observer).run()
+        let driver = driver::Driver::new(input, settings, &workshop, jobs, observer);
+        supervisor::Supervisor::new(driver, settings).run()
     })
 }
 

@@ -10,13 +10,13 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::candidate::Candidate;
-use reducer_passes::edit::Opportunity;
+use reducer_passes::edit::{Edit, Opportunity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Progress, count_fitting};
 use super::memory::{Digest, Key, Memory, Move, Verdicts, total_risk};
 use super::workshop::{Halt, Note, PassIndex, Workshop};
-use super::{Settings, Validator};
+use super::{SLOW_TO_VALIDATE, Settings, Validator};
 
 /// The risk at which a candidate is as likely as not to keep the bug.
 const EVEN_ODDS: f32 = std::f32::consts::LN_2;
@@ -32,14 +32,19 @@ const LONGEST_DETOUR: u32 = 40;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
     Untried,
+    /// Of a pass that keeps failing, which must not starve the others.
+    OutOfLuck,
     /// Late, since each hang costs a timeout and may reset a GPU.
     MayHang,
     Grows,
     /// Failed in an earlier round.
     Retry,
+    /// Renumbering, which any later gain would undo.
+    Finish,
 }
 
-const TIERS: [Tier; 4] = [Tier::Untried, Tier::MayHang, Tier::Grows, Tier::Retry];
+const TIERS: [Tier; 6] =
+    [Tier::Untried, Tier::OutOfLuck, Tier::MayHang, Tier::Grows, Tier::Retry, Tier::Finish];
 
 /// A candidate that awaits its verdict.
 pub struct Trial {
@@ -48,6 +53,8 @@ pub struct Trial {
     /// The estimated chance that it is interesting.
     pub chance: f32,
     digest: Digest,
+    /// The validator has yet to see it.
+    pub is_unvalidated: bool,
     grows: bool,
     refused_later: FxHashSet<Key>,
 }
@@ -157,6 +164,11 @@ impl Strategy {
             let Some(validator) = validator.filter(|_| referee.is_none()) else {
                 return Ok(Some(trial));
             };
+            if workshop.may_validate_late
+                && trial.candidate.snapshot.byte_count() > SLOW_TO_VALIDATE
+            {
+                return Ok(Some(Trial { is_unvalidated: true, ..trial }));
+            }
             let Some(reason) = validator.objection(&trial.candidate.snapshot.to_bytes())? else {
                 return Ok(Some(trial));
             };
@@ -280,7 +292,15 @@ impl Strategy {
                 let digest = Digest::of(&candidate.snapshot);
                 let digest = if renumbers { digest.without_shape() } else { digest };
                 let chance = chance.clamp(0.03, 0.97);
-                return Ok(Some(Trial { candidate, moves, chance, digest, grows, refused_later }));
+                return Ok(Some(Trial {
+                    candidate,
+                    moves,
+                    chance,
+                    digest,
+                    is_unvalidated: false,
+                    grows,
+                    refused_later,
+                }));
             } else if self.suspects.is_empty() {
                 self.exhausted += 1;
             } else {
@@ -321,12 +341,19 @@ impl Strategy {
     ) -> Result<f32, Halt> {
         let pass_count = workshop.passes.len();
         let first_tier = TIERS[self.exhausted / pass_count];
-        let is_single = first_tier >= Tier::Grows || self.moves_singly && self.detour.is_none();
+        let has_retries_that_gain = first_tier == Tier::Retry && self.memory.retries_gained > 1;
+        let is_single = first_tier >= Tier::Grows && !has_retries_that_gain
+            || self.moves_singly && self.detour.is_none();
         let budget = if is_single { 0.0 } else { budget };
         let extend = |draft: &mut Draft<'_>, stage: usize| {
             let select = |snapshot: &Snapshot, opportunity: &Opportunity, planned: Move| {
                 let tier = self.tier_of(snapshot, opportunity, planned.key);
-                (tier == Some(TIERS[stage / pass_count])).then_some(planned)
+                let risk = match tier.filter(|&tier| tier == TIERS[stage / pass_count])? {
+                    _ if opportunity.grows => 4.0 * EVEN_ODDS,
+                    Tier::Retry => 1.0 / (1.0 + self.memory.retries_gained as f32),
+                    _ => planned.risk,
+                };
+                Some(Move { risk, ..planned })
             };
             draft.extend(stage % pass_count, &select, budget)
         };
@@ -341,15 +368,23 @@ impl Strategy {
                 progress = extend(draft, stage)?;
             }
         }
-        Ok(if first_tier == Tier::Retry { 0.0 } else { (-total_risk(&draft.moves)).exp() })
+        Ok(match first_tier {
+            Tier::Retry if is_single => 0.0,
+            Tier::Grows => 0.8,
+            _ => (-total_risk(&draft.moves)).exp(),
+        })
     }
 
     /// `None` for what has failed in this round.
     fn tier_of(&self, snapshot: &Snapshot, opportunity: &Opportunity, key: Key) -> Option<Tier> {
         match self.memory.failed.get(&key) {
             Some(&round) => (round < self.round).then_some(Tier::Retry),
+            None if opportunity.edits == [Edit::Renumber] => {
+                (!self.gained_in_round).then_some(Tier::Finish)
+            }
             None if opportunity.grows => Some(Tier::Grows),
             None if opportunity.may_hang(snapshot) => Some(Tier::MayHang),
+            None if self.memory.is_out_of_luck(key.pass) => Some(Tier::OutOfLuck),
             None => Some(Tier::Untried),
         }
     }

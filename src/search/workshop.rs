@@ -13,6 +13,7 @@ pub type PassIndex = usize;
 pub struct Workshop<'a> {
     pub passes: Vec<&'static Pass>,
     pub validator: Option<&'a dyn Validator>,
+    pub may_validate_late: bool,
     pub stop: &'a AtomicBool,
     pub deadline: Option<Instant>,
 }

@@ -104,15 +104,21 @@ impl Finder<'_> {
         &mut self.sites[last].depends_on
     }
 
-    /// Whether this is a constant whose every component passes the check.
-    fn is_constant(&self, id: Id, holds: impl Fn(i64) -> bool) -> bool {
-        let Some(constant) = self.snapshot.definition(id) else { return false };
-        let scalar =
-            |&id: &Id| self.snapshot.number(id).is_some_and(|number| holds(number.signed()));
-        match constant.op {
+    /// Whether an operand surely lies in the interval that `holds` describes, in every component.
+    fn stays_within(
+        &self,
+        user: Instruction<'_>,
+        word: usize,
+        holds: impl Fn(i64) -> bool,
+    ) -> bool {
+        let (snapshot, id) = (self.snapshot, user.word(word));
+        let Some(value) = snapshot.definition(id) else { return false };
+        let scalar = |&id: &Id| snapshot.number(id).is_some_and(|number| holds(number.signed()));
+        let range = || snapshot.evolution().range_at(id, user.position);
+        match value.op {
             Op::ConstantNull => holds(0),
-            Op::ConstantComposite => constant.words_from(3).iter().all(scalar),
-            _ => scalar(&id),
+            Op::ConstantComposite => value.words_from(3).iter().all(scalar),
+            _ => scalar(&id) || range().is_some_and(|(least, most)| holds(least) && holds(most)),
         }
     }
 
@@ -130,12 +136,12 @@ impl Finder<'_> {
         match instruction.op {
             _ if operands::is_divisor(instruction, 4) => {
                 // The least integer divided by -1 overflows.
-                if !self.is_constant(instruction.word(4), |divisor| divisor > 0) {
+                if !self.stays_within(instruction, 4, |divisor| divisor > 0) {
                     self.add(DIVISION, block, instruction, instruction.words_from(3), None);
                 }
             }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-                if !self.is_constant(instruction.word(4), |shift| (0..width()).contains(&shift)) {
+                if !self.stays_within(instruction, 4, |shift| (0..width()).contains(&shift)) {
                     self.add(
                         SHIFT,
                         block,
@@ -173,7 +179,7 @@ impl Finder<'_> {
             // An array of unknown length is taken to have a first element.
             let is_inside =
                 |index: i64| u64::try_from(index).is_ok_and(|index| index < length.unwrap_or(1));
-            if !self.is_constant(instruction.word(word), is_inside) {
+            if !self.stays_within(instruction, word, is_inside) {
                 self.add(INDEX, block, instruction, &[instruction.word(word)], length);
             }
         }
@@ -276,7 +282,7 @@ impl Finder<'_> {
                     flow.dominators.dominates(header, latch) || !snapshot.has_regular_flow(latch);
                 if is_cycle
                     && index
-                        .and_then(|index| snapshot.trip_count(index))
+                        .and_then(|index| snapshot.evolution().most_trips(index))
                         .is_none_or(|trips| trips > 1 << 16)
                 {
                     let exits = flow.deciders(latch).iter().chain(flow.deciders(header));

@@ -3,8 +3,8 @@
 use rspirv::spirv::Op;
 
 use super::{Evolution, Polynomial};
-use crate::analysis::{BlockIndex, Comparison, LoopIndex, Snapshot};
-use crate::ir::{Instruction, Position};
+use crate::analysis::{BlockIndex, Comparison, LoopIndex, Snapshot, steering};
+use crate::ir::{Id, Instruction, Position};
 
 /// How often the back edge is taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +16,12 @@ pub enum Trips {
         to: Polynomial,
         guard: Option<Op>,
     },
+}
+
+impl Trips {
+    fn as_constant(&self) -> Option<u64> {
+        if let &Self::Constant(count) = self { Some(count) } else { None }
+    }
 }
 
 #[derive(Clone)]
@@ -54,6 +60,43 @@ impl<'a> Evolution<'a> {
         let follows_test = dominators.immediate_dominator(*stay) == Some(*test)
             && dominators.dominates(*stay, self.snapshot.layout().block_of(position)?);
         Some(back_edges.saturating_sub(follows_test.into()))
+    }
+
+    /// A constant that the number of back edges taken cannot exceed. Unlike a count, this allows
+    /// other exits, and a test that is one part of a conjunction.
+    pub fn most_trips(self, index: LoopIndex) -> Option<u64> {
+        const MOST_PARTS: usize = 8;
+        let (snapshot, latch) = (self.snapshot, self.snapshot.loops().all[index].latch?);
+        let blocks = snapshot.loops().own_blocks(index).iter().copied();
+        let tests = blocks.filter(|&block| snapshot.dominators().dominates(block, latch));
+        let bounds = tests.filter_map(|block| {
+            let stays_if = !steering::leaving_condition(snapshot, block)?;
+            let joint = if stays_if { Op::LogicalAnd } else { Op::LogicalOr };
+            let mut parts = vec![snapshot.terminator(block).word(1)];
+            std::iter::from_fn(|| {
+                let part = snapshot.definition(parts.pop()?)?;
+                parts.extend(part.words_from(3).iter().filter(|_| part.op == joint));
+                Some(part)
+            })
+            .take(MOST_PARTS)
+            .find_map(|part| self.trips_while(part, stays_if, index)?.as_constant())
+        });
+        bounds.chain(self.trips(index).and_then(Trips::as_constant)).min()
+    }
+
+    /// The least and the greatest value that an integer can have at this instruction, if it is a
+    /// constant or grows evenly in a loop with a constant count.
+    pub fn range_at(self, id: Id, position: Position) -> Option<(i64, i64)> {
+        let value = self.value_at(id, position)?;
+        if let Some(constant) = value.as_constant() {
+            return Some((constant, constant));
+        }
+        let index = self.snapshot.loop_around(position)?;
+        let (offset, step) = self.recurrence(&value, index)?;
+        let last = self.last_iteration(index, position).or_else(|| self.most_trips(index))?;
+        let first = offset.as_constant()?;
+        let end = step.as_constant()?.checked_mul(last.try_into().ok()?)?.checked_add(first)?;
+        Some((first.min(end), first.max(end)))
     }
 
     pub(super) fn count(self, index: LoopIndex) -> Option<Count> {
