@@ -13,7 +13,7 @@ use crate::verify::{Fault, Findings};
 pub struct Candidate {
     pub snapshot: Snapshot,
     pub complexity: Complexity,
-    findings: Findings,
+    findings: OnceLock<Findings>,
     hazards: OnceLock<Survey>,
 }
 
@@ -38,36 +38,50 @@ impl Candidate {
     }
 
     fn of(snapshot: Snapshot) -> Self {
-        let (complexity, findings) = (Complexity::of(&snapshot), Findings::of(&snapshot));
-        Self { snapshot, complexity, findings, hazards: OnceLock::new() }
+        let complexity = Complexity::of(&snapshot);
+        Self { snapshot, complexity, findings: OnceLock::new(), hazards: OnceLock::new() }
     }
 
     /// Applies the chunk, and says which of its opportunities took effect.
     ///
     /// What the chunk leaves unused may be the very trigger of the bug, so it is swept only when
-    /// the module would otherwise be no simpler. Later steps offer to remove it.
+    /// the module would otherwise be refused for it. Later steps offer to remove it.
     pub fn attempt(&self, chunk: &[Opportunity]) -> Result<(Self, Vec<bool>), Refusal> {
-        let edit::Edited { mut snapshot, took_effect } =
+        let edit::Edited { snapshot, took_effect } =
             edit::apply(&self.snapshot, chunk).ok_or(Refusal::NoEffect)?;
-        let mut complexity = Complexity::of(&snapshot);
-        if complexity >= self.complexity && !chunk.iter().any(|opportunity| opportunity.grows) {
-            snapshot = edit::sweep(&self.snapshot, &snapshot).ok_or(Refusal::NotSimpler)?;
-            complexity = Complexity::of(&snapshot);
-            if complexity >= self.complexity {
-                return Err(Refusal::NotSimpler);
+        let unswept = Self::of(snapshot);
+        let candidate = match self.admit(&unswept, chunk) {
+            Err(refusal @ (Refusal::NotSimpler | Refusal::Undefined(_))) => {
+                let swept =
+                    Self::of(edit::sweep(&self.snapshot, &unswept.snapshot).ok_or(refusal)?);
+                self.admit(&swept, chunk).map(|()| swept)
             }
+            verdict => verdict.map(|()| unswept),
+        };
+        Ok((candidate?, took_effect))
+    }
+
+    fn admit(&self, next: &Self, chunk: &[Opportunity]) -> Result<(), Refusal> {
+        if next.complexity >= self.complexity && !chunk.iter().any(|found| found.grows) {
+            return Err(Refusal::NotSimpler);
         }
-        let findings = Findings::of(&snapshot);
-        if let Some(fault) = findings.first_new_since(&self.findings) {
+        if let Some(fault) = next.findings().first_new_since(self.findings()) {
             return Err(Refusal::Invalid(fault));
         }
-        let hazards = OnceLock::new();
-        if snapshot.policy().keep_defined && !chunk.iter().all(|found| found.keeps_values) {
-            let before = (&self.snapshot, self.hazards.get_or_init(|| Survey::of(&self.snapshot)));
-            let after = (&snapshot, hazards.get_or_init(|| Survey::of(&snapshot)));
-            hazards::first_new(before, after)
-                .map_or(Ok(()), |rule| Err(Refusal::Undefined(rule)))?;
+        if self.snapshot.policy().keep_defined
+            && !chunk.iter().all(|found| found.keeps_values)
+            && let Some(rule) = hazards::first_new(self.survey(), next.survey())
+        {
+            return Err(Refusal::Undefined(rule));
         }
-        Ok((Self { snapshot, complexity, findings, hazards }, took_effect))
+        Ok(())
+    }
+
+    fn findings(&self) -> &Findings {
+        self.findings.get_or_init(|| Findings::of(&self.snapshot))
+    }
+
+    fn survey(&self) -> (&Snapshot, &Survey) {
+        (&self.snapshot, self.hazards.get_or_init(|| Survey::of(&self.snapshot)))
     }
 }

@@ -17,7 +17,3 @@ pub mod reflect;
 pub mod verify;
 
 pub use rspirv::spirv;
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

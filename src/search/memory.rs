@@ -59,8 +59,8 @@ impl Memory {
     /// The factor for a pass's stated risks. While a pass succeeds, its chunks grow geometrically.
     pub fn correction(&self, pass: PassIndex) -> f32 {
         let record = self.records.get(&pass).copied().unwrap_or_default();
-        // A pass that is said to be safe loses that name at its first failure.
-        let prior = if record.failures > record.expected { knob("PRIOR", 0.2) } else { 1.0 };
+        // A pass that is said to be safe soon loses that name when it fails.
+        let prior = if record.failures > record.expected { 0.5 } else { 1.0 };
         (prior + record.failures) / (prior + record.expected)
     }
 
@@ -141,5 +141,3 @@ impl Verdicts {
         self.interesting.clear();
     }
 }
-
-pub use reducer_passes::knob;

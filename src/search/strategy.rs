@@ -268,11 +268,7 @@ impl Strategy {
                     replay(&mut draft, front)?;
                     1.0 - total_risk(&draft.moves) / total_risk(&self.suspects)
                 }
-                None => self.gather(
-                    &mut draft,
-                    workshop,
-                    reducer_passes::knob("BUDGET", EVEN_ODDS) * stretch,
-                )?,
+                None => self.gather(&mut draft, workshop, EVEN_ODDS * stretch)?,
             };
             let Draft {
                 candidate,

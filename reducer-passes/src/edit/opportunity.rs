@@ -140,14 +140,10 @@ impl Opportunity {
 
     /// Nothing takes over the job of an instruction that this removes.
     pub fn only_deletes(&self) -> bool {
-        !self.edits.iter().any(|edit| {
-            matches!(
-                edit,
-                Edit::Insert { .. }
-                    | Edit::ReplaceUses { .. }
-                    | Edit::Move { .. }
-                    | Edit::MoveAfter { .. }
-            )
-        })
+        let replaces = |edit: &Edit| {
+            use Edit::*;
+            matches!(edit, Insert { .. } | ReplaceUses { .. } | Move { .. } | MoveAfter { .. })
+        };
+        !matches!(self.edits[..], [Edit::SetWord { .. }]) && !self.edits.iter().any(replaces)
     }
 }

@@ -9,7 +9,9 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
         let is_condition =
             snapshot.scalar(of_type).is_some_and(|scalar| scalar.kind == ScalarKind::Bool);
         let zero = Term::zero(snapshot, of_type).filter(|_| !operands::is_divisor(user, word));
-        let one = Term::one(snapshot, of_type).filter(|_| is_condition || zero.is_none());
+        // Zero tends to hide a wrong value, since it swallows products and ends loops.
+        let wants_one = is_condition || zero.is_none() || snapshot.policy().keep_defined;
+        let one = Term::one(snapshot, of_type).filter(|_| wants_one);
         // Removing a condition makes it true, so false is a different experiment.
         let is_sole_use = is_condition && snapshot.users(value.word(2)).len() == 1;
         [one, zero].into_iter().enumerate().filter_map(move |(variant, constant)| {

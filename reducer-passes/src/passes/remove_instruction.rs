@@ -16,7 +16,7 @@ use crate::edit::{Edit, Opportunity};
 use crate::ir::{Instruction, Position, opcodes};
 
 /// The chance that a needed instruction needs something one, two or three steps before it.
-const RISK_BY_DISTANCE: [f32; 3] = [0.45, 0.2, 0.1];
+const RISK_BY_DISTANCE: [f32; 3] = [0.25, 0.1, 0.05];
 
 pub fn find(snapshot: &Snapshot, needed: Needed<'_>) -> Vec<Opportunity> {
     let unused =
@@ -33,11 +33,7 @@ pub fn find(snapshot: &Snapshot, needed: Needed<'_>) -> Vec<Opportunity> {
         code.iter().partition(|i| distances.contains_key(&i.position));
 
     // Until something is known to be needed, something surely is.
-    let far_risk = if known.is_empty() {
-        crate::knob("FAR0", 1.3)
-    } else {
-        crate::knob("FAR1", 0.4) + crate::knob("FARK", 0.1) * known.len() as f32
-    };
+    let far_risk = if known.is_empty() { 1.3 } else { 0.15 + 0.1 * known.len() as f32 };
     let shares = shares_of_suspicion(&far);
     all.extend(
         far.iter()
@@ -47,7 +43,7 @@ pub fn find(snapshot: &Snapshot, needed: Needed<'_>) -> Vec<Opportunity> {
     );
     for (distance, risk) in RISK_BY_DISTANCE.into_iter().enumerate().rev() {
         let ring = near.iter().rev().filter(|i| distances[&i.position] == distance);
-        all.extend(share_risk(risk * crate::knob("NEAR", 1.0), ring.map(|i| discard(i.position))));
+        all.extend(share_risk(risk, ring.map(|i| discard(i.position))));
     }
     all.extend(known.iter().rev().map(|i| discard(i.position).risk(0.5)));
 
