@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Shows how the time and memory for one candidate grow with the module, for several shapes."""
 import argparse
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -39,7 +40,10 @@ def main() -> None:
         for shape in shapes.SHAPES:
             costs = []
             for size in args.sizes:
-                module.write_bytes(shapes.build(shape, size))
+                # A child's peak memory includes its parent's, so the building is done elsewhere.
+                builder = multiprocessing.Process(target=shapes.write, args=(shape, size, module))
+                builder.start()
+                builder.join()
                 costs.append(min(measure(args.reducer.resolve(), module, args.flags) for _ in range(2)))
             cells = [f"{seconds * 1000:.0f} ms, {megabytes:.0f} MB" for seconds, megabytes in costs]
             growth = ", ".join(f"{new / old:.1f}×" for old, new in zip(*costs[-2:]))

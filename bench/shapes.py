@@ -3,6 +3,7 @@ import sys
 from array import array
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 
 FUNCTION, FUNCTION_END, CALL, LOAD, STORE, ADD, LESS = 54, 56, 57, 61, 62, 128, 177
 LOOP_MERGE, SELECTION_MERGE, LABEL, BRANCH, BRANCH_IF, RETURN = 246, 247, 248, 249, 250, 253
@@ -121,10 +122,10 @@ Shape = Callable[[Builder, int], None]
 SHAPES: list[Shape] = [many_functions, huge_block, many_blocks, many_loops, deep_nesting, long_chain]
 
 
-def build(shape: Shape, size: int) -> bytes:
-    """A module of about `size` instructions."""
+def write(shape: Shape, size: int, path: Path) -> None:
+    """Writes a module of about `size` instructions."""
     out = Builder()
     out.begin(MAIN)
     shape(out, size)
     out.end()
-    return out.finish()
+    path.write_bytes(out.finish())

@@ -9,6 +9,7 @@
 pub mod analysis;
 pub mod candidate;
 pub mod edit;
+mod exercise;
 mod hazards;
 pub mod ir;
 pub mod passes;
@@ -16,4 +17,5 @@ pub mod policy;
 pub mod reflect;
 pub mod verify;
 
+pub use exercise::exercise;
 pub use rspirv::spirv;

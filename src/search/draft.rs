@@ -5,13 +5,18 @@ use std::rc::Rc;
 
 use reducer_passes::analysis::{Snapshot, orphans};
 use reducer_passes::candidate::Candidate;
-use reducer_passes::edit::{self, Edit, Opportunity};
+use reducer_passes::edit::{Edit, Opportunity};
 use reducer_passes::ir::opcodes;
 use rustc_hash::FxHashSet;
 
 use super::Validator;
+use super::chunk::{Chunk, count_fitting, fill};
 use super::memory::{Key, Memory, Move, total_risk};
 use super::workshop::{Halt, Note, PassIndex, Workshop};
+
+/// A pass may spend this many attempts times instructions on one chunk before the others get a turn.
+const EFFORT: usize = 2_000_000;
+const FEWEST_ATTEMPTS: usize = 24;
 
 /// Says whether an opportunity may be taken, and at what risk if not the usual one.
 pub type Select<'a> = &'a dyn Fn(&Snapshot, &Opportunity, Move) -> Option<Move>;
@@ -21,6 +26,7 @@ pub struct Draft<'a> {
     memory: &'a Memory,
     /// Asked about every chunk. That is slow, so it is done only to find what it objects to.
     referee: Option<&'a dyn Validator>,
+    attempts_left: usize,
     pub candidate: Rc<Candidate>,
     pub moves: Vec<Move>,
     pub renumbers: bool,
@@ -29,6 +35,8 @@ pub struct Draft<'a> {
     pub refused_at_start: FxHashSet<Key>,
     /// What gave none later on, which counts only if the draft is accepted.
     pub refused_later: FxHashSet<Key>,
+    /// The passes that were passed over for giving only refusals, at great cost.
+    pub fruitless: Vec<PassIndex>,
     pub panic: Option<Note>,
 }
 
@@ -39,27 +47,6 @@ pub enum Progress {
     Exhausted,
     /// Its next opportunity is too risky to share this candidate.
     Full,
-}
-
-#[derive(Default)]
-struct Chunk {
-    opportunities: Vec<Opportunity>,
-    moves: Vec<Move>,
-}
-
-impl Chunk {
-    fn push(&mut self, (opportunity, planned): (Opportunity, Move)) {
-        self.opportunities.push(opportunity);
-        self.moves.push(planned);
-    }
-
-    fn into_items(self) -> impl Iterator<Item = (Opportunity, Move)> {
-        self.opportunities.into_iter().zip(self.moves)
-    }
-
-    fn split_off(&mut self, at: usize) -> Self {
-        Self { opportunities: self.opportunities.split_off(at), moves: self.moves.split_off(at) }
-    }
 }
 
 impl<'a> Draft<'a> {
@@ -73,12 +60,14 @@ impl<'a> Draft<'a> {
             workshop,
             memory,
             referee,
+            attempts_left: 0,
             candidate: start,
             moves: Vec::new(),
             renumbers: false,
             grows: false,
             refused_at_start: FxHashSet::default(),
             refused_later: FxHashSet::default(),
+            fruitless: Vec::new(),
             panic: None,
         }
     }
@@ -90,7 +79,7 @@ impl<'a> Draft<'a> {
         select: Select<'_>,
         budget: f32,
     ) -> Result<Progress, Halt> {
-        if self.memory.panicked.contains(&pass) {
+        if self.memory.panicked.contains(&pass) || self.fruitless.contains(&pass) {
             return Ok(Progress::Exhausted);
         }
         catch_unwind(AssertUnwindSafe(|| self.add_chunk(pass, select, budget))).unwrap_or_else(
@@ -129,7 +118,11 @@ impl<'a> Draft<'a> {
         });
         let room = budget - total_risk(&self.moves);
         let mut spare = Chunk::default();
-        loop {
+        self.attempts_left = match memory.is_out_of_luck(pass) {
+            true => usize::MAX,
+            false => (EFFORT / snapshot.instruction_count().max(1)).max(FEWEST_ATTEMPTS),
+        };
+        while self.attempts_left > 0 {
             self.workshop.may_go_on()?;
             let mut chunk = fill(snapshot, spare, &mut offers, room);
             if chunk.moves.is_empty() {
@@ -144,6 +137,8 @@ impl<'a> Draft<'a> {
                 return Ok(Progress::Extended);
             }
         }
+        self.fruitless.push(pass);
+        Ok(Progress::Exhausted)
     }
 
     /// Applies the chunk, without those of its opportunities that bisection shows to spoil it.
@@ -151,8 +146,12 @@ impl<'a> Draft<'a> {
         // Each attempt takes linear time, so settle for a part rather than search a huge chunk.
         let mut patience = 8 + 2 * chunk.moves.len().ilog2();
         let (mut kept, mut result, mut pending) = (Chunk::default(), None, vec![chunk]);
-        while let Some(part) = pending.pop().filter(|_| patience > 0 || result.is_none()) {
+        while let Some(part) = pending.pop() {
+            if self.attempts_left == 0 || patience == 0 && result.is_some() {
+                break;
+            }
             self.workshop.may_go_on()?;
+            self.attempts_left -= 1;
             patience = patience.saturating_sub(1);
             let before = kept.moves.len();
             part.into_items().for_each(|item| kept.push(item));
@@ -209,47 +208,4 @@ impl<'a> Draft<'a> {
             && retried.count() == 0
             && count(result) < count(start)
     }
-}
-
-/// Takes offers until those that would take effect are worth `room`, and returns only those.
-///
-/// An offer may have no effect until a later one joins it, so all stay in play to the end.
-fn fill(
-    snapshot: &Snapshot,
-    mut chunk: Chunk,
-    offers: &mut impl Iterator<Item = (Opportunity, Move)>,
-    room: f32,
-) -> Chunk {
-    let (mut worth, mut at_least) = (0.0, 1);
-    let order = loop {
-        let (before, mut added) = (chunk.moves.len(), 0.0);
-        let mut is_exhausted = false;
-        while !is_exhausted && (worth + added < room || chunk.moves.len() < before + at_least) {
-            let offer = offers.next().inspect(|(_, planned)| added += planned.risk);
-            is_exhausted = offer.map(|offer| chunk.push(offer)).is_none();
-        }
-        if chunk.moves.is_empty() {
-            return chunk;
-        }
-        let order = edit::working_order(snapshot, &chunk.opportunities);
-        worth = order.iter().map(|&index| chunk.moves[index].risk).sum();
-        if is_exhausted || worth > 0.0 && worth >= room {
-            break order;
-        }
-        at_least = chunk.moves.len();
-    };
-    let (mut items, mut kept) =
-        (chunk.into_items().map(Some).collect::<Vec<_>>(), Chunk::default());
-    order.into_iter().filter_map(|index| items[index].take()).for_each(|item| kept.push(item));
-    kept
-}
-
-/// How many of the first moves come closest to `room`.
-pub fn count_fitting(moves: &[Move], room: f32) -> usize {
-    let mut left = f64::from(room);
-    let fits = |planned: &&Move| {
-        left -= f64::from(planned.risk);
-        left + f64::from(planned.risk) / 2.0 > 0.0
-    };
-    moves.iter().take_while(fits).count()
 }

@@ -55,6 +55,8 @@ struct Record {
     debt: f32,
 }
 
+const MOST_DEBT: f32 = 6.0;
+
 impl Memory {
     /// The factor for a pass's stated risks. While a pass succeeds, its chunks grow geometrically.
     pub fn correction(&self, pass: PassIndex) -> f32 {
@@ -65,7 +67,11 @@ impl Memory {
     }
 
     pub fn is_out_of_luck(&self, pass: PassIndex) -> bool {
-        self.records.get(&pass).is_some_and(|record| record.debt >= 6.0)
+        self.records.get(&pass).is_some_and(|record| record.debt >= MOST_DEBT)
+    }
+
+    pub fn put_out_of_luck(&mut self, pass: PassIndex) {
+        self.records.entry(pass).or_default().debt += MOST_DEBT;
     }
 
     pub fn record_success(&mut self, moves: &[Move]) {

@@ -13,7 +13,8 @@ use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::{Edit, Opportunity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::{Draft, Progress, count_fitting};
+use super::chunk::count_fitting;
+use super::draft::{Draft, Progress};
 use super::memory::{Digest, Key, Memory, Move, Verdicts, total_risk};
 use super::workshop::{Halt, Note, PassIndex, Workshop};
 use super::{SLOW_TO_VALIDATE, Settings, Validator};
@@ -197,6 +198,8 @@ impl Strategy {
         } else if trial.grows && self.detour.is_none() {
             let (best, memory) = (self.current.clone(), self.memory.clone());
             self.detour = Some(Rc::new(Detour { best, memory, cause: trial.moves[0], trials: 0 }));
+            // The point of a detour is to make possible what was not.
+            self.memory.failed.retain(|key, _| key.anchor != trial.moves[0].key.anchor);
         }
         self.memory.record_success(&trial.moves);
         self.memory.refused.extend(&trial.refused_later);
@@ -277,10 +280,12 @@ impl Strategy {
                 grows,
                 refused_at_start,
                 refused_later,
+                fruitless,
                 panic,
                 ..
             } = draft;
             self.memory.refused.extend(refused_at_start);
+            fruitless.into_iter().for_each(|pass| self.memory.put_out_of_luck(pass));
             if let Some(note @ Note::PassPanicked { pass, .. }) = panic {
                 self.memory.panicked.insert(pass);
                 notes.push(note);

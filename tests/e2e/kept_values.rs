@@ -3,7 +3,6 @@
 //! `SEEDS=10..50` in the environment tries other shaders.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::Opportunity;
@@ -12,14 +11,8 @@ use reducer_passes::passes::{PASSES, Pass};
 use reducer_passes::policy::Policy;
 use reducer_passes::verify;
 
-use crate::seeded_shaders::Shaders;
+use crate::seeded_shaders::{Shaders, seeds};
 use crate::support::Sandbox;
-
-fn seeds() -> Range<u64> {
-    let range = std::env::var("SEEDS").unwrap_or("0..1".into());
-    let (first, end) = range.split_once("..").expect("SEEDS is such as 10..50");
-    first.parse().unwrap()..end.parse().unwrap()
-}
 
 fn claims(pass: &Pass, from: &Candidate) -> Vec<Opportunity> {
     pass.opportunities(&from.snapshot).filter(|found| found.keeps_values).collect()
@@ -113,4 +106,46 @@ fn with_locals_in_variables() {
 #[test]
 fn in_phi_form() {
     has_some_of_each_pass(&prove("--ssa-rewrite"));
+}
+
+/// A sandbox whose test holds while the shader computes what `in.spv` does.
+fn with_same_output(body: &str) -> Sandbox {
+    let sandbox = Sandbox::with_test(&format!("{} | cmp -s - expected", on_lavapipe("\"$1\"")));
+    let buffers =
+        "layout(binding = 0) buffer X { int x[]; }; layout(binding = 1) buffer Y { int y[]; };";
+    sandbox.compile(
+        "in.spv",
+        "comp",
+        &format!("#version 450\n{buffers}\nvoid main() {{ {body} }}"),
+    );
+    sandbox.shell(&format!("{} >expected", on_lavapipe("in.spv"))).succeeds();
+    sandbox
+}
+
+#[test]
+fn each_of_the_three_passes_alone_shortens_a_shader() {
+    let sandbox = with_same_output(
+        "int a = x[0], sum = 0, idle = 1;
+        for (int i = 0; i < 8; i++) { sum += a; idle *= 3; y[i] = i; }
+        x[1] = sum + a * 2 - a - a;",
+    );
+    for pass in ["local-load-store", "scalar-evolution", "loop-fission"] {
+        sandbox.reduce(&["--passes", pass]).succeeds();
+        assert!(
+            sandbox.instruction_count("out.spv") < sandbox.instruction_count("in.spv"),
+            "{pass}"
+        );
+    }
+}
+
+/// The second statement needs only one iteration, which shows once it has a loop of its own.
+#[test]
+fn a_split_leads_to_a_smaller_result() {
+    let sandbox =
+        with_same_output("for (int i = 0; i < 8; i++) { x[i] = i; if (i == 0) y[0] += 1; }");
+    let size = |flags: &[&str]| {
+        sandbox.reduce(&[flags, &["--keep-defined", "--keep-interface"]].concat()).succeeds();
+        sandbox.instruction_count("out.spv")
+    };
+    assert!(size(&[]) < size(&["--skip-passes=loop-fission"]));
 }

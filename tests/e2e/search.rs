@@ -139,3 +139,21 @@ fn keep_defined_adds_no_undefined_value() {
     assert_eq!(sandbox.text("undefined"), "");
     assert!(sandbox.instruction_count("out.spv") < 60);
 }
+
+#[test]
+fn a_result_cannot_be_reduced_again() {
+    let sandbox =
+        Sandbox::with_test(&format!(r#"{DIVIDES} && spirv-dis "$1" | grep -q OpLoopMerge"#));
+    sandbox.reduce(&[]).succeeds();
+    sandbox.run(&["out.spv", "--test", "./test.sh", "-o", "again.spv"]).succeeds();
+    assert_eq!(sandbox.read("again.spv"), sandbox.read("out.spv"));
+}
+
+#[test]
+fn an_opcode_survives_although_its_result_is_unused() {
+    let sandbox = Sandbox::with_test(DIVIDES);
+    sandbox.reduce(&["--report=r.json"]).succeeds();
+    assert!(!sandbox.disassemble("out.spv").contains("OpStore"));
+    assert!(sandbox.instruction_count("out.spv") <= 14);
+    assert!(sandbox.json("r.json")["tests"].as_u64() < Some(30));
+}

@@ -1,6 +1,8 @@
 //! Small compute shaders, made from a seed. Their behaviour is defined: every variable is
 //! initialised, every loop ends, and every index is in bounds.
 
+use std::ops::Range;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -75,6 +77,12 @@ layout(binding = 1) buffer Y { int y[]; };
 void bump(inout int v) { v = v * 3 + 1; }
 void log(int v) { y[40] = y[40] * 5 + v; }
 int pick(int p, int q) { if (p > q) return p - 1; return q; }";
+
+pub fn seeds() -> Range<u64> {
+    let range = std::env::var("SEEDS").unwrap_or("0..1".into());
+    let (first, end) = range.split_once("..").expect("SEEDS is such as 10..50");
+    first.parse().unwrap()..end.parse().unwrap()
+}
 
 pub struct Shaders(Xoshiro256PlusPlus);
 

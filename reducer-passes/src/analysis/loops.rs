@@ -146,7 +146,7 @@ impl Loops {
         }
         self.outer_first = vec![0; self.all.len()];
         let mut next_outermost = 0;
-        for index in 0..self.all.len() {
+        for (index, &size) in sizes.iter().enumerate() {
             let (start, depth) = match self.all[index].parent {
                 None => (next_outermost, 1),
                 Some(parent) => {
@@ -156,8 +156,8 @@ impl Loops {
                     (sibling.unwrap_or(self.all[parent].nest.start + 1), self.all[parent].depth + 1)
                 }
             };
-            next_outermost = next_outermost.max(start + sizes[index]);
-            (self.all[index].nest, self.all[index].depth) = (start..start + sizes[index], depth);
+            next_outermost = next_outermost.max(start + size);
+            (self.all[index].nest, self.all[index].depth) = (start..start + size, depth);
             self.outer_first[start] = index;
         }
         for (block, innermost) in self.innermost.iter().enumerate() {

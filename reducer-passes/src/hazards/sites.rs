@@ -134,22 +134,22 @@ impl Finder<'_> {
                 .map_or(0, |(scalar, _)| scalar.width.into())
         };
         match instruction.op {
-            _ if operands::is_divisor(instruction, 4) => {
+            _ if operands::is_divisor(instruction, 4)
                 // The least integer divided by -1 overflows.
-                if !self.stays_within(instruction, 4, |divisor| divisor > 0) {
-                    self.add(DIVISION, block, instruction, instruction.words_from(3), None);
-                }
+                && !self.stays_within(instruction, 4, |divisor| divisor > 0) =>
+            {
+                self.add(DIVISION, block, instruction, instruction.words_from(3), None);
             }
-            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-                if !self.stays_within(instruction, 4, |shift| (0..width()).contains(&shift)) {
-                    self.add(
-                        SHIFT,
-                        block,
-                        instruction,
-                        instruction.words_from(4),
-                        Some(width() as u64),
-                    );
-                }
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic
+                if !self.stays_within(instruction, 4, |shift| (0..width()).contains(&shift)) =>
+            {
+                self.add(
+                    SHIFT,
+                    block,
+                    instruction,
+                    instruction.words_from(4),
+                    Some(width() as u64),
+                );
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
                 let field = instruction.words_from(instruction.words.len().saturating_sub(2));

@@ -70,7 +70,7 @@ use crate::ir::Tag;
 /// Whether the search has found that the bug needs this instruction.
 pub type Needed<'a> = &'a dyn Fn(Tag) -> bool;
 
-type Opportunities<'a> = Box<dyn Iterator<Item = Opportunity> + 'a>;
+pub type Opportunities<'a> = Box<dyn Iterator<Item = Opportunity> + 'a>;
 
 /// Finds one kind of simplification. A pass only describes: it changes nothing, and it need not be
 /// sure that an opportunity gives a valid or a simpler module, since both are checked.
@@ -80,7 +80,7 @@ pub struct Pass {
     pub summary: &'static str,
     /// The usual chance that one of its opportunities loses the bug.
     pub risk: f32,
-    find: for<'a> fn(&'a Snapshot, Needed<'_>) -> Opportunities<'a>,
+    pub find: for<'a> fn(&'a Snapshot, Needed<'_>) -> Opportunities<'a>,
 }
 
 impl Pass {

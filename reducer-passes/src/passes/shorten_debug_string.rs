@@ -57,8 +57,9 @@ fn source_text_at(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<u
 fn may_change(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
     // Line numbers are checked against source text, and reflection must match the entry point.
     let is_checked = |(user, word): (Instruction<'_>, usize)| {
-        user.op == Op::ExtInst && source_text_at(snapshot, user) == Some(word)
-            || user.op == Op::ExtInst && user.word(4) == DebugOp::DebugSourceContinued as u32
+        let is_text = source_text_at(snapshot, user) == Some(word)
+            || user.word(4) == DebugOp::DebugSourceContinued as u32;
+        is_text && user.op == Op::ExtInst
             || snapshot.extended_set(user) == Some(ExtendedSet::NonSemantic)
                 && snapshot.layout().is_global(user.position)
     };

@@ -120,14 +120,13 @@ fn check_private_memory(snapshot: &Snapshot, findings: &mut Findings) {
         };
         let part_has_layout = declaration.operands().any(|(_, part)| has_layout.contains(&part));
         match declaration.op {
-            Op::TypeStruct | Op::TypeArray => {
-                if part_has_layout
+            Op::TypeStruct | Op::TypeArray
+                if (part_has_layout
                     || has_offsets()
                     || snapshot.is_block(id)
-                    || snapshot.is_decorated(id, Decoration::ArrayStride)
-                {
-                    has_layout.insert(id);
-                }
+                    || snapshot.is_decorated(id, Decoration::ArrayStride)) =>
+            {
+                has_layout.insert(id);
             }
             Op::TypePointer
                 if [StorageClass::Function as u32, StorageClass::Private as u32]
