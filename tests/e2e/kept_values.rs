@@ -142,7 +142,7 @@ fn each_of_the_three_passes_alone_shortens_a_shader() {
 #[test]
 fn a_split_leads_to_a_smaller_result() {
     let sandbox =
-        with_same_output("for (int i = 0; i < 8; i++) { x[i] = i; if (i == 0) y[0] += 1; }");
+        with_same_output("for (int i = 0; i < 8; i++) { x[i] = i; y[0] += int(i == 0); }");
     let size = |flags: &[&str]| {
         sandbox.reduce(&[flags, &["--keep-defined", "--keep-interface"]].concat()).succeeds();
         sandbox.instruction_count("out.spv")

@@ -32,9 +32,9 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
             edits: vec![Edit::Remove(call.position)],
         };
         let opportunity = Opportunity::new(call.position, inliner.run(block)).keeping_values();
-        // A body of one instruction takes the place of the call.
-        let body = callee.span.end - snapshot.blocks()[callee.blocks.start].span.start - 3;
-        Some(if is_last_use || body <= 1 { opportunity } else { opportunity.growing() })
+        // One instruction, besides the label, the return and the end, takes the place of the call.
+        let size = callee.span.end - snapshot.blocks()[callee.blocks.start].span.start;
+        Some(if is_last_use || size <= 4 { opportunity } else { opportunity.growing() })
     })
 }
 

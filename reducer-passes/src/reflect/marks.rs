@@ -10,6 +10,10 @@ use crate::ir::{ExtendedSet, Instruction, Module, opcodes};
 pub fn marks(module: &Module) -> BTreeSet<String> {
     let mut seen = BTreeSet::new();
     let first_of_each_kind = module.instructions().filter(|i| {
+        // The reducer leaves such a copy where any instruction would do.
+        if i.op == Op::CopyObject && opcodes::is_constant(module.op_of(i.word(3))) {
+            return false;
+        }
         let detail = match i.op {
             Op::Capability => (i.word(1), 0),
             Op::ExtInst => (i.word(3), i.word(4)),

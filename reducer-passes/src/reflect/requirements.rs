@@ -13,6 +13,8 @@ pub struct Requirements {
     /// A workgroup size is given by ids.
     pub local_size_id: bool,
     pub initialised_workgroup_memory: bool,
+    /// Plain atomics on floats, which no capability declares.
+    pub float_atomics: bool,
     /// It may follow pointers that it finds in buffers.
     pub physical_pointers: bool,
 }
@@ -31,6 +33,11 @@ impl Requirements {
             }),
             initialised_workgroup_memory: module.all(Op::Variable).any(|variable| {
                 variable.word(3) == StorageClass::Workgroup as u32 && variable.word(4) != 0
+            }),
+            float_atomics: module.instructions().any(|atomic| {
+                let of_type = atomic.result_type().or_else(|| module.type_of(atomic.word(4)));
+                matches!(atomic.op, Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange)
+                    && of_type.is_some_and(|id| module.op_of(id) == Op::TypeFloat)
             }),
             physical_pointers: module
                 .all(Op::TypePointer)

@@ -38,6 +38,7 @@ macro_rules! any {
 
 pub const LOCAL_SIZE_ID: Means = feature!(V13, maintenance4);
 pub const ZERO_WORKGROUP: Means = feature!(V13, shader_zero_initialize_workgroup_memory);
+pub const FLOAT_ATOMICS: Means = feature!(AtomicFloat, shader_buffer_float32_atomics);
 pub const SCALAR_LAYOUT: Means = feature!(V12, scalar_block_layout);
 
 /// Any one of them is enough. There are none for a capability that is not Vulkan's, or is too new.

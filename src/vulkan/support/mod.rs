@@ -104,6 +104,7 @@ fn demands(shader: &Shader) -> Vec<(String, Vec<Means>)> {
             "a Workgroup initialiser",
             capabilities::ZERO_WORKGROUP,
         ),
+        (needs.float_atomics, "an atomic on a float", capabilities::FLOAT_ATOMICS),
         (shader.needs_scalar_layout, "its block layout", capabilities::SCALAR_LAYOUT),
     ];
     let used = undeclared.into_iter().filter(|(is_used, ..)| *is_used);

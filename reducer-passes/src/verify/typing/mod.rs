@@ -13,6 +13,8 @@ use crate::analysis::{Snapshot, indexing};
 use crate::ir::{ExtendedSet, opcodes};
 use typed::Typed;
 
+const MISFIT: &str = "the types of an instruction do not fit";
+
 pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
     let has_storage_only = snapshot.globals().any(|global| {
         opcodes::is_type(global.op) && snapshot.facts(global.word(1)).is_storage_only
@@ -20,9 +22,10 @@ pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
     for instruction in snapshot.instructions() {
         let typed = Typed { snapshot, instruction };
         match typed.is_sound() {
-            Some(holds) => {
-                findings.expect(holds, "the types of an instruction do not fit", instruction)
+            Some(holds) if opcodes::is_between(instruction.op, Op::SNegate, Op::FMod) => {
+                findings.require(holds, MISFIT, instruction)
             }
+            Some(holds) => findings.expect(holds, MISFIT, instruction),
             None => signatures::assume_sound(snapshot, instruction, findings),
         }
         if has_storage_only {
