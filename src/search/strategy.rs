@@ -11,6 +11,7 @@ use rand::{RngExt, SeedableRng};
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::{Edit, Opportunity};
+use reducer_passes::ir::opcodes;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunk::count_fitting;
@@ -23,9 +24,6 @@ use super::{SLOW_TO_VALIDATE, Settings, Validator};
 const EVEN_ODDS: f32 = std::f32::consts::LN_2;
 /// Keeps the cost of one candidate linear in the module.
 const MOST_CHUNKS: usize = 48;
-/// An input up to this size may be an earlier result. Taking single moves until one gains repeats
-/// the last round of the run that made it, so a result is not reduced any further.
-const SIZE_OF_A_RESULT: usize = 300;
 /// How many candidates a move that grows the module is given to pay off.
 const LONGEST_DETOUR: u32 = 40;
 
@@ -93,6 +91,8 @@ pub struct Strategy {
     /// The module has changed since some opportunity was refused.
     has_stale_refusals: bool,
     size_at_last_amnesty: usize,
+    /// Set until the first gain for an input that may be an earlier result. Single moves repeat the
+    /// last round of the run that made it, so a result is not reduced any further.
     moves_singly: bool,
     validator_is_binding: bool,
     validator_has_seen_current: bool,
@@ -104,6 +104,8 @@ pub struct Strategy {
 impl Strategy {
     pub fn new(input: Rc<Candidate>, settings: &Settings) -> Self {
         let size = input.snapshot.instruction_count();
+        let names = input.snapshot.globals().filter(|global| opcodes::is_name(global.op)).count();
+        let is_like_a_result = size <= 300 && names <= 3;
         Self {
             current: input,
             detour: None,
@@ -115,7 +117,7 @@ impl Strategy {
             gained_in_round: false,
             has_stale_refusals: false,
             size_at_last_amnesty: size,
-            moves_singly: size <= SIZE_OF_A_RESULT,
+            moves_singly: is_like_a_result,
             validator_is_binding: !settings.validator_rejects_input,
             validator_has_seen_current: true,
             jitter: (settings.seed != 0).then(|| Xoshiro256PlusPlus::seed_from_u64(settings.seed)),
