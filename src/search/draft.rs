@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Validator;
 use super::chunk::{Chunk, count_fitting, fill};
-use super::memory::{Key, Memory, Move, total_risk};
+use super::memory::{Digest, Key, Memory, Move, total_risk};
 use super::workshop::{Halt, Note, PassIndex, Workshop};
 
 /// A pass may spend this many attempts times instructions on one chunk before the others get a turn.
@@ -27,17 +27,44 @@ pub struct Draft<'a> {
     /// Asked about every chunk. That is slow, so it is done only to find what it objects to.
     referee: Option<&'a dyn Validator>,
     attempts_left: usize,
-    pub candidate: Rc<Candidate>,
+    candidate: Rc<Candidate>,
     pub moves: Vec<Move>,
-    pub renumbers: bool,
-    pub grows: bool,
+    renumbers: bool,
+    grows: bool,
+    refused_later: FxHashSet<Key>,
+    setbacks: Setbacks,
+}
+
+/// What drafting has shown, whatever the test will say.
+#[derive(Default)]
+pub struct Setbacks {
     /// What gave no candidate from the draft's starting point.
-    pub refused_at_start: FxHashSet<Key>,
-    /// What gave none later on, which counts only if the draft is accepted.
-    pub refused_later: FxHashSet<Key>,
+    pub refused: FxHashSet<Key>,
     /// The passes that were passed over for giving only refusals, at great cost.
     pub fruitless: Vec<PassIndex>,
     pub panic: Option<Note>,
+}
+
+/// A candidate that awaits its verdict.
+pub struct Trial {
+    pub candidate: Rc<Candidate>,
+    pub moves: Vec<Move>,
+    /// The estimated chance that it is interesting.
+    pub chance: f32,
+    pub digest: Digest,
+    /// The validator has yet to see it.
+    pub is_unvalidated: bool,
+    pub grows: bool,
+    /// What gave no candidate along the way, which counts only if this one is accepted.
+    pub refused_later: FxHashSet<Key>,
+}
+
+impl Trial {
+    /// The pass that takes the greatest risk.
+    pub fn chief_pass(&self) -> PassIndex {
+        let runs = self.moves.chunk_by(|a, b| a.key.pass == b.key.pass);
+        runs.max_by(|a, b| total_risk(a).total_cmp(&total_risk(b))).map_or(0, |run| run[0].key.pass)
+    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -65,11 +92,21 @@ impl<'a> Draft<'a> {
             moves: Vec::new(),
             renumbers: false,
             grows: false,
-            refused_at_start: FxHashSet::default(),
             refused_later: FxHashSet::default(),
-            fruitless: Vec::new(),
-            panic: None,
+            setbacks: Setbacks::default(),
         }
+    }
+
+    /// There is no trial if the draft took no move.
+    pub fn finish(self, chance: f32) -> (Option<Trial>, Setbacks) {
+        let Self { candidate, moves, renumbers, grows, refused_later, setbacks, .. } = self;
+        let trial = (!moves.is_empty()).then(|| {
+            let digest = Digest::of(&candidate.snapshot);
+            let digest = if renumbers { digest.without_shape() } else { digest };
+            let chance = chance.clamp(0.03, 0.97);
+            Trial { candidate, moves, chance, digest, is_unvalidated: false, grows, refused_later }
+        });
+        (trial, setbacks)
     }
 
     /// Adds one chunk of the pass, so that the risk of the whole draft comes to about `budget`.
@@ -79,14 +116,14 @@ impl<'a> Draft<'a> {
         select: Select<'_>,
         budget: f32,
     ) -> Result<Progress, Halt> {
-        if self.memory.panicked.contains(&pass) || self.fruitless.contains(&pass) {
+        if self.memory.panicked.contains(&pass) || self.setbacks.fruitless.contains(&pass) {
             return Ok(Progress::Exhausted);
         }
         catch_unwind(AssertUnwindSafe(|| self.add_chunk(pass, select, budget))).unwrap_or_else(
             |payload| {
                 let text = payload.downcast_ref::<&str>().map(|text| (*text).to_owned());
                 let message = text.or_else(|| payload.downcast_ref().cloned()).unwrap_or_default();
-                self.panic = Some(Note::PassPanicked { pass, message });
+                self.setbacks.panic = Some(Note::PassPanicked { pass, message });
                 Ok(Progress::Full)
             },
         )
@@ -137,7 +174,7 @@ impl<'a> Draft<'a> {
                 return Ok(Progress::Extended);
             }
         }
-        self.fruitless.push(pass);
+        self.setbacks.fruitless.push(pass);
         Ok(Progress::Exhausted)
     }
 
@@ -162,7 +199,7 @@ impl<'a> Draft<'a> {
             let mut part = kept.split_off(before);
             if let [spoiler] = part.moves[..] {
                 let is_at_start = self.moves.is_empty() && before == 0;
-                if is_at_start { &mut self.refused_at_start } else { &mut self.refused_later }
+                if is_at_start { &mut self.setbacks.refused } else { &mut self.refused_later }
                     .insert(spoiler.key);
             } else {
                 pending.extend([part.split_off(part.moves.len() / 2), part]);

@@ -4,6 +4,7 @@
 //! value, so `speculation` can copy it and feed it guesses to keep several jobs busy. `driver`
 //! commits the real verdicts in order, and `supervisor` doubts them now and then.
 
+mod agenda;
 mod chunk;
 mod draft;
 mod driver;

@@ -1,8 +1,9 @@
 //! The tree of candidates that may be needed next: one branch for each verdict still unknown.
 
 use super::Verdict;
+use super::draft::Trial;
 use super::jobs::Ticket;
-use super::strategy::{Strategy, Trial};
+use super::strategy::Strategy;
 use super::workshop::{Halt, Note, Workshop};
 
 pub struct Node {

@@ -3,7 +3,7 @@
 use rspirv::spirv::{Decoration, Op};
 
 use super::{Snapshot, indexing};
-use crate::ir::{ExtendedSet, Instruction, opcodes};
+use crate::ir::{ExtendedSet, Instruction, OperandKind, opcodes};
 
 /// Every operand that is computed at run time, so that any other value will do there: the user, the
 /// word index and the definition.
@@ -43,7 +43,11 @@ pub fn takes_any_constant(snapshot: &Snapshot, user: Instruction<'_>, word: usiz
             !indexing::steps(snapshot, user)
                 .any(|step| step.word == word && snapshot.op_of(step.composite) == Op::TypeStruct)
         }
-        op if opcodes::is_image_access(op) => word == 4,
+        op if opcodes::is_image_access(op) => {
+            // `MakeTexelAvailable` and `MakeTexelVisible` take scopes.
+            let mask = user.index_of(OperandKind::ImageOperands);
+            word == 4 || mask.is_some_and(|at| word > at && user.word(at) & 0x300 == 0)
+        }
         _ if within(Op::GroupNonUniformAll, Op::GroupNonUniformBallot) => word == 4,
         _ if within(Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor) => word == 5,
         op => opcodes::is_arithmetic(op) || within(Op::DPdx, Op::FwidthCoarse),

@@ -88,6 +88,11 @@ impl Pass {
         PASSES.iter().find(|pass| pass.name == name)
     }
 
+    /// Some of its opportunities remove what other edits leave unused.
+    pub fn finds_leftovers(&self) -> bool {
+        ["remove-instruction", "remove-capability", "remove-extension"].contains(&self.name)
+    }
+
     /// The best first, and neighbours that can share a chunk next to each other. The search takes
     /// only as many as it needs, so a pass whose list could be long builds it lazily.
     pub fn opportunities<'a>(&self, snapshot: &'a Snapshot) -> Opportunities<'a> {
