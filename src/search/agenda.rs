@@ -8,7 +8,7 @@ use reducer_passes::edit::{Edit, Opportunity};
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Progress};
-use super::memory::{Key, Memory, Move, total_risk};
+use super::memory::{Key, Memory, Move, chance_of, total_risk};
 use super::workshop::{Halt, Workshop};
 
 /// The risk at which a candidate is as likely as not to keep the bug.
@@ -65,7 +65,7 @@ impl Agenda<'_> {
             return Ok(match tier {
                 Tier::Retry => 0.0,
                 Tier::Grows => 0.8,
-                _ => (-total_risk(&draft.moves)).exp(),
+                _ => chance_of(&draft.moves),
             });
         }
         let budget = EVEN_ODDS * self.boldness;
@@ -84,7 +84,7 @@ impl Agenda<'_> {
         if progress == Progress::Full {
             self.sweep_up(draft)?;
         }
-        Ok((-total_risk(&draft.moves)).exp())
+        Ok(chance_of(&draft.moves))
     }
 
     fn extend(&self, draft: &mut Draft<'_>, stage: Stage, budget: f32) -> Result<Progress, Halt> {

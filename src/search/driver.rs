@@ -17,8 +17,8 @@ use super::{
 
 /// How long a signal or the time limit may go unnoticed.
 const POLL: Duration = Duration::from_millis(20);
-/// How many candidates are made ahead of a free slot: one for each verdict of a single job.
-const MOST_WAITING: usize = 2;
+/// A candidate is made ahead of a free slot only if it is at least this likely to be needed.
+const WORTH_PREPARING: f32 = 0.25;
 
 pub struct Driver<'scope, 'env> {
     settings: &'env Settings,
@@ -109,8 +109,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
                 return self.commit(verdict).map(|()| None);
             }
-            let patience = if self.speculate()? { Duration::ZERO } else { POLL };
-            self.collect(patience)?;
+            self.work()?;
         }
     }
 
@@ -120,9 +119,10 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let Some(root) = &mut self.tree else { return Ok(false) };
         let prospects = root.prospects(depth);
         let slot = self.jobs.free_slot();
-        let has_room = prospects.nodes < 4 * self.settings.jobs.max(1)
-            && (slot.is_some() || prospects.waiting < MOST_WAITING);
-        let to_plan = prospects.to_plan.filter(|_| has_room);
+        let to_plan = prospects.to_plan.filter(|&(chance, _)| {
+            prospects.nodes < 4 * self.settings.jobs.max(1)
+                && (slot.is_some() || chance >= WORTH_PREPARING && prospects.waiting < 2)
+        });
         let to_beat = to_plan.as_ref().map_or(0.0, |(chance, _)| *chance);
         if let (Some(slot), Some((chance, path))) = (slot, prospects.to_test)
             && chance >= to_beat
@@ -159,19 +159,30 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     /// Whether the module is interesting so many times in a row. This is no step.
     pub fn holds(&mut self, module: &Module, runs: u32) -> Result<bool, Halt> {
-        let slot = loop {
-            match self.jobs.free_slot() {
-                Some(slot) => break slot,
-                None => self.collect(POLL)?,
-            };
-        };
-        let order = Order { confirm: runs, is_recheck: true, validator: None };
-        let ticket = self.jobs.start(slot, module.to_bytes(), order);
-        loop {
-            if let Some((_, verdict)) = self.collect(POLL)?.filter(|(ended, _)| *ended == ticket) {
-                return Ok(verdict == Verdict::Interesting);
+        let (mut unstarted, mut running) = (runs, Vec::new());
+        let share = runs.div_ceil(self.settings.jobs.max(1) as u32);
+        while unstarted > 0 || !running.is_empty() {
+            if let Some(slot) = self.jobs.free_slot().filter(|_| unstarted > 0) {
+                let order =
+                    Order { confirm: share.min(unstarted), is_recheck: true, validator: None };
+                running.push(self.jobs.start(slot, module.to_bytes(), order));
+                unstarted -= order.confirm;
+                continue;
             }
+            let Some((ticket, verdict)) = self.work()? else { continue };
+            if running.contains(&ticket) && verdict != Verdict::Interesting {
+                running.into_iter().for_each(|other| self.jobs.abandon(other));
+                return Ok(false);
+            }
+            running.retain(|&other| other != ticket);
         }
+        Ok(true)
+    }
+
+    /// Does one piece of speculation, or else waits a moment. Returns a job that has ended.
+    fn work(&mut self) -> Result<Option<(Ticket, Verdict)>, Halt> {
+        let patience = if self.speculate()? { Duration::ZERO } else { POLL };
+        self.collect(patience)
     }
 
     pub fn pause(&mut self, time: Duration) -> Result<(), Halt> {

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use super::agenda::{self, Agenda, Stage, Tier};
 use super::chunk::count_fitting;
 use super::draft::{Draft, Setbacks, Trial};
-use super::memory::{Key, Memory, Move, Verdicts, total_risk};
+use super::memory::{Key, Memory, Move, Verdicts, chance_of, total_risk};
 use super::workshop::{Halt, Note, Workshop};
 use super::{SLOW_TO_VALIDATE, Settings, Validator};
 
@@ -228,7 +228,8 @@ impl Strategy {
             let chance = match self.suspects.get(..half) {
                 Some(front) => {
                     agenda::replay(&mut draft, front)?;
-                    1.0 - total_risk(&draft.moves) / total_risk(&self.suspects)
+                    let (all, part) = (chance_of(&self.suspects), chance_of(&draft.moves));
+                    (part - all) / (1.0 - all).max(f32::EPSILON)
                 }
                 None => Agenda {
                     workshop,
