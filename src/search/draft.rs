@@ -103,7 +103,6 @@ impl<'a> Draft<'a> {
         let trial = (!moves.is_empty()).then(|| {
             let digest = Digest::of(&candidate.snapshot);
             let digest = if renumbers { digest.without_shape() } else { digest };
-            let chance = chance.clamp(0.03, 0.97);
             Trial { candidate, moves, chance, digest, is_unvalidated: false, grows, refused_later }
         });
         (trial, setbacks)

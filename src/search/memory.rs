@@ -20,7 +20,7 @@ pub struct Key {
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
     pub key: Key,
-    /// What its pass said. Risks add up: a chunk keeps the bug with chance `exp(-sum)`.
+    /// What its pass said. The risks of the moves in a candidate add up.
     pub stated_risk: f32,
     /// The same, corrected by how the pass has fared in this run.
     pub risk: f32,
@@ -32,8 +32,8 @@ pub fn total_risk(moves: &[Move]) -> f32 {
     moves.iter().map(|taken| f64::from(taken.risk)).sum::<f64>() as f32
 }
 
-/// The chance that these moves together keep the bug, for guessing verdicts. Measured over many
-/// reductions, candidates fail about twice as readily as their risks say.
+/// The chance that these moves together keep the bug. Over a whole reduction, candidates fail
+/// about twice as readily as their risks say.
 pub fn chance_of(moves: &[Move]) -> f32 {
     (-2.0 * total_risk(moves)).exp()
 }

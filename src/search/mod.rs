@@ -8,6 +8,7 @@ mod agenda;
 mod chunk;
 mod draft;
 mod driver;
+mod forecast;
 mod history;
 mod interface;
 mod jobs;

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 use super::agenda::{self, Agenda, Stage, Tier};
 use super::chunk::count_fitting;
 use super::draft::{Draft, Setbacks, Trial};
+use super::forecast::Forecast;
 use super::memory::{Key, Memory, Move, Verdicts, chance_of, total_risk};
 use super::workshop::{Halt, Note, Workshop};
 use super::{SLOW_TO_VALIDATE, Settings, Validator};
@@ -37,6 +38,7 @@ pub struct Strategy {
     detour: Option<Rc<Detour>>,
     memory: Memory,
     verdicts: Verdicts,
+    forecast: Forecast,
     /// Moves that lose the bug when they are all applied to `current`.
     suspects: Rc<[Move]>,
     /// The stages before this one have nothing to offer for `current`.
@@ -66,6 +68,7 @@ impl Strategy {
             detour: None,
             memory: Memory::default(),
             verdicts: Verdicts::default(),
+            forecast: Forecast::default(),
             suspects: Rc::default(),
             stage: 0,
             round: 0,
@@ -143,6 +146,7 @@ impl Strategy {
         if is_interesting {
             self.accept(workshop, trial);
         } else {
+            self.forecast.record_failure(&self.current.snapshot, &trial.candidate.snapshot);
             // Should bisection fail to narrow the suspects, it must still end.
             let is_stuck = (1..=trial.moves.len()).contains(&self.suspects.len());
             self.suspect(workshop, if is_stuck { &trial.moves[..1] } else { &trial.moves });
@@ -247,8 +251,10 @@ impl Strategy {
             if let Some(note @ Note::PassPanicked { pass, .. }) = panic {
                 self.memory.panicked.insert(pass);
                 notes.push(note);
-            } else if trial.is_some() {
-                return Ok(trial);
+            } else if let Some(trial) = trial {
+                let chance =
+                    self.forecast.chance(&self.current.snapshot, &trial.candidate.snapshot, chance);
+                return Ok(Some(Trial { chance, ..trial }));
             } else if self.suspects.is_empty() {
                 self.stage += 1;
             } else {
