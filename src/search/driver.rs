@@ -7,7 +7,7 @@ use reducer_passes::candidate::Candidate;
 use reducer_passes::ir::Module;
 
 use super::history::History;
-use super::jobs::{Jobs, Order, Ticket};
+use super::jobs::{Jobs, News, Order, Ticket};
 use super::speculation::{Node, State};
 use super::strategy::Strategy;
 use super::workshop::{Halt, Note, Workshop};
@@ -120,7 +120,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let prospects = root.prospects(depth);
         let slot = self.jobs.free_slot();
         let to_plan = prospects.to_plan.filter(|&(chance, _)| {
-            prospects.nodes < 4 * self.settings.jobs.max(1)
+            prospects.nodes < 4 * (self.settings.jobs + 1)
                 && (slot.is_some() || chance >= WORTH_PREPARING && prospects.waiting < 2)
         });
         let to_beat = to_plan.as_ref().map_or(0.0, |(chance, _)| *chance);
@@ -146,15 +146,15 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         Ok(true)
     }
 
-    /// Waits this long at most for a job to end, and files its verdict.
-    fn collect(&mut self, patience: Duration) -> Result<Option<(Ticket, Verdict)>, Halt> {
+    /// Waits this long at most for news of a job, and files it.
+    fn collect(&mut self, patience: Duration) -> Result<Option<(Ticket, News)>, Halt> {
         let ended = self.jobs.next(patience);
         // A test that a signal has ended says nothing about its candidate.
         self.workshop.may_go_on()?;
-        let Some((ticket, verdict)) = ended? else { return Ok(None) };
-        let ruled_out = self.tree.as_mut().and_then(|root| root.record(ticket, verdict));
+        let Some((ticket, news)) = ended? else { return Ok(None) };
+        let ruled_out = self.tree.as_mut().and_then(|root| root.record(ticket, news));
         self.abandon(ruled_out);
-        Ok(Some((ticket, verdict)))
+        Ok(Some((ticket, news)))
     }
 
     /// Whether the module is interesting so many times in a row. This is no step.
@@ -169,7 +169,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
                 unstarted -= order.confirm;
                 continue;
             }
-            let Some((ticket, verdict)) = self.work()? else { continue };
+            let Some((ticket, News::Judged(verdict))) = self.work()? else { continue };
             if running.contains(&ticket) && verdict != Verdict::Interesting {
                 running.into_iter().for_each(|other| self.jobs.abandon(other));
                 return Ok(false);
@@ -179,8 +179,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         Ok(true)
     }
 
-    /// Does one piece of speculation, or else waits a moment. Returns a job that has ended.
-    fn work(&mut self) -> Result<Option<(Ticket, Verdict)>, Halt> {
+    /// Does one piece of speculation, or else waits a moment. Returns any news of a job.
+    fn work(&mut self) -> Result<Option<(Ticket, News)>, Halt> {
         let patience = if self.speculate()? { Duration::ZERO } else { POLL };
         self.collect(patience)
     }

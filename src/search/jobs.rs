@@ -6,10 +6,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashMap;
+
 use super::{Failure, Job, Settings, Test, Validator, Verdict};
 
 /// Names one started job.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ticket(u64);
 
 /// How a module is to be judged.
@@ -22,9 +24,17 @@ pub struct Order<'env> {
     pub validator: Option<&'env dyn Validator>,
 }
 
+/// What a job has come to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum News {
+    Judged(Verdict),
+    /// The test finds it interesting and has left its slot, and the validator is still at work.
+    Promising,
+}
+
 struct Report {
-    slot: usize,
-    verdict: std::thread::Result<Result<Verdict, Failure>>,
+    ticket: Ticket,
+    news: std::thread::Result<Result<News, Failure>>,
     tally: Tally,
 }
 
@@ -40,7 +50,9 @@ pub struct Jobs<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     test: &'env dyn Test,
     settings: &'env Settings,
-    slots: Vec<Option<(Ticket, Arc<Job>)>>,
+    is_taken: Vec<bool>,
+    /// Each job that has yet to be judged, and whether it holds its slot.
+    open: FxHashMap<Ticket, (Arc<Job>, bool)>,
     started: u64,
     sender: Sender<Report>,
     receiver: Receiver<Report>,
@@ -55,54 +67,72 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         settings: &'env Settings,
     ) -> Self {
         let (sender, receiver) = channel();
-        let slots = vec![None; settings.jobs.max(1)];
-        Self { scope, test, settings, slots, started: 0, sender, receiver, tally: Tally::default() }
+        let (is_taken, open) = (vec![false; settings.jobs.max(1)], FxHashMap::default());
+        let tally = Tally::default();
+        Self { scope, test, settings, is_taken, open, started: 0, sender, receiver, tally }
     }
 
     pub fn free_slot(&self) -> Option<usize> {
-        self.slots.iter().position(Option::is_none)
+        self.is_taken.iter().position(|&is_taken| !is_taken)
     }
 
     pub fn start(&mut self, slot: usize, module: Vec<u8>, order: Order<'env>) -> Ticket {
         self.started += 1;
         let (ticket, job) = (Ticket(self.started), Arc::new(Job::in_slot(slot)));
-        self.slots[slot] = Some((ticket, job.clone()));
+        self.is_taken[slot] = true;
+        self.open.insert(ticket, (job.clone(), true));
         let (test, retries, sender) = (self.test, self.settings.retries, self.sender.clone());
         self.scope.spawn(move || {
-            let mut tally = Tally::default();
-            let verdict = catch_unwind(AssertUnwindSafe(|| {
-                judge(test, &module, &job, order, retries, &mut tally)
-            }));
             // Nobody listens once the search has failed.
-            _ = sender.send(Report { slot, verdict, tally });
+            let send = |news, tally| _ = sender.send(Report { ticket, news, tally });
+            let mut tally = Tally::default();
+            let news = catch_unwind(AssertUnwindSafe(|| {
+                let verdict = judge(test, &module, &job, order, retries, &mut tally)?;
+                let is_wanted = verdict == Verdict::Interesting && !job.is_cancelled();
+                let Some(validator) = order.validator.filter(|_| is_wanted) else {
+                    return Ok(News::Judged(verdict));
+                };
+                send(Ok(Ok(News::Promising)), std::mem::take(&mut tally));
+                tally.rejected = validator.objection(&module)?.is_some().into();
+                Ok(News::Judged(if tally.rejected > 0 { Verdict::Boring } else { verdict }))
+            }));
+            send(news, tally);
         });
         ticket
     }
 
     /// The job's verdict is no longer needed. Its slot stays taken until it ends.
     pub fn abandon(&self, ticket: Ticket) {
-        let running = self.slots.iter().flatten().find(|(held, _)| *held == ticket);
-        running.filter(|_| !self.settings.no_cancel).inspect(|(_, job)| job.cancel());
+        self.open
+            .get(&ticket)
+            .filter(|_| !self.settings.no_cancel)
+            .inspect(|(job, _)| job.cancel());
     }
 
     pub fn cancel_all(&self) {
-        self.slots.iter().flatten().for_each(|(_, job)| job.cancel());
+        self.open.values().for_each(|(job, _)| job.cancel());
     }
 
     pub fn is_idle(&self) -> bool {
-        self.slots.iter().all(Option::is_none)
+        self.open.is_empty()
     }
 
-    /// Waits this long at most for a job to end, and gives its verdict unless it was cancelled.
-    pub fn next(&mut self, patience: Duration) -> Result<Option<(Ticket, Verdict)>, Failure> {
-        let Ok(report) = self.receiver.recv_timeout(patience) else { return Ok(None) };
-        self.tally.runs += report.tally.runs;
-        self.tally.timeouts += report.tally.timeouts;
-        self.tally.rejected += report.tally.rejected;
-        self.tally.time += report.tally.time;
-        let ended = self.slots[report.slot].take().filter(|(_, job)| !job.is_cancelled());
-        let verdict = report.verdict.unwrap_or_else(|payload| resume_unwind(payload));
-        ended.map(|(ticket, _)| Ok((ticket, verdict?))).transpose()
+    /// Waits this long at most for news, and passes it on unless its job was cancelled.
+    pub fn next(&mut self, patience: Duration) -> Result<Option<(Ticket, News)>, Failure> {
+        let Ok(Report { ticket, news, tally }) = self.receiver.recv_timeout(patience) else {
+            return Ok(None);
+        };
+        self.tally.runs += tally.runs;
+        self.tally.timeouts += tally.timeouts;
+        self.tally.rejected += tally.rejected;
+        self.tally.time += tally.time;
+        let news = news.unwrap_or_else(|payload| resume_unwind(payload));
+        let Some((job, holds_slot)) = self.open.remove(&ticket) else { return Ok(None) };
+        self.is_taken[job.slot] &= !holds_slot;
+        if matches!(news, Ok(News::Promising)) {
+            self.open.insert(ticket, (job.clone(), false));
+        }
+        Ok(if job.is_cancelled() { None } else { Some((ticket, news?)) })
     }
 }
 
@@ -133,10 +163,7 @@ fn judge(
             Verdict::Boring | Verdict::TimedOut => (confirmed, misses + 1),
         };
         if confirmed >= order.confirm.max(1) || misses >= retries.max(1) || job.is_cancelled() {
-            let validator = order.validator.filter(|_| misses == 0 && !job.is_cancelled());
-            let objection = validator.map(|validator| validator.objection(module)).transpose()?;
-            tally.rejected = objection.flatten().is_some().into();
-            return Ok(if tally.rejected > 0 { Verdict::Boring } else { verdict });
+            return Ok(verdict);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Verdict;
 use super::draft::Trial;
-use super::jobs::Ticket;
+use super::jobs::{News, Ticket};
 use super::strategy::Strategy;
 use super::workshop::{Halt, Note, Workshop};
 
@@ -94,11 +94,15 @@ impl Node {
         prospects
     }
 
-    /// Files a verdict, and returns the branch that it rules out.
-    pub fn record(&mut self, ticket: Ticket, verdict: Verdict) -> Option<Box<Self>> {
+    /// Files the news of a job, and returns the branch that it rules out.
+    pub fn record(&mut self, ticket: Ticket, news: News) -> Option<Box<Self>> {
         let mut pending = vec![self];
         while let Some(node) = pending.pop() {
             if node.state == State::Running(ticket) {
+                let News::Judged(verdict) = news else {
+                    node.trial.iter_mut().for_each(|trial| trial.chance = 1.0);
+                    return node.child(false).take();
+                };
                 node.state = State::Judged(verdict);
                 return node.child(verdict != Verdict::Interesting).take();
             }

@@ -1,4 +1,4 @@
-//! The scripts in `examples/tests` tell a faulty tool from a sound one.
+//! The examples and the manual say what is true.
 
 use crate::support::{Sandbox, repository};
 
@@ -25,4 +25,13 @@ fn the_message_example_looks_for_its_message() {
     let sandbox = Sandbox::new();
     assert_eq!(status(&sandbox, "message.sh", ""), Some(0));
     assert_eq!(status(&sandbox, "message.sh", "MESSAGE=other"), Some(1));
+}
+
+#[test]
+fn the_manual_has_each_pass_with_its_sentence() {
+    let manual = std::fs::read_to_string(repository("docs/passes.md")).unwrap();
+    for line in Sandbox::new().run(&["--list-passes"]).succeeds().stdout.lines() {
+        let (name, sentence) = line.split_once(' ').unwrap();
+        assert!(manual.contains(&format!("| `{name}` | {} |", sentence.trim())), "{name}");
+    }
 }

@@ -162,3 +162,27 @@ fn an_invalid_module_reduces() {
     sandbox.reduce(&["--no-validate"]).succeeds().says("validation is off").never_says("rejects");
     assert!(sandbox.instruction_count("out.spv") < 20);
 }
+
+#[test]
+fn what_the_validator_rejects_late_is_never_accepted() {
+    let sandbox = Sandbox::new();
+    // Strings that the test needs keep every candidate too large to validate before its test.
+    let padding = (0..5).map(|n| format!("%pad{n} = OpString \"{}\"\n", "x".repeat(60_000)));
+    let padded = padding.collect::<String>() + "OpSource ";
+    sandbox.assemble(
+        "in.spv",
+        "spv1.0",
+        &sandbox.disassemble("in.spv").replacen("OpSource ", &padded, 1),
+    );
+    sandbox.script("test.sh", &format!(r#"[ $(wc -c <"$1") -gt 300000 ] && {DIVIDES}"#));
+    picky_validator(&sandbox, "OpDot", "||");
+    let flags = [
+        "--validator=./val",
+        "--skip-passes=remove-debug-info",
+        "--history=steps",
+        "--step-limit=25",
+    ];
+    sandbox.reduce(&flags).succeeds();
+    sandbox.shell("for s in steps/*; do spirv-dis $s | grep -q OpDot || exit 1; done").succeeds();
+    assert!(sandbox.list("steps").len() > 2);
+}
