@@ -63,7 +63,7 @@ def prepare(case: Case, folder: Path) -> None:
     commands = [["glslangValidator", "-V", str(case.source), "-o", "in.spv"]]
     commands += [["spirv-opt", "-O", "in.spv", "-o", "in.spv"]] if case.optimised else []
     for command in commands:
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
     (folder / "test.sh").write_text(TEST.format(needs=" ".join(case.needs)))
     (folder / "test.sh").chmod(0o755)
 

@@ -112,7 +112,7 @@ fn in_phi_form() {
 fn with_same_output(body: &str) -> Sandbox {
     let sandbox = Sandbox::with_test(&format!("{} | cmp -s - expected", on_lavapipe("\"$1\"")));
     let buffers =
-        "layout(binding = 0) buffer X { int x[]; }; layout(binding = 1) buffer Y { int y[]; };";
+        "layout(binding = 0) buffer X { int x[8]; }; layout(binding = 1) buffer Y { int y[]; };";
     sandbox.compile(
         "in.spv",
         "comp",
