@@ -2,9 +2,8 @@
 
 use std::sync::OnceLock;
 
-use crate::analysis::{Complexity, Snapshot};
+use crate::analysis::{Complexity, Snapshot, hazards};
 use crate::edit::{self, Opportunity};
-use crate::hazards::{self, Survey};
 use crate::ir::Module;
 use crate::policy::Policy;
 use crate::verify::{Fault, Findings};
@@ -14,7 +13,6 @@ pub struct Candidate {
     pub snapshot: Snapshot,
     pub complexity: Complexity,
     findings: OnceLock<Findings>,
-    hazards: OnceLock<Survey>,
 }
 
 /// Why a chunk gives no candidate.
@@ -39,7 +37,7 @@ impl Candidate {
 
     fn of(snapshot: Snapshot) -> Self {
         let complexity = Complexity::of(&snapshot);
-        Self { snapshot, complexity, findings: OnceLock::new(), hazards: OnceLock::new() }
+        Self { snapshot, complexity, findings: OnceLock::new() }
     }
 
     /// Applies the chunk, and says which of its opportunities took effect.
@@ -70,7 +68,7 @@ impl Candidate {
         }
         if self.snapshot.policy().keep_defined
             && !chunk.iter().all(|found| found.keeps_values)
-            && let Some(rule) = hazards::first_new(self.survey(), next.survey())
+            && let Some(rule) = hazards::first_new(&self.snapshot, &next.snapshot)
         {
             return Err(Refusal::Undefined(rule));
         }
@@ -79,9 +77,5 @@ impl Candidate {
 
     fn findings(&self) -> &Findings {
         self.findings.get_or_init(|| Findings::of(&self.snapshot))
-    }
-
-    fn survey(&self) -> (&Snapshot, &Survey) {
-        (&self.snapshot, self.hazards.get_or_init(|| Survey::of(&self.snapshot)))
     }
 }

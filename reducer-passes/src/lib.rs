@@ -10,7 +10,6 @@ pub mod analysis;
 pub mod candidate;
 pub mod edit;
 mod exercise;
-mod hazards;
 pub mod ir;
 pub mod passes;
 pub mod policy;

@@ -81,7 +81,7 @@ impl Agenda<'_> {
                 progress = self.extend(draft, stage, budget)?;
             }
         }
-        if progress == Progress::Full {
+        if progress == Progress::Full && !draft.grows {
             self.sweep_up(draft)?;
         }
         Ok(chance_of(&draft.moves))
@@ -124,7 +124,9 @@ impl Agenda<'_> {
             None if opportunity.edits == [Edit::Renumber] => {
                 self.may_finish.then_some(Tier::Finish)
             }
-            None if opportunity.grows => Some(Tier::Grows),
+            None if opportunity.grows && !self.workshop.passes[key.pass].paves_the_way() => {
+                Some(Tier::Grows)
+            }
             None if opportunity.may_hang(snapshot) => Some(Tier::MayHang),
             None if self.memory.is_out_of_luck(key.pass) => Some(Tier::OutOfLuck),
             None => Some(Tier::Untried),

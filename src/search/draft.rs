@@ -15,7 +15,7 @@ use super::memory::{Digest, Key, Memory, Move, total_risk};
 use super::workshop::{Halt, Note, PassIndex, Workshop};
 
 /// A pass may spend this many attempts times instructions on one chunk before the others get a turn.
-const EFFORT: usize = 2_000_000;
+const EFFORT: usize = 200_000;
 const FEWEST_ATTEMPTS: usize = 24;
 
 /// Says whether an opportunity may be taken, and at what risk if not the usual one.
@@ -30,7 +30,7 @@ pub struct Draft<'a> {
     candidate: Rc<Candidate>,
     pub moves: Vec<Move>,
     renumbers: bool,
-    grows: bool,
+    pub grows: bool,
     refused_later: FxHashSet<Key>,
     setbacks: Setbacks,
 }
@@ -155,6 +155,8 @@ impl<'a> Draft<'a> {
         let room = budget - total_risk(&self.moves);
         let mut spare = Chunk::default();
         self.attempts_left = match memory.is_out_of_luck(pass) {
+            // What is refused along the way is forgotten if the test fails, so it must be cheap.
+            _ if !self.moves.is_empty() => FEWEST_ATTEMPTS,
             true => usize::MAX,
             false => (EFFORT / snapshot.instruction_count().max(1)).max(FEWEST_ATTEMPTS),
         };
@@ -172,6 +174,9 @@ impl<'a> Draft<'a> {
             if self.apply_valid_part(&start, chunk)? {
                 return Ok(Progress::Extended);
             }
+        }
+        if !self.moves.is_empty() {
+            return Ok(Progress::Full);
         }
         self.setbacks.fruitless.push(pass);
         Ok(Progress::Exhausted)

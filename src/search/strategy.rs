@@ -19,6 +19,7 @@ use super::memory::{Key, Memory, Move, Verdicts, chance_of, total_risk};
 use super::workshop::{Halt, Note, Workshop};
 use super::{SLOW_TO_VALIDATE, Settings, Validator};
 
+const FEW_REFUSALS: usize = 200;
 /// How many candidates a move that grows the module is given to pay off.
 const LONGEST_DETOUR: u32 = 40;
 
@@ -268,7 +269,9 @@ impl Strategy {
     fn open_next_pass(&mut self, workshop: &Workshop<'_>) -> bool {
         let tier = agenda::tier_at(workshop, self.stage);
         let is_past_untried = tier.is_none_or(|tier| tier >= Tier::Grows);
-        if is_past_untried && self.has_stale_refusals {
+        // Trying many refusals again takes long, so that waits for the end of the round.
+        let is_cheap = self.memory.refused.len() < FEW_REFUSALS;
+        if self.has_stale_refusals && tier.is_none_or(|_| is_past_untried && is_cheap) {
             self.forgive_refusals();
         } else if let Some(detour) =
             self.detour.take_if(|detour| is_past_untried || detour.trials >= LONGEST_DETOUR)

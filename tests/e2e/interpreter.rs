@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use reducer_passes::ir::{Id, Instruction, Module};
 use reducer_passes::spirv::{Op, StorageClass};
 
-const MOST_STEPS: usize = 100_000;
+const MOST_STEPS: usize = 10_000;
 const RUNTIME_LENGTH: u64 = 64;
 
 pub type Trap = &'static str;

@@ -12,6 +12,7 @@ mod entry_points;
 mod escape;
 pub mod evolution;
 mod graph;
+pub mod hazards;
 pub mod indexing;
 mod layout;
 mod liveness;

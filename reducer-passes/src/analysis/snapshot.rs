@@ -62,6 +62,7 @@ analyses! {
     pub calls: Calls = Calls::new;
     pub requirements: Requirements = Requirements::new;
     pub steering: Steering = Steering::new;
+    pub hazards: super::hazards::Hazards = super::hazards::Hazards::new;
     pub schedule: super::Schedule = super::Schedule::new;
     pub variables: super::Variables = super::Variables::new;
     pub liveness: super::Liveness = super::Liveness::new;

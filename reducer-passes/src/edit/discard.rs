@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::patch::Patch;
 use super::{Edit, Opportunity, branches};
+use crate::analysis::hazards::{self, SliceWalk};
 use crate::analysis::{Snapshot, steering};
 use crate::ir::{Instruction, Position, opcodes};
 
@@ -71,6 +72,8 @@ struct Survey<'a> {
     /// For each discarded loop, the steering inside it that goes only if the loop does. Otherwise
     /// the two would hold each other.
     machinery: FxHashMap<Position, Vec<Position>>,
+    /// Where behaviour has to stay defined, a hazard holds all that it depends on.
+    slices: Option<SliceWalk<'a>>,
     has_content: Vec<bool>,
     steers: Vec<bool>,
 }
@@ -92,7 +95,9 @@ impl<'a> Survey<'a> {
         let machinery = doom_machinery(snapshot, &mut doomed);
         let pending = (0..doomed.len()).filter(|&at| !doomed[at] && !patch.is_removed(at));
         let pending = pending.rev().collect();
-        let mut survey = Self { snapshot, doomed, pending, machinery, has_content, steers };
+        let slices =
+            snapshot.policy().keep_defined.then(|| hazards::slices(snapshot).walk(snapshot));
+        let mut survey = Self { snapshot, doomed, pending, machinery, slices, has_content, steers };
         survey.settle(|_| {});
         Some(survey)
     }
@@ -121,6 +126,8 @@ impl<'a> Survey<'a> {
                 self.hold(definition);
             }
         }
+        let needs = self.slices.as_mut().map(|slices| slices.needs_of(instruction.position));
+        needs.into_iter().flatten().for_each(|position| self.hold(position));
         let is_frame = opcodes::is_structural(instruction.op) && !opcodes::is_merge(instruction.op);
         if !is_frame && !opcodes::is_line(instruction.op) {
             self.hold_surroundings(instruction.position);

@@ -11,6 +11,7 @@ mod exit_loop_at_once;
 mod flatten_selection;
 mod fold_constants;
 mod global_to_local;
+mod guard_hazards;
 mod hoist_construct;
 mod inline_call;
 mod instruction_to_copy;
@@ -88,6 +89,11 @@ impl Pass {
         PASSES.iter().find(|pass| pass.name == name)
     }
 
+    /// It grows the module, but other passes get little done until it has.
+    pub fn paves_the_way(&self) -> bool {
+        self.name == "guard-hazards"
+    }
+
     /// Some of its opportunities remove what other edits leave unused.
     pub fn finds_leftovers(&self) -> bool {
         ["remove-instruction", "remove-capability", "remove-extension"].contains(&self.name)
@@ -157,6 +163,8 @@ passes! {
         "Merges types, constants and imports that say the same.";
     "simplify-debug-info", 0.04, simplify_debug_info,
         "Drops and merges the operands of the debug instructions that have to stay.";
+    "guard-hazards", 0.1, guard_hazards,
+        "Under --keep-defined, makes indices, shifts, divisors and variables safe, which frees what feeds them.";
     "exit-loop-at-once", 0.35, exit_loop_at_once,
         "Gives a loop's exit test the constant that leaves the loop.";
     "spec-constant-to-constant", 0.1, spec_constant_to_constant,

@@ -29,8 +29,9 @@ fn shaders() -> Vec<Module> {
     plain.iter().map(tools::in_phi_form).chain(plain.clone()).chain(others).collect()
 }
 
-fn input(module: Module) -> Candidate {
-    let policy = Policy { rules: Some(verify::strictest_rules(&module)), ..Policy::default() };
+fn input(module: Module, keep_defined: bool) -> Candidate {
+    let rules = Some(verify::strictest_rules(&module));
+    let policy = Policy { rules, keep_defined, ..Policy::default() };
     Candidate::input(module, policy)
 }
 
@@ -45,10 +46,14 @@ fn apply(pass: &Pass, from: &Candidate, (start, length): (Index, Index)) -> Opti
 
 #[test]
 fn every_chunk_of_every_pass_keeps_a_module_valid() {
-    let shaders: Vec<_> = shaders().into_iter().map(input).collect();
+    let shaders: Vec<_> =
+        (0..).zip(shaders()).map(|(index, module)| input(module, index % 3 == 2)).collect();
     let fired = RefCell::new(BTreeSet::new());
     for pass in PASSES {
-        let cases: Vec<_> = case_files::inputs_for(pass).into_iter().map(input).collect();
+        let cases: Vec<_> = case_files::inputs_for(pass)
+            .into_iter()
+            .map(|module| input(module, pass.paves_the_way()))
+            .collect();
         let count = std::env::var("PROPTEST_CASES").map_or(12, |count| count.parse().unwrap());
         let config = Config {
             cases: count,

@@ -63,6 +63,7 @@ impl Typed<'_> {
                 self.glsl()
             }
             Op::CopyObject => Some(self.type_at(3)? == self.result_type()),
+            Op::CopyLogical if self.type_at(3)? == self.result_type() => Some(false),
             Op::Phi => Some(
                 self.instruction
                     .phi_inputs()

@@ -9,36 +9,55 @@ mod changes;
 mod flow;
 mod objects;
 mod sites;
+mod slices;
+
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Snapshot;
+use crate::ir::Position;
 use changes::Changes;
 use flow::Flow;
 use objects::Objects;
+pub use sites::Guard;
 use sites::Site;
+pub use slices::{SliceWalk, Slices};
 
-/// What the comparison needs to know about one of the two modules.
-pub struct Survey {
+pub struct Hazards {
     flow: Flow,
     objects: Objects,
     sites: Vec<Site>,
+    slices: OnceLock<Slices>,
 }
 
-impl Survey {
-    pub fn of(snapshot: &Snapshot) -> Self {
+impl Hazards {
+    pub(super) fn new(snapshot: &Snapshot) -> Self {
         let flow = Flow::new(snapshot);
         let objects = Objects::new(snapshot, &flow);
-        Self { sites: sites::find(snapshot, &flow, &objects), flow, objects }
+        Self {
+            sites: sites::find(snapshot, &flow, &objects),
+            flow,
+            objects,
+            slices: OnceLock::new(),
+        }
     }
 }
 
-/// The kind of the first hazard of `after` that is new, or that no longer runs as it did in `before`.
-pub fn first_new(
-    before: (&Snapshot, &Survey),
-    after: (&Snapshot, &Survey),
-) -> Option<&'static str> {
-    let ((old, old_survey), (after, survey)) = (before, after);
+pub fn guards(snapshot: &Snapshot) -> impl Iterator<Item = (Position, Guard)> {
+    snapshot.hazards().sites.iter().filter_map(|site| site.guard)
+}
+
+pub fn slices(snapshot: &Snapshot) -> &Slices {
+    let hazards = snapshot.hazards();
+    hazards
+        .slices
+        .get_or_init(|| Slices::new(snapshot, &hazards.flow, &hazards.objects, &hazards.sites))
+}
+
+/// The kind of the first hazard of `after` that is new, or that no longer runs as it did before.
+pub fn first_new(old: &Snapshot, after: &Snapshot) -> Option<&'static str> {
+    let (old_survey, survey) = (old.hazards(), after.hazards());
     let known: FxHashSet<_> = old_survey.sites.iter().map(|site| site.identity(old)).collect();
     let changes = Changes::new(
         (old, &old_survey.flow, &old_survey.objects),

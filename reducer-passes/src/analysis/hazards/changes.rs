@@ -30,7 +30,11 @@ pub struct Changes {
 }
 
 impl Node {
-    fn index(self) -> usize {
+    pub fn count(snapshot: &Snapshot) -> usize {
+        4 * snapshot.instruction_count() + 1
+    }
+
+    pub fn index(self) -> usize {
         match self {
             Self::Synchronisation => 0,
             Self::Value(at) => 4 * at + 1,
@@ -46,7 +50,7 @@ impl Changes {
         let old: FxHashMap<_, _> = facts(before).map(|(name, _, fact)| (name, fact)).collect();
         let edited = facts(after).filter(|(name, _, fact)| old.get(name) != Some(fact));
         let mut pending: Vec<usize> = edited.map(|(_, node, _)| node.index()).collect();
-        let mut is_changed = vec![false; 4 * after.0.instruction_count() + 1];
+        let mut is_changed = vec![false; Node::count(after.0)];
         let edges = influences(after);
         let influenced = Lists::new(is_changed.len(), edges.iter().copied());
         while let Some(node) = pending.pop() {
@@ -164,12 +168,12 @@ fn value_sources((snapshot, flow, _): Side<'_>, instruction: Instruction<'_>) ->
     }
 }
 
-fn is_barrier(op: Op) -> bool {
+pub fn is_barrier(op: Op) -> bool {
     matches!(op, Op::ControlBarrier | Op::MemoryBarrier)
 }
 
 /// Pairs of a node and one that changes with it.
-fn influences((snapshot, flow, objects): Side<'_>) -> Vec<(usize, usize)> {
+pub fn influences((snapshot, flow, objects): Side<'_>) -> Vec<(usize, usize)> {
     let mut edges = Vec::new();
     let mut add = |from: Node, to: Node| edges.push((from.index(), to.index()));
     let value = |id| snapshot.position_of(id).map(Node::Value);

@@ -21,12 +21,22 @@ const UNWRITTEN: &str = "an output may be left unwritten";
 const DIVERGENT: &str =
     "a barrier, derivative or subgroup operation may be in divergent control flow";
 
+/// What would make a hazard plainly safe.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guard {
+    Below { word: usize, limit: u64 },
+    NonZero { word: usize },
+    Initialiser,
+}
+
 pub struct Site {
     pub rule: &'static str,
     pub position: Position,
     /// Stands for the operands and sizes that matter here.
     detail: u64,
     pub depends_on: Vec<Node>,
+    /// With the instruction that it belongs to.
+    pub guard: Option<(Position, Guard)>,
 }
 
 impl Site {
@@ -91,7 +101,7 @@ impl Finder<'_> {
         at: Instruction<'_>,
         values: &[Id],
         size: Option<u64>,
-    ) -> &mut Vec<Node> {
+    ) -> &mut Site {
         let definitions = || values.iter().filter_map(|&id| self.snapshot.definition(id));
         let detail =
             definitions().fold(fingerprint(size), |all, value| fingerprint((all, value.tag)));
@@ -99,9 +109,9 @@ impl Finder<'_> {
             .map(|value| Node::Value(value.position))
             .chain([Node::Runs(block)])
             .collect();
-        self.sites.push(Site { rule, position: at.position, detail, depends_on });
+        self.sites.push(Site { rule, position: at.position, detail, depends_on, guard: None });
         let last = self.sites.len() - 1;
-        &mut self.sites[last].depends_on
+        &mut self.sites[last]
     }
 
     /// Whether an operand surely lies in the interval that `holds` describes, in every component.
@@ -118,8 +128,26 @@ impl Finder<'_> {
         match value.op {
             Op::ConstantNull => holds(0),
             Op::ConstantComposite => value.words_from(3).iter().all(scalar),
+            Op::BitwiseAnd if holds(0) && value.words_from(3).iter().any(scalar) => true,
+            Op::Select => self.guard_of(value, Op::ULessThan).is_some_and(|(limit, otherwise)| {
+                limit > 0 && [0, limit - 1, otherwise].into_iter().all(&holds)
+            }),
             _ => scalar(&id) || range().is_some_and(|(least, most)| holds(least) && holds(most)),
         }
+    }
+
+    /// The two constants of `comparison(x, first) ? x : second`.
+    fn guard_of(&self, choice: Instruction<'_>, comparison: Op) -> Option<(i64, i64)> {
+        let test = self.snapshot.definition(choice.word(3)).filter(|_| choice.op == Op::Select)?;
+        let constant = |id| Some(self.snapshot.number(id)?.signed());
+        (test.op == comparison && test.word(3) == choice.word(4)).then_some(())?;
+        constant(test.word(4)).zip(constant(choice.word(5)))
+    }
+
+    fn is_safe_divisor(&self, division: Instruction<'_>) -> bool {
+        let divisor = self.snapshot.definition(division.word(4));
+        divisor.and_then(|choice| self.guard_of(choice, Op::INotEqual)) == Some((0, 1))
+            || self.stays_within(division, 4, |divisor| divisor > 0)
     }
 
     fn values(&mut self, block: BlockIndex, instruction: Instruction<'_>) {
@@ -134,22 +162,16 @@ impl Finder<'_> {
                 .map_or(0, |(scalar, _)| scalar.width.into())
         };
         match instruction.op {
-            _ if operands::is_divisor(instruction, 4)
-                // The least integer divided by -1 overflows.
-                && !self.stays_within(instruction, 4, |divisor| divisor > 0) =>
-            {
-                self.add(DIVISION, block, instruction, instruction.words_from(3), None);
+            _ if operands::is_divisor(instruction, 4) && !self.is_safe_divisor(instruction) => {
+                self.add(DIVISION, block, instruction, instruction.words_from(3), None).guard =
+                    Some((instruction.position, Guard::NonZero { word: 4 }));
             }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic
                 if !self.stays_within(instruction, 4, |shift| (0..width()).contains(&shift)) =>
             {
-                self.add(
-                    SHIFT,
-                    block,
-                    instruction,
-                    instruction.words_from(4),
-                    Some(width() as u64),
-                );
+                let limit = width() as u64;
+                self.add(SHIFT, block, instruction, instruction.words_from(4), Some(limit)).guard =
+                    Some((instruction.position, Guard::Below { word: 4, limit }));
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
                 let field = instruction.words_from(instruction.words.len().saturating_sub(2));
@@ -180,7 +202,8 @@ impl Finder<'_> {
             let is_inside =
                 |index: i64| u64::try_from(index).is_ok_and(|index| index < length.unwrap_or(1));
             if !self.stays_within(instruction, word, is_inside) {
-                self.add(INDEX, block, instruction, &[instruction.word(word)], length);
+                self.add(INDEX, block, instruction, &[instruction.word(word)], length).guard =
+                    length.map(|limit| (instruction.position, Guard::Below { word, limit }));
             }
         }
     }
@@ -202,11 +225,14 @@ impl Finder<'_> {
                 && !opcodes::is_atomic(instruction.op)
                 && !objects.writers(object).is_empty()
             {
-                self.add(RACE, block, instruction, &[pointer], None).push(Node::Synchronisation);
+                self.add(RACE, block, instruction, &[pointer], None)
+                    .depends_on
+                    .push(Node::Synchronisation);
             }
         }
         if instruction.op == Op::ImageWrite {
             self.add(RACE, block, instruction, &[instruction.word(2)], None)
+                .depends_on
                 .push(Node::Synchronisation);
         }
         for pointer in objects::read_pointers(snapshot, instruction) {
@@ -222,8 +248,11 @@ impl Finder<'_> {
                 && !self.is_written(pointer, instruction.position)
                 && !self.is_initialised(root, instruction.position)
             {
-                self.add(UNINITIALISED, block, instruction, &[pointer], None)
-                    .push(Node::Coverage(object));
+                let site = self.add(UNINITIALISED, block, instruction, &[pointer], None);
+                site.depends_on.push(Node::Coverage(object));
+                let is_private = matches!(snapshot.storage_of(pointer), Some(Function | Private));
+                site.guard = (root.op == Op::Variable && is_private)
+                    .then_some((root.position, Guard::Initialiser));
             }
         }
     }
@@ -290,7 +319,9 @@ impl Finder<'_> {
                         exits.map(|&(by, arm)| fingerprint((snapshot.terminator(by).tag, arm)));
                     let detail = exits.fold(0, u64::wrapping_add);
                     let at = snapshot.at(snapshot.blocks()[header].tail());
-                    self.add(ENDLESS, latch, at, &[], Some(detail)).push(Node::Runs(header));
+                    self.add(ENDLESS, latch, at, &[], Some(detail))
+                        .depends_on
+                        .push(Node::Runs(header));
                 }
             }
         }
@@ -314,7 +345,13 @@ impl Finder<'_> {
                 || self.whole_stores.get(&id).is_some_and(|stores| stores.iter().any(is_always));
             if let Some(object) = self.objects.of(snapshot, id).filter(|_| !is_written) {
                 let (position, depends_on) = (variable.position, vec![Node::Coverage(object)]);
-                self.sites.push(Site { rule: UNWRITTEN, position, detail: 0, depends_on });
+                self.sites.push(Site {
+                    rule: UNWRITTEN,
+                    position,
+                    detail: 0,
+                    depends_on,
+                    guard: None,
+                });
             }
         }
     }
