@@ -13,6 +13,7 @@ mod slices;
 
 use std::sync::OnceLock;
 
+use rspirv::spirv::{Op, StorageClass};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Snapshot;
@@ -58,6 +59,10 @@ pub fn slices(snapshot: &Snapshot) -> &Slices {
 /// The kind of the first hazard of `after` that is new, or that no longer runs as it did before.
 pub fn first_new(old: &Snapshot, after: &Snapshot) -> Option<&'static str> {
     let (old_survey, survey) = (old.hazards(), after.hazards());
+    // The application or the next stage goes on reading an output that the module has dropped.
+    if written_outputs(after) < written_outputs(old) {
+        return Some(sites::UNWRITTEN);
+    }
     let known: FxHashSet<_> = old_survey.sites.iter().map(|site| site.identity(old)).collect();
     let changes = Changes::new(
         (old, &old_survey.flow, &old_survey.objects),
@@ -71,4 +76,11 @@ pub fn first_new(old: &Snapshot, after: &Snapshot) -> Option<&'static str> {
                 || site.depends_on.iter().any(|&node| changes.affects(node)))
     };
     survey.sites.iter().find(is_new).map(|site| site.rule)
+}
+
+fn written_outputs(snapshot: &Snapshot) -> usize {
+    let objects = &snapshot.hazards().objects;
+    let outputs = snapshot.all(Op::Variable).filter(|i| i.word(3) == StorageClass::Output as u32);
+    let objects_of_outputs = outputs.filter_map(|output| objects.of(snapshot, output.word(2)));
+    objects_of_outputs.filter(|&object| !objects.writers(object).is_empty()).count()
 }

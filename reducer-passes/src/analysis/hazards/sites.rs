@@ -17,7 +17,7 @@ const SHIFT: &str = "a shift or bit field may be too wide";
 const ENDLESS: &str = "a loop may never end";
 const UNREACHABLE: &str = "OpUnreachable may be reached";
 pub const RACE: &str = "invocations may race for shared memory";
-const UNWRITTEN: &str = "an output may be left unwritten";
+pub const UNWRITTEN: &str = "an output may be left unwritten";
 const DIVERGENT: &str =
     "a barrier, derivative or subgroup operation may be in divergent control flow";
 
