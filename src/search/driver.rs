@@ -17,8 +17,6 @@ use super::{
 
 /// How long a signal or the time limit may go unnoticed.
 const POLL: Duration = Duration::from_millis(20);
-/// A candidate is made ahead of a free slot only if it is at least this likely to be needed.
-const WORTH_PREPARING: f32 = 0.25;
 
 pub struct Driver<'scope, 'env> {
     settings: &'env Settings,
@@ -119,9 +117,11 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let Some(root) = &mut self.tree else { return Ok(false) };
         let prospects = root.prospects(depth);
         let slot = self.jobs.free_slot();
+        // Preparing a candidate ahead of a free slot takes processor time from the other jobs.
+        let worth_preparing = if self.settings.jobs > 1 { 0.6 } else { 0.25 };
         let to_plan = prospects.to_plan.filter(|&(chance, _)| {
             prospects.nodes < 4 * (self.settings.jobs + 1)
-                && (slot.is_some() || chance >= WORTH_PREPARING && prospects.waiting < 2)
+                && (slot.is_some() || chance >= worth_preparing && prospects.waiting < 2)
         });
         let to_beat = to_plan.as_ref().map_or(0.0, |(chance, _)| *chance);
         if let (Some(slot), Some((chance, path))) = (slot, prospects.to_test)
