@@ -1,6 +1,6 @@
 //! One whole reduction: the search, tied to a file format, a validator and the signals.
 
-use crate::formats::Input;
+use crate::formats::{Format, Input};
 use crate::oracle::interrupt;
 use crate::oracle::validation::Validation;
 use crate::search::{
@@ -22,6 +22,8 @@ pub fn reduce(
     settings.policy.rules = validation.rules;
     // The rest of an Amber script binds the shader's resources.
     settings.policy.keep_interface |= input.shader_name().is_some();
+    // In assembly the version is a comment, and the test assembles for a version of its own.
+    settings.policy.keep_version = input.format != Format::Binary;
     let validator = validation.spirv_val.as_ref().map(|tool| tool as &dyn Validator);
     settings.validator_rejects_input = validator.is_some() && validation.objection.is_some();
     let test = InFormat { input, test };

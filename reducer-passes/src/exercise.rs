@@ -19,7 +19,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
         rules: (choice & 1 == 0).then_some(rules),
         keep_defined: choice & 2 != 0,
         keep_interface: choice & 4 != 0,
-        target_function: None,
+        ..Policy::default()
     };
     let input = Candidate::input(module, policy);
     for pass in PASSES {

@@ -29,6 +29,8 @@ pub struct Policy {
     pub keep_defined: bool,
     /// Keep entry points, inputs, outputs and resources as they are.
     pub keep_interface: bool,
+    /// Keep the SPIR-V version, for a file format that does not carry it.
+    pub keep_version: bool,
     /// Change this function alone.
     pub target_function: Option<Id>,
 }

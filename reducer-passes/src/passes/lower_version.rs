@@ -6,6 +6,10 @@ use crate::edit::{Edit, Opportunity};
 use crate::ir::{Instruction, Version};
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
+    if snapshot.policy().keep_version {
+        return Vec::new();
+    }
+
     let current = Declared::by(snapshot);
     // Other extensions state the version that they need only in prose.
     if snapshot.instruction_count() == 0

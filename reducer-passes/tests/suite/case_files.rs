@@ -119,7 +119,7 @@ fn check(path: &Path) -> Result<(), String> {
         rules: Some(verify::strictest_rules(&before)),
         keep_defined: setting(&text, "flags").contains("keep-defined"),
         keep_interface: setting(&text, "flags").contains("keep-interface"),
-        target_function: None,
+        ..Policy::default()
     };
     let unrestricted = Policy { rules: policy.rules, ..Policy::default() };
     let input = Candidate::input(before.clone(), policy);
