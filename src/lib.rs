@@ -13,15 +13,19 @@
 #![warn(missing_docs)]
 
 mod cli;
-mod crash;
-mod files;
+mod digest;
+mod error;
 mod formats;
+mod journal;
 mod library;
 mod oracle;
 mod reduction;
 mod report;
 mod search;
+mod sys;
+mod tool;
 mod triage;
+mod validation;
 mod vulkan;
 
 #[doc(hidden)]

@@ -6,9 +6,8 @@ use std::time::Duration;
 use reducer_passes::ir::Module;
 use reducer_passes::verify;
 
-use crate::search::{
-    self, Ending, Event, Failure, Job, SearchError, Settings, Statistics, Verdict,
-};
+use crate::error::AnyError;
+use crate::search::{self, Event, Job, SearchError, Settings, Statistics, Verdict};
 
 /// The settings of a reduction. One reducer can reduce any number of modules.
 ///
@@ -32,6 +31,9 @@ pub struct Reduced {
     pub tests: u64,
     /// The step limit or the time limit ended the search, so more may be removable.
     pub reached_limit: bool,
+    /// The test gave both answers for one module, so `module` may show the bug only sometimes, and
+    /// more may be removable.
+    pub flaky: bool,
 }
 
 /// Why there is no result.
@@ -116,7 +118,8 @@ impl Reducer {
             module: outcome.best.to_bytes(),
             instructions: outcome.best.instruction_count(),
             tests: outcome.statistics.tests + 1,
-            reached_limit: outcome.ending != Ending::Minimal,
+            reached_limit: outcome.ending.is_cut_short(),
+            flaky: outcome.flaky,
         })
     }
 }
@@ -124,7 +127,7 @@ impl Reducer {
 struct Closure<F>(F);
 
 impl<F: Fn(&[u8]) -> bool + Sync> search::Test for Closure<F> {
-    fn run(&self, module: &[u8], _: &Job) -> Result<Verdict, Failure> {
+    fn run(&self, module: &[u8], _: &Job) -> Result<Verdict, AnyError> {
         Ok(if self.0(module) { Verdict::Interesting } else { Verdict::Boring })
     }
 }
@@ -133,7 +136,7 @@ impl<F: Fn(&[u8]) -> bool + Sync> search::Test for Closure<F> {
 struct Impatient;
 
 impl search::Observer for Impatient {
-    fn notify(&mut self, event: Event<'_>, _: &Statistics) -> Result<(), Failure> {
+    fn notify(&mut self, event: Event<'_>, _: &Statistics) -> Result<(), AnyError> {
         match event {
             Event::RigBroken { .. } => Err(SearchError::RigBroken.into()),
             _ => Ok(()),

@@ -1,56 +1,95 @@
-//! One whole reduction: the search, tied to a file format, a validator and the signals.
+//! One whole reduction: the search, tied to a file, an oracle, a validator, a journal and the signals.
 
-use crate::formats::{Format, Input};
-use crate::oracle::interrupt;
-use crate::oracle::validation::Validation;
+use crate::digest::Digest;
+use crate::error::AnyError;
+use crate::formats::Input;
+use crate::journal::{Entry, Journal};
+use crate::oracle::Oracle;
+use crate::oracle::crash::Comparison;
 use crate::search::{
-    self, Failure, Job, Observer, Outcome, SearchError, Settings, Test, Validator, Verdict,
+    self, Clue, Job, Observer, Outcome, SearchError, Settings, Test, Validator, Verdict,
 };
+use crate::sys::interrupt;
+use crate::validation::Validation;
 
-/// Reduces an input that `test` has already found interesting.
-///
-/// The test gets whole files in the input's format. After a signal this returns either the best
-/// module so far or an error; [`interrupt::signal`] tells.
-pub fn reduce(
-    input: &Input,
-    test: &dyn Test,
-    validation: &Validation,
-    settings: &Settings,
-    observer: &mut dyn Observer,
-) -> Result<Outcome, SearchError> {
-    let mut settings = settings.clone();
-    settings.policy.rules = validation.rules;
-    // The rest of an Amber script binds the shader's resources.
-    settings.policy.keep_interface |= input.shader_name().is_some();
-    // In assembly the version is a comment, and the test assembles for a version of its own.
-    settings.policy.keep_version = input.format != Format::Binary;
-    let validator = validation.spirv_val.as_ref().map(|tool| tool as &dyn Validator);
-    settings.validator_rejects_input = validator.is_some() && validation.objection.is_some();
-    let test = InFormat { input, test };
-    search::reduce(input.module.clone(), &settings, &test, validator, observer, interrupt::flag())
-}
-
-struct InFormat<'a> {
+pub struct Reduction<'a> {
     input: &'a Input,
-    test: &'a dyn Test,
+    oracle: &'a Oracle,
+    journal: Option<&'a Journal>,
+    /// Of the file around the module, and the module's place in it.
+    context: Digest,
+    input_module: Vec<u8>,
 }
 
-impl InFormat<'_> {
-    fn judge(
+impl<'a> Reduction<'a> {
+    /// The oracle has already found the input interesting.
+    pub fn new(input: &'a Input, oracle: &'a Oracle, journal: Option<&'a Journal>) -> Self {
+        let shader = input.shader_name().unwrap_or_default();
+        let context = Digest::of_parts([&input.contents, shader.as_bytes()]);
+        Self { input, oracle, journal, context, input_module: input.module.to_bytes() }
+    }
+
+    /// After a signal this returns either the best module so far or an error; [`interrupt::signal`] tells.
+    pub fn run(
         &self,
-        module: &[u8],
-        run: impl FnOnce(&[u8]) -> Result<Verdict, Failure>,
-    ) -> Result<Verdict, Failure> {
-        self.input.encode(module, self.input.format)?.map_or(Ok(Verdict::Boring), |file| run(&file))
+        validation: &Validation,
+        settings: &Settings,
+        observer: &mut dyn Observer,
+    ) -> Result<Outcome, SearchError> {
+        let mut settings = settings.clone();
+        settings.policy.rules = validation.rules;
+        settings.policy = self.input.restrict(settings.policy);
+
+        let validator = validation.spirv_val.as_ref().map(|tool| tool as &dyn Validator);
+        settings.validator_rejects_input = validator.is_some() && validation.objection.is_some();
+        search::reduce(
+            self.input.module.clone(),
+            &settings,
+            self,
+            validator,
+            observer,
+            interrupt::flag(),
+        )
+    }
+
+    /// For a test that keeps a failure: the result's whole failure, beside the input's.
+    pub fn compare(&self, outcome: &Outcome) -> Result<Option<Comparison>, AnyError> {
+        const FEWEST_TRIES: u32 = 3;
+
+        let tries = FEWEST_TRIES * outcome.rechecks.retries_needed();
+        self.oracle.compare(self.input, &outcome.best.to_bytes(), tries)
+    }
+
+    /// A verdict is about a module, in its file, under the signature of its time.
+    fn key(&self, module: &[u8]) -> Digest {
+        let signature = self.oracle.same_crash().map(|test| test.signature().digest());
+        let signature = signature.as_ref().map_or(&[][..], Digest::as_bytes);
+        Digest::of_parts([self.context.as_bytes(), signature, module])
     }
 }
 
-impl Test for InFormat<'_> {
-    fn run(&self, module: &[u8], job: &Job) -> Result<Verdict, Failure> {
-        self.judge(module, |file| self.test.run(file, job))
+impl Test for Reduction<'_> {
+    fn run(&self, module: &[u8], job: &Job) -> Result<Verdict, AnyError> {
+        let Some(journal) = self.journal else { return self.oracle.judge(self.input, module, job) };
+        let candidate = self.key(module);
+        if let Some(verdict) = journal.take(&candidate) {
+            return Ok(verdict);
+        }
+
+        let verdict = self.oracle.judge(self.input, module, job)?;
+        if verdict != Verdict::Skipped && !job.is_cancelled() {
+            journal.record(&Entry { candidate, verdict, is_input: module == self.input_module })?;
+        }
+        Ok(verdict)
     }
 
-    fn recheck(&self, module: &[u8], job: &Job) -> Result<Verdict, Failure> {
-        self.judge(module, |file| self.test.recheck(file, job))
+    fn recalls(&self, module: &[u8]) -> bool {
+        self.journal.is_some_and(|journal| {
+            journal.has_unused_verdicts() && journal.knows(&self.key(module))
+        })
+    }
+
+    fn relax(&self, clues: &[Clue]) -> Option<String> {
+        self.oracle.same_crash()?.relax(clues)
     }
 }

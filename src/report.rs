@@ -6,7 +6,8 @@ use std::fmt;
 use reducer_passes::ir::Module;
 use serde::{Deserialize, Serialize};
 
-use crate::search::{Ending, Statistics};
+use crate::formats::Input;
+use crate::search::{Ending, Sample, Statistics};
 
 /// Changes when a field goes or changes its meaning, and not when one is added.
 const FORMAT_VERSION: u32 = 1;
@@ -21,6 +22,8 @@ pub struct Report {
     /// Our own command line.
     pub arguments: Vec<String>,
     pub signature: Option<String>,
+    /// How the result's failure differs from the input's, beyond the signature.
+    pub differences: Vec<String>,
     pub tool_versions: BTreeMap<&'static str, String>,
     pub rules: String,
     pub ending: Conclusion,
@@ -28,6 +31,8 @@ pub struct Report {
     pub after: Size,
     pub steps: u64,
     pub tests: u64,
+    /// The verdicts that `--resume` took from the journal.
+    pub recalled: u64,
     pub timeouts: u64,
     pub seconds: f64,
     pub flaky: bool,
@@ -35,11 +40,14 @@ pub struct Report {
     pub passes: Vec<PassFigures>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+/// The better first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Conclusion {
     #[default]
     Minimal,
+    Inconclusive,
+    Flaky,
     StepLimit,
     TimeLimit,
     Signal,
@@ -77,6 +85,7 @@ impl Report {
     pub fn add(&mut self, statistics: &Statistics) {
         self.steps += statistics.steps;
         self.tests += statistics.tests;
+        self.recalled += statistics.recalled;
         self.timeouts += statistics.timeouts;
         for pass in &statistics.passes {
             let known = self.passes.iter().position(|figures| figures.name == pass.name);
@@ -96,10 +105,25 @@ impl Report {
     }
 }
 
+impl Conclusion {
+    /// The passes had more to try.
+    pub fn is_cut_short(self) -> bool {
+        self >= Self::StepLimit
+    }
+}
+
+impl From<Sample> for Rechecks {
+    fn from(sample: Sample) -> Self {
+        Self { reproduced: sample.hits, runs: sample.runs }
+    }
+}
+
 impl From<Ending> for Conclusion {
     fn from(ending: Ending) -> Self {
         match ending {
             Ending::Minimal => Self::Minimal,
+            Ending::Flaky => Self::Flaky,
+            Ending::Inconclusive => Self::Inconclusive,
             Ending::StepLimit => Self::StepLimit,
             Ending::TimeLimit => Self::TimeLimit,
             Ending::Stopped => Self::Signal,
@@ -110,6 +134,12 @@ impl From<Ending> for Conclusion {
 impl Size {
     pub fn of(module: &Module) -> Self {
         Self { instructions: module.instruction_count(), bytes: module.byte_count() }
+    }
+
+    /// Of every module that is to be reduced in a file.
+    pub fn of_all(input: &Input) -> Self {
+        let sizes = [&input.module].into_iter().chain(input.later_modules()).map(Self::of);
+        sizes.fold(Self::default(), |sum, size| sum.replacing(Self::default(), size))
     }
 
     /// This total, after one of its parts has changed.

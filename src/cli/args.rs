@@ -8,12 +8,16 @@ use clap::{ArgGroup, Args, ValueHint};
 use super::console::Verbosity;
 use super::ready_made::ReadyMadeArgs;
 use super::search_args::SearchArgs;
+use crate::error::AnyError;
+use crate::oracle::command::CommandTemplate;
+use crate::oracle::{Recipe, TestRecipe};
+use crate::search::Settings;
 
 #[derive(Debug, Args)]
 // Each way to give a test joins this group.
 #[command(group(ArgGroup::new("kind_of_test").required(true)))]
 pub struct ReduceArgs {
-    /// A SPIR-V binary, SPIR-V assembly or an Amber script
+    /// A SPIR-V binary, its words in hex, SPIR-V assembly or an Amber script
     #[arg(required_unless_present = "list_passes")]
     pub input: Option<PathBuf>,
 
@@ -28,6 +32,10 @@ pub struct ReduceArgs {
     /// Where the result goes, in the format that its extension names [default: NAME.reduced.spv]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
+
+    /// Go on from where the same command stopped, with the verdicts in OUT.journal
+    #[arg(long)]
+    pub resume: bool,
 
     /// Reduce only this shader of an Amber script
     #[arg(long, value_name = "NAME")]
@@ -57,4 +65,31 @@ pub struct ReduceArgs {
 
     #[command(flatten)]
     pub search: SearchArgs,
+}
+
+impl ReduceArgs {
+    pub fn recipe(&self) -> Result<Recipe, AnyError> {
+        let has_dashes = std::env::args_os().any(|word| word == "--");
+        let test = match (&self.test, &self.program[..]) {
+            (None, []) => self.ready_made.recipe()?,
+            (Some(text), _) | (None, [text]) => {
+                TestRecipe::Script(vec![CommandTemplate::parse(text)?])
+            }
+            (None, words) if has_dashes => TestRecipe::Script(CommandTemplate::readings(words)?),
+            (None, words) => TestRecipe::Script(vec![CommandTemplate::program(words.to_vec())?]),
+        };
+        Ok(Recipe { test, requirements: self.search.requirements()? })
+    }
+
+    /// The same for two command lines only if they ask the same of a candidate.
+    pub fn description(&self, recipe: &Recipe) -> String {
+        let shader = self.shader.iter().map(|name| format!(" --shader {name}"));
+        recipe.description() + &shader.collect::<String>()
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = self.search.settings();
+        settings.policy.keep_defined |= self.ready_made.compares_outputs();
+        settings
+    }
 }

@@ -1,4 +1,4 @@
-//! The files that a reduction leaves: OUT, and the original, flaky module and history around it.
+//! The files that a reduction leaves: OUT, and the flaky module and history around it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,16 +6,20 @@ use std::path::{Path, PathBuf};
 use reducer_passes::ir::Module;
 
 use super::args::ReduceArgs;
-use crate::files::{self, WriteError, write_atomically};
-use crate::formats::{Format, Input};
-use crate::search::Failure;
+use crate::error::AnyError;
+use crate::formats::{self, Format, Input, LoadOptions};
+use crate::report::Size;
+use crate::sys::files::{self, WriteError, write_atomically};
 
 pub struct Destination {
     pub path: PathBuf,
     format: Format,
     replaces_input: bool,
+    shader: Option<String>,
     /// What a pipe or device will get at the end, since it cannot take back an earlier result.
     held_back: Option<Vec<u8>>,
+    /// The size of a stopped run's result, which OUT keeps while this run retraces the way there.
+    earlier: Option<Size>,
     holds_result: bool,
     history: Option<History>,
 }
@@ -27,29 +31,33 @@ struct History {
 
 impl Destination {
     /// Fails now for whatever could not be written later. OUT is not touched yet.
-    pub fn check(args: &ReduceArgs, input_path: &Path, input: &Input) -> Result<Self, Failure> {
+    pub fn check(args: &ReduceArgs, input_path: &Path, input: &Input) -> Result<Self, AnyError> {
         let path =
             args.output.clone().unwrap_or_else(|| sibling(input_path, "reduced", input.format));
-        let replaces_input = files::is_same_file(&path, input_path);
         let format = Format::named_by(&path).unwrap_or(input.format);
         files::check_writable(&path)?;
         if format != Format::Amber && input.later_modules().next().is_some() {
             let remedy = "give OUT the extension .amber, or pick one with --shader";
             return Err(format!("{} cannot hold several shaders; {remedy}", path.display()).into());
         }
+
         let destination = Self {
+            replaces_input: files::is_same_file(&path, input_path),
             path,
             format,
-            replaces_input,
+            shader: args.shader.clone(),
             held_back: None,
+            earlier: None,
             holds_result: false,
             history: None,
         };
         destination.encode(input, &input.module, format)?;
+
         if let Some(report) = &args.report {
-            let taken =
-                [input_path, &destination.path].map(|other| files::is_same_file(report, other));
-            if taken.contains(&true) && !files::is_stream(report) {
+            let is_taken = [input_path, &destination.path]
+                .iter()
+                .any(|other| files::is_same_file(report, other));
+            if is_taken && !files::is_stream(report) {
                 return Err("--report names the input or OUT; give it a file of its own".into());
             }
             files::check_writable(report)?;
@@ -58,21 +66,70 @@ impl Destination {
         Ok(Self { history, ..destination })
     }
 
-    /// Where OUT is the input, copies it and says where to.
-    pub fn keep_original(&self, input_path: &Path) -> Result<Option<PathBuf>, WriteError> {
-        let is_at_risk = self.replaces_input && !files::is_stream(&self.path);
-        is_at_risk.then(|| files::keep_original(input_path)).transpose()
+    /// A warning if OUT will not hold what its name leads one to expect.
+    pub fn surprise(&self, input_path: &Path, input: &Input) -> Option<String> {
+        const ANY_TEXT: &[&str] = &["txt", "asm", "dis"];
+        const ANY_BINARY: &[&str] = &["bin", "dat", "raw"];
+        const ANYTHING: &[&str] = &["out", "tmp", "min", "reduced", "result"];
+
+        let extension = self.path.extension()?.to_string_lossy().to_lowercase();
+        let is_one_of = |extensions: &[&str]| extensions.contains(&extension.as_str());
+        let is_as_input = input_path.extension() == self.path.extension()
+            && self.format == input.format
+            && !input.was_numbers;
+        let is_expected = match Format::named_by(&self.path) {
+            _ if is_as_input || files::is_stream(&self.path) => true,
+            Some(format) => format == input.format || !is_one_of(ANY_TEXT),
+            None => {
+                is_one_of(ANYTHING)
+                    || is_one_of(ANY_BINARY) && self.format == Format::Binary
+                    || extension.bytes().all(|byte| byte.is_ascii_digit())
+            }
+        };
+
+        let remedy = "the extensions .spv and .spvasm choose a binary or assembly";
+        (!is_expected).then(|| {
+            format!("{} will hold {}; {remedy}", self.path.display(), self.format.description())
+        })
     }
 
-    pub fn save(&mut self, input: &Input, best: &Module) -> Result<(), Failure> {
+    pub fn replaces_input(&self) -> bool {
+        self.replaces_input
+    }
+
+    /// From now on a result is saved only once it is as small as what OUT holds.
+    pub fn keep_until_beaten(&mut self) {
+        let shader = self.shader.as_deref().filter(|_| self.format == Format::Amber);
+        let earlier = formats::load(&self.path, LoadOptions { shader, target_env: None });
+        self.earlier = earlier.ok().map(|earlier| Size::of_all(&earlier));
+        self.holds_result |= self.earlier.is_some();
+    }
+
+    /// The size of the earlier result, while OUT still holds that.
+    pub fn earlier(&self) -> Option<Size> {
+        self.earlier
+    }
+
+    pub fn give_up_earlier(&mut self) {
+        self.earlier = None;
+    }
+
+    /// `total` is the size of all the file's modules. Returns whether the result is news.
+    pub fn save(&mut self, input: &Input, best: &Module, total: Size) -> Result<bool, AnyError> {
+        let order = |size: Size| (size.instructions, size.bytes);
+        if self.earlier.is_some_and(|earlier| order(total) >= order(earlier)) {
+            return Ok(false);
+        }
+
         let contents = self.encode(input, best, self.format)?;
         if files::is_stream(&self.path) {
             self.held_back = Some(contents);
         } else {
             write_atomically(&self.path, &contents)?;
         }
+        self.earlier = None;
         self.holds_result = true;
-        Ok(())
+        Ok(true)
     }
 
     pub fn holds_result(&self) -> bool {
@@ -80,7 +137,7 @@ impl Destination {
     }
 
     /// Adds a step to the history, in the format that the test reads.
-    pub fn remember(&mut self, input: &Input, best: &Module, cause: &str) -> Result<(), Failure> {
+    pub fn remember(&mut self, input: &Input, best: &Module, cause: &str) -> Result<(), AnyError> {
         let Some(History { folder, next }) = &mut self.history else { return Ok(()) };
         let path = folder.join(format!("{next:04}-{cause}.{}", input.format.extension()));
         *next += 1;
@@ -88,7 +145,7 @@ impl Destination {
     }
 
     /// Keeps a module that shows the bug only now and then, and says where.
-    pub fn save_flaky(&self, input: &Input, module: &Module) -> Result<PathBuf, Failure> {
+    pub fn save_flaky(&self, input: &Input, module: &Module) -> Result<PathBuf, AnyError> {
         let beside =
             if files::is_stream(&self.path) { "reduced".as_ref() } else { self.path.as_path() };
         let path = sibling(beside, "flaky", self.format);
@@ -100,7 +157,7 @@ impl Destination {
         self.held_back.take().map_or(Ok(()), |contents| write_atomically(&self.path, &contents))
     }
 
-    fn encode(&self, input: &Input, module: &Module, format: Format) -> Result<Vec<u8>, Failure> {
+    fn encode(&self, input: &Input, module: &Module, format: Format) -> Result<Vec<u8>, AnyError> {
         let binary = module.to_bytes();
         let contents = input.encode(&binary, format)?.map_err(|reason| {
             let (path, extension) = (self.path.display(), format.extension());

@@ -8,8 +8,8 @@ use reducer_passes::reflect::{self, FunctionOutline, LoopOutline};
 use serde_json::{Map, Value, json};
 
 use super::console::{self, counted};
+use crate::error::AnyError;
 use crate::formats::{self, LoadOptions};
-use crate::search::Failure;
 
 #[derive(Debug, Args)]
 pub struct InspectArgs {
@@ -25,7 +25,7 @@ pub struct InspectArgs {
     json: bool,
 }
 
-pub fn run(args: &InspectArgs) -> Result<(), Failure> {
+pub fn run(args: &InspectArgs) -> Result<(), AnyError> {
     let functions = reflect::outline(&formats::load(&args.file, LoadOptions::default())?.module);
     let mut text = String::new();
     if args.json {

@@ -1,14 +1,16 @@
 //! The command line: flags, subcommands, progress and messages.
 
 mod args;
-mod chosen_test;
 mod console;
 mod destination;
+mod doubts;
+mod first_run;
 mod inspect;
 mod manual;
 mod progress;
 mod ready_made;
 mod reduce;
+mod resume;
 mod search_args;
 mod summary;
 mod triage;
@@ -19,8 +21,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::oracle::interrupt;
-use crate::search::Failure;
+use crate::error::AnyError;
+use crate::sys::{guard, interrupt, signal};
 
 /// Shrinks a SPIR-V module to the few instructions that still show a bug.
 #[derive(Debug, Parser)]
@@ -63,6 +65,12 @@ enum Command {
 
 /// The whole program. Not a stable interface.
 pub fn main() -> ExitCode {
+    if guard::is_this_process() {
+        guard::serve();
+        return ExitCode::SUCCESS;
+    }
+
+    signal::expect_children();
     match (dispatch(Cli::parse()), interrupt::exit_status()) {
         (_, Some(status)) => status.into(),
         (Ok(status), None) => status,
@@ -73,7 +81,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
+fn dispatch(cli: Cli) -> Result<ExitCode, AnyError> {
     match cli.command {
         None if cli.reduce.list_passes => manual::list_passes()?,
         None => reduce::run(&cli.reduce)?,

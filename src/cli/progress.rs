@@ -7,9 +7,11 @@ use reducer_passes::ir::Module;
 
 use super::console::{Console, counted, indented, spell_time};
 use super::destination::Destination;
+use super::doubts;
+use crate::error::AnyError;
 use crate::formats::Input;
-use crate::report::{Rechecks, Report, Size};
-use crate::search::{Event, Failure, Outcome, Statistics, Verdict};
+use crate::report::{Report, Size};
+use crate::search::{Event, Outcome, Statistics, Verdict};
 
 pub struct Progress {
     pub console: Console,
@@ -35,7 +37,27 @@ impl Progress {
         let mut report = self.report.clone();
         report.add(&self.running);
         report.seconds = self.start.elapsed().as_millis() as f64 / 1000.0;
+        report.after = self.destination.earlier().unwrap_or(report.after);
         report
+    }
+
+    pub fn save_input(&mut self, input: &Input) -> Result<(), AnyError> {
+        if self.destination.save(input, &input.module, self.report.after)? {
+            self.destination.remember(input, &input.module, "input")?;
+        }
+        Ok(())
+    }
+
+    /// Whether OUT holds something that this run has made of the input.
+    pub fn has_new_result(&self) -> bool {
+        self.destination.earlier().is_none() && self.report.passes.iter().any(|pass| pass.gains > 0)
+    }
+
+    pub fn report_differences(&mut self, differences: Vec<String>) {
+        if !differences.is_empty() {
+            self.console.warn(doubts::differences(&differences));
+        }
+        self.report.differences = differences;
     }
 
     pub fn begin_search(&mut self, input: &Input) {
@@ -43,13 +65,20 @@ impl Progress {
         self.show_status("starting");
     }
 
-    pub fn end_search(&mut self, input: &Input, outcome: &Outcome) -> Result<(), Failure> {
+    pub fn end_search(
+        &mut self,
+        input: &Input,
+        outcome: &Outcome,
+        signature: Option<String>,
+    ) -> Result<(), AnyError> {
         self.running = Statistics::default();
         self.report.add(&outcome.statistics);
-        self.report.ending = outcome.ending.into();
+        self.report.ending = self.report.ending.max(outcome.ending.into());
         self.report.flaky |= outcome.flaky;
-        let (reproduced, runs) = outcome.reproduced;
-        self.report.rechecks = Rechecks { reproduced, runs };
+        self.report.rechecks = outcome.rechecks.into();
+        self.report.signature = signature;
+
+        doubts::tell(&self.console, outcome.ending, outcome.last_steps, outcome.rechecks);
         // One shader of a script may well be beside the point.
         if outcome.accepts_empty_module && input.shader_name().is_none() {
             self.console.warn(
@@ -57,22 +86,48 @@ impl Progress {
                  it reads the candidate ($1 in a script, {} in a command) and not the input file",
             );
         }
-        self.save(input, &outcome.best)
+
+        let is_final = !outcome.ending.is_cut_short() && input.later_modules().next().is_none();
+        if is_final {
+            self.destination.give_up_earlier();
+        }
+        self.save(input, &outcome.best).map(drop)
     }
 
-    pub fn notify(&mut self, input: &Input, event: Event, now: &Statistics) -> Result<(), Failure> {
+    pub fn notify(
+        &mut self,
+        input: &Input,
+        event: Event,
+        now: &Statistics,
+    ) -> Result<(), AnyError> {
         self.running.clone_from(now);
         match event {
             Event::Step { pass, edits, candidate, verdict } => self.step(pass, edits, candidate, verdict),
             Event::Gain { pass, best } => self.gain(input, pass, best)?,
             Event::Flaky { unreliable, best } => self.retreat(input, unreliable, best)?,
+            Event::Intermittent { rate, retries } => {
+                self.report.flaky = true;
+                self.console.warn(format_args!(
+                    "the test is flaky: the bug showed in {} of {} runs. A candidate gets {} to show it",
+                    rate.hits,
+                    rate.runs,
+                    counted(retries, "run")
+                ));
+            }
+            Event::Relaxed { reason } => self.console.say(reason),
+            Event::RigBusy { wait } => self.console.warn(format_args!(
+                "the test cannot tell (exit status 125) even for a module that it has accepted; \
+                 trying again in {}",
+                spell_time(wait)
+            )),
             Event::RigBroken { wait } => self.console.warn(format_args!(
                 "the original input is no longer interesting, so the device or the test rig may be \
                  broken; trying again in {}",
                 spell_time(wait)
             )),
             Event::RigRecovered => self.console.warn(
-                "the input is interesting again; the verdicts since the last good check are forgotten",
+                "the input failed for a while, so the rig may be broken now and then. It is interesting \
+                 again, and the verdicts since the last good check are forgotten",
             ),
             Event::ValidatorRequired => {
                 self.console.say("spirv-val accepts this result, and is required from now on");
@@ -93,7 +148,9 @@ impl Progress {
         self.show_status(pass);
         let verdict = match verdict {
             Verdict::Interesting => "interesting",
-            Verdict::Boring => "not interesting",
+            Verdict::Boring | Verdict::NearMiss(_) => "not interesting",
+            Verdict::OutOfMemory => "out of memory",
+            Verdict::Skipped => "the test cannot tell",
             Verdict::TimedOut => "timed out",
         };
         let (step, edits) = (self.report.steps + self.running.steps, counted(edits, "edit"));
@@ -101,10 +158,14 @@ impl Progress {
         self.console.detail(format_args!("step {step}: {pass}, {edits}, {size}: {verdict}"));
     }
 
-    fn gain(&mut self, input: &Input, pass: &str, best: &Module) -> Result<(), Failure> {
-        self.save(input, best)?;
-        self.destination.remember(input, best, pass)?;
+    fn gain(&mut self, input: &Input, pass: &str, best: &Module) -> Result<(), AnyError> {
+        let is_news = self.save(input, best)?;
         self.show_status(pass);
+        if !is_news {
+            return Ok(());
+        }
+
+        self.destination.remember(input, best, pass)?;
         if !self.console.is_live() {
             let time = spell_time(self.start.elapsed());
             self.console.say(format_args!("{}, {time}", self.status(pass)));
@@ -117,11 +178,12 @@ impl Progress {
         input: &Input,
         unreliable: &Module,
         best: &Module,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), AnyError> {
         let size = Size::of(unreliable);
         if self.unreliable.as_ref().is_none_or(|(kept, _)| size.bytes < kept.bytes) {
             self.unreliable = Some((size, self.destination.save_flaky(input, unreliable)?));
         }
+        self.destination.give_up_earlier();
         self.save(input, best)?;
         self.destination.remember(input, best, "recheck")?;
         self.report.flaky = true;
@@ -134,11 +196,13 @@ impl Progress {
         Ok(())
     }
 
-    fn save(&mut self, input: &Input, best: &Module) -> Result<(), Failure> {
-        self.destination.save(input, best)?;
-        self.report.after = self.report.after.replacing(self.size, Size::of(best));
+    /// Returns whether OUT has changed.
+    fn save(&mut self, input: &Input, best: &Module) -> Result<bool, AnyError> {
+        let total = self.report.after.replacing(self.size, Size::of(best));
+        let is_news = self.destination.save(input, best, total)?;
+        self.report.after = total;
         self.size = Size::of(best);
-        Ok(())
+        Ok(is_news)
     }
 
     fn show_status(&self, pass: &str) {

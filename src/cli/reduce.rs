@@ -1,6 +1,8 @@
 //! The main command: one input, one test, one result.
 
+use std::fs;
 use std::path::Path;
+use std::sync::mpsc::sync_channel;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
@@ -8,79 +10,129 @@ use std::time::Instant;
 use reducer_passes::ir::Module;
 
 use super::args::ReduceArgs;
-use super::chosen_test::{self, ChosenTest};
-use super::console::{Console, spell_time};
+use super::console::Console;
 use super::destination::Destination;
 use super::progress::Progress;
-use super::summary;
-use crate::files::write_atomically;
+use super::resume::{self, Start};
+use super::{first_run, summary};
+use crate::error::AnyError;
 use crate::formats::{self, Format, Input, LoadOptions};
-use crate::oracle::tool::Tool;
-use crate::oracle::validation::Validation;
-use crate::oracle::{interrupt, process};
-use crate::reduction;
+use crate::journal::{Header, Journal, Question};
+use crate::oracle::conditions::Inventory;
+use crate::oracle::{Established, Oracle, Recipe, Runner};
+use crate::reduction::Reduction;
 use crate::report::{Conclusion, Report, Size};
-use crate::search::{Ending, Event, Failure, Observer, Settings, Statistics};
+use crate::search::{Event, Observer, Settings, Statistics};
+use crate::sys::files::write_atomically;
+use crate::sys::{self, interrupt};
+use crate::tool::Tool;
+use crate::validation::Validation;
 
-pub fn run(args: &ReduceArgs) -> Result<(), Failure> {
-    let start = Instant::now();
+/// Hashing a driver and its libraries would take longer than a short reduction.
+const LARGEST_HASHED_PROGRAM: u64 = 256 << 10;
+
+pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
+    let started = Instant::now();
     let path = args.input.as_deref().expect("clap requires an input");
+    let source = resume::source(args, path);
     let target_env = args.search.validation.target_env.as_deref();
-    let input = formats::load(path, LoadOptions { shader: args.shader.as_deref(), target_env })?;
-    let destination = Destination::check(args, path, &input)?;
-    interrupt::install()?;
-    process::disable_core_dumps();
+    let input = formats::load(&source, LoadOptions { shader: args.shader.as_deref(), target_env })?;
+    let mut destination = Destination::check(args, path, &input)?;
 
+    let recipe = args.recipe()?;
+    let inventory = Inventory::new(recipe.commands(), LARGEST_HASHED_PROGRAM);
+    let question = Question::new(&input.contents, args.description(&recipe), args.search.limits());
+    let start = Start::find(args, &destination, &question, &inventory)?;
+
+    sys::prepare_for_tests()?;
     let console = Console::new(args.verbosity);
-    let mut settings = args.search.settings();
-    let stopped_early = || {
-        console.end_status();
-        console.insist("stopped before the input had proved interesting; nothing was written");
-    };
-    let prepared =
-        interrupt::promptly(|| prepare(args, &input, &mut settings, &console), stopped_early);
-    let (test, validation) = prepared.inspect_err(|_| match interrupt::signal() {
-        Some(_) => stopped_early(),
-        None => console.end_status(),
-    })?;
+    for warning in input.assumptions.iter().chain(&destination.surprise(path, &input)) {
+        console.warn(warning);
+    }
 
-    let report = first_report(args, path, &input, &destination, &test, &validation);
-    let progress = Mutex::new(Progress::new(console, destination, report, start));
-    let session = Session { args, path, progress };
-    let searches = || session.reduce_all(input, &test, validation, settings);
-    let result = interrupt::promptly(searches, || drop(session.conclude(None)));
-    let concluded = session.conclude(result.as_ref().ok());
+    let runner = runner(args, &recipe, &input, &start);
+    let first_runs = FirstRuns { args, input: &input, recipe: &recipe, console: &console };
+    let (established, validation) = first_runs.run(&runner, &start)?;
+    let report = first_report(args, path, &input, &destination, &established, &validation);
+    let Established { oracle, learned, .. } = established;
+    let settings = Settings { has_missed_input: learned.has_missed_input, ..args.settings() };
+
+    let header = Header::new(question, inventory.conditions(&runner.loaded()), learned);
+    let journal = start
+        .begin(header, &source, &mut destination, &console)
+        .inspect_err(|_| console.end_status())?;
+
+    let progress = Mutex::new(Progress::new(console, destination, report, started));
+    let run = Run { args, path, oracle, journal, progress };
+    let searches = || run.reduce_all(input, validation, &settings);
+    let result = interrupt::promptly(searches, || drop(run.conclude(None)));
+    let concluded = run.conclude(result.as_ref().ok());
     result.and(concluded)
 }
 
-/// Runs the test and the validator on the input side by side, since either may take seconds.
-fn prepare(
-    args: &ReduceArgs,
-    input: &Input,
-    settings: &mut Settings,
-    console: &Console,
-) -> Result<(ChosenTest, Validation), Failure> {
-    let request = args.search.validation.request();
-    request.tool()?;
-    if let Some(assumption) = &input.assumption {
-        console.warn(assumption);
+fn runner(args: &ReduceArgs, recipe: &Recipe, input: &Input, start: &Start) -> Runner {
+    let mut runner = recipe.runner(args.search.limits(), args.search.jobs);
+    runner.note_loading(true);
+    if let Some(prefix) = &args.temp_file_prefix {
+        let earlier_format =
+            |needs_binary| if needs_binary { Format::Binary } else { input.format };
+        runner.keep_candidates(
+            prefix.as_ref(),
+            start.learned().map(|learned| earlier_format(learned.needs_binary)),
+        );
     }
-    console.status("running the test on the input");
-    let (test, validation) = thread::scope(|scope| {
-        let validation = scope.spawn(|| request.choose(&input.module));
-        (chosen_test::establish(args, input, settings), validation.join())
-    });
-    let (test, validation) = (test?, validation.map_err(|_| "the built-in verifier panicked")??);
-    if let Some(signature) = &test.signature {
-        console.say(format_args!("signature: {signature}"));
+    runner
+}
+
+/// What happens before anything is written.
+struct FirstRuns<'a> {
+    args: &'a ReduceArgs,
+    input: &'a Input,
+    recipe: &'a Recipe,
+    console: &'a Console,
+}
+
+impl FirstRuns<'_> {
+    fn run(&self, runner: &Runner, start: &Start) -> Result<(Established, Validation), AnyError> {
+        let stopped_early = || {
+            self.console.end_status();
+            self.console
+                .insist("stopped before the input had proved interesting; nothing was written");
+        };
+        let result = interrupt::promptly(|| self.side_by_side(runner, start), stopped_early);
+        match &result {
+            Ok((established, _)) => {
+                summary::announce_test(self.console, self.args, self.input, &established.oracle)
+            }
+            Err(_) if interrupt::signal().is_some() => stopped_early(),
+            Err(_) => self.console.end_status(),
+        }
+        result
     }
-    if let Some(caveat) = test.caveat {
-        console.warn(caveat);
+
+    /// The test and the validator may each take seconds on the input.
+    fn side_by_side(
+        &self,
+        runner: &Runner,
+        start: &Start,
+    ) -> Result<(Established, Validation), AnyError> {
+        let request = self.args.search.validation.request();
+        request.tool()?;
+        self.console.status("running the test on the input");
+
+        let (echo, output) = sync_channel(64);
+        runner.echo_next_run(Some(echo));
+        thread::scope(|scope| {
+            scope.spawn(move || first_run::show_if_slow(self.console, &output));
+            let validation = scope.spawn(|| request.choose(&self.input.module));
+            let established =
+                self.recipe.establish(self.input, runner, &self.args.settings(), start.learned());
+            runner.echo_next_run(None);
+
+            let validation = validation.join().map_err(|_| "the built-in verifier panicked");
+            Ok((established?, validation??))
+        })
     }
-    if let (None, Some(timeout)) = (args.search.timeout, test.timeout) {
-        console.say(format_args!("timeout: {} a test; --timeout changes it", spell_time(timeout)));
-    }
-    Ok((test, validation))
 }
 
 fn first_report(
@@ -88,20 +140,20 @@ fn first_report(
     path: &Path,
     input: &Input,
     destination: &Destination,
-    test: &ChosenTest,
+    established: &Established,
     validation: &Validation,
 ) -> Report {
     let mut report = Report::new();
     report.input = path.display().to_string();
     report.output = destination.path.display().to_string();
-    report.command = test.command.clone();
+    report.command = established.oracle.command();
     report.arguments = std::env::args_os().map(|word| word.display().to_string()).collect();
-    report.signature = test.signature.clone();
+    report.signature = established.oracle.signature();
     report.rules = validation.description.clone();
-    report.tests = test.runs;
-    let sizes = [&input.module].into_iter().chain(input.later_modules()).map(Size::of);
-    report.before = sizes.fold(Size::default(), |sum, size| sum.replacing(Size::default(), size));
+    report.tests = established.runs;
+    report.before = Size::of_all(input);
     report.after = report.before;
+
     if args.report.is_some() {
         let for_text = |name| Tool::find(name).filter(|_| input.format != Format::Binary);
         let validator = validation.spirv_val.as_ref().map(|validator| validator.tool.clone());
@@ -110,51 +162,52 @@ fn first_report(
             ("spirv-as", for_text("spirv-as")),
             ("spirv-dis", for_text("spirv-dis")),
         ];
-        report
-            .tool_versions
-            .extend(tools.into_iter().filter_map(|(name, tool)| Some((name, tool?.version()?))));
+        let versions = tools.into_iter().filter_map(|(name, tool)| Some((name, tool?.version()?)));
+        report.tool_versions.extend(versions);
     }
     report
 }
 
-struct Session<'a> {
+struct Run<'a> {
     args: &'a ReduceArgs,
     path: &'a Path,
+    oracle: Oracle,
+    journal: Option<Journal>,
     /// Shared with the thread that ends a run which is slow to obey a signal.
     progress: Mutex<Progress>,
 }
 
-impl Session<'_> {
+impl Run<'_> {
     /// Reduces the module, or each shader of an Amber script in turn, and returns the last result.
     fn reduce_all(
         &self,
         mut input: Input,
-        test: &ChosenTest,
         mut validation: Validation,
-        limits: Settings,
-    ) -> Result<Module, Failure> {
-        self.save_input(&input)?;
+        limits: &Settings,
+    ) -> Result<Module, AnyError> {
+        self.progress().save_input(&input)?;
         loop {
-            let settings = self.begin_search(&input, &validation, &limits);
-            let mut observer = Following { session: self, input: &input };
-            let outcome =
-                reduction::reduce(&input, &*test.test, &validation, &settings, &mut observer)?;
-            self.progress().end_search(&input, &outcome)?;
-            match input.next_shader(&outcome.best)? {
-                Some(next) if outcome.ending == Ending::Minimal => input = next,
-                _ => return Ok(outcome.best),
-            }
+            let settings = self.begin_search(&input, &validation, limits);
+            let reduction = Reduction::new(&input, &self.oracle, self.journal.as_ref());
+            let outcome = reduction.run(
+                &validation,
+                &settings,
+                &mut Following { run: self, input: &input },
+            )?;
+            self.progress().end_search(&input, &outcome, self.oracle.signature())?;
+
+            let Some(next) =
+                input.next_shader(&outcome.best)?.filter(|_| !outcome.ending.is_cut_short())
+            else {
+                if self.progress().has_new_result() && interrupt::signal().is_none() {
+                    let comparison = reduction.compare(&outcome)?.unwrap_or_default();
+                    self.progress().report_differences(comparison.differences);
+                }
+                return Ok(outcome.best);
+            };
+            input = next;
             validation = self.args.search.validation.request().choose(&input.module)?;
         }
-    }
-
-    fn save_input(&self, input: &Input) -> Result<(), Failure> {
-        let mut progress = self.progress();
-        if let Some(copy) = progress.destination.keep_original(self.path)? {
-            progress.console.say(format_args!("the original is kept as {}", copy.display()));
-        }
-        progress.destination.save(input, &input.module)?;
-        progress.destination.remember(input, &input.module, "input")
     }
 
     /// Returns the settings with what is left of the limits.
@@ -166,6 +219,7 @@ impl Session<'_> {
         progress.console.say(format_args!("reducing {name}: {}", Size::of(&input.module)));
         summary::announce_validation(&progress.console, validation);
         progress.begin_search(input);
+
         Settings {
             step_limit: limits
                 .step_limit
@@ -178,21 +232,28 @@ impl Session<'_> {
     }
 
     /// Sums up, also for a run that a signal or an error has cut short.
-    fn conclude(&self, result: Option<&Module>) -> Result<(), Failure> {
+    fn conclude(&self, result: Option<&Module>) -> Result<(), AnyError> {
         let mut progress = self.progress();
         let mut report = progress.report();
         progress.console.end_status();
         match result {
             _ if interrupt::signal().is_some() => report.ending = Conclusion::Signal,
+            Some(_) if progress.destination.earlier().is_some() => {}
             Some(module) => summary::show_small_result(&progress.console, module),
             None => report.ending = Conclusion::Error,
         }
+
         progress.destination.close()?;
         if progress.destination.holds_result() {
-            summary::summarise(&progress, &report, self.path);
+            summary::summarise(&progress, &report, self.journal.is_some());
         }
         if let Some(path) = &self.args.report {
             write_atomically(path, report.to_json().as_bytes())?;
+        }
+
+        // A scheduler that always passes --resume may start a finished job once more.
+        if self.journal.is_some() && !report.ending.is_cut_short() && !self.args.resume {
+            let _ = fs::remove_file(resume::journal_path(&progress.destination.path));
         }
         Ok(())
     }
@@ -203,12 +264,12 @@ impl Session<'_> {
 }
 
 struct Following<'a> {
-    session: &'a Session<'a>,
+    run: &'a Run<'a>,
     input: &'a Input,
 }
 
 impl Observer for Following<'_> {
-    fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), Failure> {
-        self.session.progress().notify(self.input, event, statistics)
+    fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), AnyError> {
+        self.run.progress().notify(self.input, event, statistics)
     }
 }

@@ -1,12 +1,16 @@
 //! The flags that steer a reduction, whichever command starts it.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 use reducer_passes::policy::Policy;
 
 use super::validation_args::ValidationArgs;
+use crate::error::AnyError;
+use crate::oracle::command::CommandTemplate;
 use crate::search::{self, Settings};
+use crate::sys::process::Limits;
 
 const MAX_JOBS: usize = 1024;
 
@@ -25,9 +29,18 @@ pub struct SearchArgs {
     #[arg(long, value_name = "T", value_parser = parse_timeout)]
     pub timeout: Option<Duration>,
 
-    /// For a flaky bug: a candidate is interesting if any of up to N runs says so
-    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
-    retries: u32,
+    /// End a test that takes more memory than this, such as 500M or 4G
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory_limit: Option<u64>,
+
+    /// A candidate counts only while CMD also succeeds on it; may be given several times
+    #[arg(long, value_name = "CMD")]
+    require: Vec<OsString>,
+
+    /// For a flaky bug: a candidate is interesting if any of up to N runs says so [default: from
+    /// how often the bug shows]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    retries: Option<u32>,
 
     /// For a flaky bug: accept a candidate only if N runs all say that it is interesting
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
@@ -92,6 +105,14 @@ impl SearchArgs {
         }
     }
 
+    pub fn limits(&self) -> Limits {
+        Limits { time: self.timeout, memory: self.memory_limit }
+    }
+
+    pub fn requirements(&self) -> Result<Vec<CommandTemplate>, AnyError> {
+        self.require.iter().map(|text| Ok(CommandTemplate::parse(text)?)).collect()
+    }
+
     fn chosen_passes(&self) -> Option<Vec<String>> {
         if self.passes.is_empty() && self.skip_passes.is_empty() {
             return None;
@@ -124,6 +145,14 @@ fn parse_time(text: &str) -> Result<Duration, &'static str> {
 
 fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
     Some(parse_time(text)?).filter(|time| !time.is_zero()).ok_or("no test can finish in no time")
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    // A bare number is bytes, and a small one was surely meant as something else.
+    size.ok()
+        .filter(|&bytes| bytes >= 1 << 20)
+        .ok_or("expected a size of 1M or more, such as 500M or 4G")
 }
 
 fn parse_pass(text: &str) -> Result<&'static str, &'static str> {

@@ -2,20 +2,39 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use reducer_passes::ir::Module;
 
+use super::args::ReduceArgs;
 use super::console::{self, Console, counted, indented, printable, spell_time};
 use super::progress::Progress;
-use crate::formats::{self, Ids};
-use crate::oracle::command::quoted;
-use crate::oracle::interrupt;
-use crate::oracle::validation::Validation;
+use crate::formats::{self, Ids, Input};
+use crate::oracle::Oracle;
 use crate::report::{Conclusion, Rechecks, Report};
+use crate::sys::shell::quoted;
+use crate::sys::{interrupt, signal};
+use crate::validation::Validation;
 
 /// A result of at most this many instructions is worth reading on the spot.
 const SMALL: usize = 80;
+
+pub fn announce_test(console: &Console, args: &ReduceArgs, input: &Input, oracle: &Oracle) {
+    if oracle.format != input.format {
+        console.say(format_args!(
+            "the command does not read {}, so it gets binaries",
+            input.format.description()
+        ));
+    }
+    if let Some(signature) = oracle.signature() {
+        console.say(format_args!("signature: {signature}"));
+    }
+    if let Some(caveat) = oracle.same_crash().and_then(|test| test.failure.caveat.as_ref()) {
+        console.warn(caveat);
+    }
+    if let (None, Some(timeout)) = (args.search.timeout, oracle.timeout()) {
+        console.say(format_args!("timeout: {} a test; --timeout changes it", spell_time(timeout)));
+    }
+}
 
 pub fn announce_validation(console: &Console, validation: &Validation) {
     if validation.rules.is_none() {
@@ -54,11 +73,11 @@ pub fn show_small_result(console: &Console, module: &Module) {
     }
 }
 
-pub fn summarise(progress: &Progress, report: &Report, input_path: &Path) {
+pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
     let Report { before, after, .. } = report;
     let mut lines = Vec::new();
     match (report.ending, interrupt::signal()) {
-        (_, Some(signal)) => lines.push(format!("stopped by {}", interrupt::signal_name(signal))),
+        (_, Some(number)) => lines.push(format!("stopped by {}", signal::name(number))),
         (Conclusion::StepLimit, _) => lines.push("reached the step limit".into()),
         (Conclusion::TimeLimit, _) => lines.push("reached the time limit".into()),
         _ => {}
@@ -69,7 +88,13 @@ pub fn summarise(progress: &Progress, report: &Report, input_path: &Path) {
     ));
     let timeouts = (report.timeouts > 0).then(|| format!("; {} timed out", report.timeouts));
     let (tests, time) = (counted(report.tests, "test"), spell_time(progress.start.elapsed()));
-    lines.push(format!("{tests} in {time}{}", timeouts.unwrap_or_default()));
+    let recalled = (report.recalled > 0)
+        .then(|| format!("; {} from the journal", counted(report.recalled, "verdict")));
+    lines.push(format!(
+        "{tests} in {time}{}{}",
+        timeouts.unwrap_or_default(),
+        recalled.unwrap_or_default()
+    ));
     let Rechecks { reproduced, runs } = report.rechecks;
     if runs > 0 {
         let flaky = if report.flaky { "the test is flaky; " } else { "" };
@@ -82,11 +107,8 @@ pub fn summarise(progress: &Progress, report: &Report, input_path: &Path) {
         lines.push(format!("failed a recheck: {} ({size})", path.display()));
     }
     lines.push(format!("result: {}", report.output));
-    if report.ending != Conclusion::Minimal {
-        lines.push(format!(
-            "to go on: {}",
-            resuming_command(input_path, &progress.destination.path)
-        ));
+    if report.ending.is_cut_short() && has_journal {
+        lines.push(format!("to go on: {}", resuming_command()));
     }
     match report.ending {
         Conclusion::Signal | Conclusion::Error => progress.console.insist(lines.join("\n")),
@@ -94,11 +116,17 @@ pub fn summarise(progress: &Progress, report: &Report, input_path: &Path) {
     }
 }
 
-/// Our own command line, with OUT in place of the input.
-fn resuming_command(input: &Path, output: &Path) -> String {
-    let mut words: Vec<OsString> = std::env::args_os().collect();
-    if let Some(word) = words.iter_mut().skip(1).find(|word| *word == input) {
-        *word = output.into();
+/// Our own command line with `--resume`, and without a step limit, which would end it at once.
+fn resuming_command() -> String {
+    let mut given = std::env::args_os();
+    let mut words: Vec<OsString> = given.next().into_iter().chain(["--resume".into()]).collect();
+    while let Some(word) = given.next() {
+        match word.to_str() {
+            Some("--") => words.extend([word].into_iter().chain(&mut given)),
+            Some("--step-limit") => drop(given.next()),
+            Some(flag) if flag == "--resume" || flag.starts_with("--step-limit=") => {}
+            _ => words.push(word),
+        }
     }
     words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }

@@ -1,16 +1,17 @@
 //! `spv-reduce triage`: flags, progress and the closing summary.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::{ArgGroup, Args, ValueHint};
 
 use super::console::{Console, Verbosity, counted};
-use super::ready_made::CrashArgs;
+use super::doubts;
+use super::ready_made::FailureArgs;
 use super::search_args::SearchArgs;
-use crate::oracle::{interrupt, process};
-use crate::search::Failure;
-use crate::triage::{Event, Shard, Summary, Triage};
+use crate::error::AnyError;
+use crate::oracle::{Recipe, TestRecipe};
+use crate::sys::{self, interrupt};
+use crate::triage::{self, Event, Shard, Summary, Task};
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("kind_of_test").required(true)))]
@@ -41,25 +42,30 @@ pub struct TriageArgs {
     verbosity: Verbosity,
 
     #[command(flatten)]
-    test: CrashArgs,
+    test: FailureArgs,
 
     #[command(flatten)]
     search: SearchArgs,
 }
 
-pub fn run(args: &TriageArgs) -> Result<(), Failure> {
+pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
     let probe = args.test.probe()?;
     let validation = args.search.validation.request();
     validation.tool()?;
-    interrupt::install()?;
-    process::disable_core_dumps();
+    let recipe = Recipe {
+        test: TestRecipe::Failure(probe.clone()),
+        requirements: args.search.requirements()?,
+    };
+
+    sys::prepare_for_tests()?;
     let console = Console::new(args.verbosity);
-    let triage = Triage {
+    let task = Task {
         folder: &args.folder,
         output: &args.output,
         shard: args.shard,
-        probe: Arc::new(probe),
-        timeout: args.search.timeout,
+        probe,
+        recipe,
+        limits: args.search.limits(),
         settings: args.search.settings(),
         validation,
         tell: &|event| tell(&console, event),
@@ -68,7 +74,7 @@ pub fn run(args: &TriageArgs) -> Result<(), Failure> {
         console.end_status();
         console.insist("stopped; the same command goes on from here");
     };
-    let summary = interrupt::promptly(|| triage.run(), stopped);
+    let summary = interrupt::promptly(|| triage::run(&task), stopped);
     console.end_status();
     match summary {
         Err(_) if interrupt::signal().is_some() => stopped(),
@@ -99,10 +105,18 @@ fn tell(console: &Console, event: Event<'_>) {
         Event::Shrunk { size, tests } => {
             console.status(format_args!("{size}, {}", counted(tests, "test")));
         }
-        Event::Reduced { before, after, tests } => console.say(format_args!(
-            "    from {before} instructions to {after}, in {}",
-            counted(tests, "test")
-        )),
+        Event::Reduced { before, outcome, tests, differences } => {
+            let after = outcome.best.instruction_count();
+            console.say(format_args!(
+                "    from {before} instructions to {after}, in {}",
+                counted(tests, "test")
+            ));
+            doubts::tell(console, outcome.ending, outcome.last_steps, outcome.rechecks);
+            if !differences.is_empty() {
+                console.warn(doubts::differences(differences));
+            }
+        }
+        Event::Note(text) => console.say(text),
         Event::Warning(text) => console.warn(text),
     }
 }
@@ -111,7 +125,8 @@ fn summarise(console: &Console, summary: &Summary, args: &TriageArgs) {
     console.say(format_args!("\n{}", summary.headline()));
     for bug in &summary.bugs {
         let (inputs, size) = (counted(bug.inputs.len(), "input"), bug.after.instructions);
-        console.say(format_args!("  {}: {inputs}, {size} instructions", bug.name));
+        let unfinished = if bug.ending.is_cut_short() { " when a limit was reached" } else { "" };
+        console.say(format_args!("  {}: {inputs}, {size} instructions{unfinished}", bug.name));
     }
     for (status, files) in summary.set_aside() {
         console.say(format_args!("{}: {}", status.heading(), counted(files.len(), "file")));

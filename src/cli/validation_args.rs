@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use reducer_passes::policy::BlockLayout;
 
-use crate::oracle::spirv_val::version_of_env;
-use crate::oracle::validation::Request;
+use crate::validation::{Request, version_of_env};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Validity")]
@@ -27,6 +26,14 @@ pub struct ValidationArgs {
     /// Stop with an error when spirv-val rejects a candidate
     #[arg(long)]
     pub fail_on_validation_error: bool,
+
+    /// Allow the Offset operand on any texture operation, as in spirv-val
+    #[arg(long)]
+    allow_offset_texture_operand: bool,
+
+    /// Allow bitwise operations of any width for Vulkan, as in spirv-val
+    #[arg(long)]
+    allow_vulkan_32_bit_bitwise: bool,
 
     /// Allow what HLSL legalisation would repair, as in spirv-val
     #[arg(long)]
@@ -51,6 +58,14 @@ pub struct ValidationArgs {
     /// Allow any block layout, as in spirv-val
     #[arg(long)]
     skip_block_layout: bool,
+
+    /// Allow std430 layout for uniform buffers, as in spirv-val
+    #[arg(long)]
+    uniform_buffer_standard_layout: bool,
+
+    /// Allow scalar layout for workgroup blocks, as in spirv-val
+    #[arg(long)]
+    workgroup_scalar_block_layout: bool,
 }
 
 impl ValidationArgs {
@@ -61,9 +76,13 @@ impl ValidationArgs {
             (self.skip_block_layout, BlockLayout::Unchecked),
         ];
         let relaxations = [
+            (self.allow_offset_texture_operand, "--allow-offset-texture-operand"),
+            (self.allow_vulkan_32_bit_bitwise, "--allow-vulkan-32-bit-bitwise"),
             (self.before_hlsl_legalization, "--before-hlsl-legalization"),
             (self.relax_logical_pointer, "--relax-logical-pointer"),
             (self.relax_struct_store, "--relax-struct-store"),
+            (self.uniform_buffer_standard_layout, "--uniform-buffer-standard-layout"),
+            (self.workgroup_scalar_block_layout, "--workgroup-scalar-block-layout"),
         ];
         Request {
             off: self.no_validate,
@@ -75,7 +94,7 @@ impl ValidationArgs {
     }
 }
 
-fn given<T>(flags: [(bool, T); 3]) -> impl Iterator<Item = T> {
+fn given<T>(flags: impl IntoIterator<Item = (bool, T)>) -> impl Iterator<Item = T> {
     flags.into_iter().filter_map(|(is_given, meaning)| is_given.then_some(meaning))
 }
 

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::console;
+use crate::error::AnyError;
 use crate::formats::{self, LoadOptions};
 use crate::oracle::command::CommandTemplate;
-use crate::search::Failure;
 use crate::vulkan::{self, Request};
 
 #[derive(Debug, Args)]
@@ -48,7 +48,7 @@ pub struct DriverArgs {
 
 impl DriverArgs {
     /// This program, as a command that hands `{}` to the driver.
-    pub fn command(&self) -> Result<CommandTemplate, Failure> {
+    pub fn command(&self) -> Result<CommandTemplate, AnyError> {
         let mut words = vec![std::env::current_exe()?.into(), OsString::from("vulkan")];
         words.extend(self.device.as_ref().map(|device| format!("--device={device}").into()));
         if let Some(partner) = &self.partner {
@@ -62,7 +62,7 @@ impl DriverArgs {
     }
 }
 
-pub fn run(args: &VulkanArgs) -> Result<ExitCode, Failure> {
+pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     turn_caches_off();
     let DriverArgs { device, partner, run, force } = &args.driver;
     let module = load(&args.file)?;
@@ -83,7 +83,7 @@ pub fn run(args: &VulkanArgs) -> Result<ExitCode, Failure> {
     }
 }
 
-fn load(path: &Path) -> Result<reducer_passes::ir::Module, Failure> {
+fn load(path: &Path) -> Result<reducer_passes::ir::Module, AnyError> {
     Ok(formats::load(path, LoadOptions::default())?.module)
 }
 

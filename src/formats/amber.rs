@@ -5,9 +5,8 @@ use std::ops::Range;
 use reducer_passes::ir::{Module, Version};
 
 use super::assembly::{self, Ids};
-use super::{Format, Input};
-use crate::oracle::spirv_val::version_of_env;
-use crate::search::Failure;
+use crate::error::AnyError;
+use crate::validation::version_of_env;
 
 /// Where in its script the shader being reduced is, and which shaders follow it.
 #[derive(Clone, Debug)]
@@ -30,8 +29,8 @@ pub fn is_script(text: &str) -> bool {
 }
 
 /// The first assembly shader, or the one named `only`.
-pub fn load(script: String, only: Option<&str>) -> Result<Input, Failure> {
-    let blocks = blocks(&script)?;
+pub fn first_shader(script: &str, only: Option<&str>) -> Result<(Module, Place), AnyError> {
+    let blocks = blocks(script)?;
     let is_chosen =
         |block: &&Block| block.is_assembly() && only.is_none_or(|name| name == block.name);
     let mut shaders = Vec::new();
@@ -57,13 +56,12 @@ fn nothing_to_reduce(blocks: &[Block], only: Option<&str>) -> String {
     )
 }
 
-fn first_of(mut shaders: Vec<(String, Module)>, script: String) -> Option<Input> {
+fn first_of(mut shaders: Vec<(String, Module)>, script: &str) -> Option<(Module, Place)> {
     let later = shaders.split_off(1.min(shaders.len()));
     let (name, module) = shaders.pop()?;
-    let body = blocks(&script).ok()?.into_iter().find(|block| block.name == name)?.body;
+    let body = blocks(script).ok()?.into_iter().find(|block| block.name == name)?.body;
     let (before, after) = (script[..body.start].into(), script[body.end..].into());
-    let amber = Some(Place { name, before, after, later });
-    Some(Input { module, contents: script.into(), format: Format::Amber, assumption: None, amber })
+    Some((module, Place { name, before, after, later }))
 }
 
 impl Place {
@@ -75,7 +73,7 @@ impl Place {
         self.later.iter().map(|(_, module)| module)
     }
 
-    pub fn next(&self, script: String) -> Option<Input> {
+    pub fn next(&self, script: &str) -> Option<(Module, Place)> {
         first_of(self.later.clone(), script)
     }
 
@@ -83,7 +81,7 @@ impl Place {
         &self,
         binary: &[u8],
         version: Version,
-    ) -> Result<Result<String, String>, Failure> {
+    ) -> Result<Result<String, String>, AnyError> {
         let line_end = if self.before.ends_with("\r\n") { "\r\n" } else { "\n" };
         Ok(assembly::disassemble(binary, Ids::Numeric)?.and_then(|text| {
             if assembly::header_version(&text) != Some(version) {

@@ -2,8 +2,8 @@
 
 use reducer_passes::ir::{Module, Version};
 
-use crate::oracle::tool::Tool;
-use crate::search::Failure;
+use crate::error::AnyError;
+use crate::tool::Tool;
 
 /// How a disassembly spells ids.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ pub enum Ids {
 }
 
 /// The text, or the complaint of `spirv-dis`.
-pub fn disassemble(binary: &[u8], ids: Ids) -> Result<Result<String, String>, Failure> {
+pub fn disassemble(binary: &[u8], ids: Ids) -> Result<Result<String, String>, AnyError> {
     let flags: &[&str] = match ids {
         Ids::Numeric => &["--raw-id"],
         Ids::Named => &[],
@@ -24,10 +24,33 @@ pub fn disassemble(binary: &[u8], ids: Ids) -> Result<Result<String, String>, Fa
     Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
 }
 
-pub fn assemble(text: &str, version: Version) -> Result<Module, Failure> {
+pub fn assemble(text: &str, version: Version) -> Result<Module, AnyError> {
     let flags = ["--preserve-numeric-ids", "--target-env", &format!("spv{version}")];
     let binary = tool("spirv-as")?.convert(&flags, text.as_bytes())?;
     Ok(Module::parse(&binary.map_err(|complaint| format!("spirv-as rejects it: {complaint}"))?)?)
+}
+
+/// At the first of these versions that `spirv-val` accepts or, for an invalid module, does not blame.
+pub fn assemble_at_valid_version(text: &str, versions: &[Version]) -> Result<Module, AnyError> {
+    let newest = versions.iter().copied().max().unwrap_or(Version::one_dot(6));
+    let at_newest = assemble(text, newest)?;
+    let Some(validator) = Tool::find("spirv-val") else { return Ok(at_newest) };
+
+    let mut unblamed = None;
+    for &version in versions {
+        let Ok(module) = assemble(text, version) else { continue };
+        let flags = ["--skip-block-layout", "--target-env", &format!("spv{version}")];
+        let run = validator.check(&flags, &module.to_bytes())?;
+        if run.succeeded() {
+            return Ok(module);
+        }
+
+        let complaint = run.output();
+        if !["version", "SPIR-V 1.", "interface"].iter().any(|word| complaint.contains(word)) {
+            unblamed.get_or_insert(module);
+        }
+    }
+    Ok(unblamed.unwrap_or(at_newest))
 }
 
 /// From the `; Version: 1.3` among the comments that open the text.
@@ -37,17 +60,6 @@ pub fn header_version(text: &str) -> Option<Version> {
         let minor = comment.trim().strip_prefix("Version:")?.trim().strip_prefix("1.")?;
         Some(Version::one_dot(minor.parse::<u8>().ok()?.into()))
     })
-}
-
-/// Whether the first line that is not a comment is an instruction.
-pub fn is_assembly(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with(';')).unwrap_or("");
-    let opcode = match first.split_once('=') {
-        Some((result, rest)) if result.starts_with('%') => rest.trim_start(),
-        _ => first,
-    };
-    opcode.strip_prefix("Op").is_some_and(|name| name.starts_with(|c: char| c.is_ascii_uppercase()))
 }
 
 fn tool(name: &str) -> Result<Tool, String> {

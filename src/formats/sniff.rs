@@ -24,8 +24,25 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
 
 /// Words that give a text away, what it then is, and the remedy.
 const WORDS: &[(&[&str], &str, &str)] = &[
+    (&[" shader]", " shader spirv]", " shader binary]"], "a VkRunner script", ONE_SHADER),
+    (&["\nSHADER "], "an Amber script without its first line", "start it with '#!amber'"),
+    (
+        &["OpCapability", "OpFunctionEnd", "OpLabel"],
+        "SPIR-V assembly with other text in or before its lines, such as line numbers",
+        "delete that text, or copy the output of spirv-dis again",
+    ),
+    (
+        &["Module Version 1", "// Id's are bound by"],
+        "glslang's own listing",
+        "write a binary with -o instead",
+    ),
     (&["#version"], "GLSL source", GLSL),
-    (&["0x07230203"], "SPIR-V written out as numbers", "save the words as a binary file"),
+    (
+        &["0302 2307", "0203 0723", "03 02 23 07", "07230203", "03022307"],
+        "a hex dump of SPIR-V",
+        "turn it back into a binary, as with xxd -r",
+    ),
+    (&["AwIjBw"], "SPIR-V in base64", "decode it with base64 -d"),
     (
         &["@compute", "@vertex", "@fragment"],
         "WGSL source",
@@ -38,14 +55,18 @@ const WORDS: &[(&[&str], &str, &str)] = &[
         "compile it first, with dxc -spirv",
     ),
     (&["gl_", "vec4", "layout(", "layout (", "void main"], "GLSL source", GLSL),
-    (
-        &["OpCapability"],
-        "SPIR-V assembly with other text before it",
-        "delete that text, or start its lines with ';'",
-    ),
 ];
 
 const GLSL: &str = "compile it first, with glslangValidator -V or glslc";
+
+const ONE_SHADER: &str = "save one of its shaders as SPIR-V";
+
+/// A script in which assembly is only one part, so that the rest must not be dropped as prose.
+pub fn is_other_script(text: &str) -> bool {
+    let is_section =
+        |line: &str| line.starts_with('[') && line.ends_with(']') && line.contains(" shader");
+    text.lines().map(str::trim).any(|line| is_section(line) || line.starts_with("SHADER "))
+}
 
 pub fn explain(error: &ParseError, bytes: &[u8], text: &str) -> String {
     let advice = match error {
@@ -59,7 +80,7 @@ pub fn explain(error: &ParseError, bytes: &[u8], text: &str) -> String {
             offset * 4
         ),
         ParseError::ZeroWordCount { offset } => format!(
-            "The binary is corrupt, or padded with zeros from byte {}: copy or generate it again",
+            "The binary is corrupt, or cut short and filled with zeros from byte {}: copy or generate it again",
             offset * 4
         ),
         ParseError::ShortHeader { .. } | ParseError::CutShort { .. } => {

@@ -2,13 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::Command;
 
 use super::mistakes::{self, Mistake};
-
-const SHELL: &str = "/bin/sh";
+use crate::sys::programs::is_executable;
+use crate::sys::shell::{self, SHELL, quoted};
 
 #[derive(Clone, Debug)]
 pub enum CommandTemplate {
@@ -21,7 +20,7 @@ pub enum CommandTemplate {
 impl CommandTemplate {
     /// The path of an executable, or else a shell command.
     pub fn parse(text: &OsStr) -> Result<Self, Mistake> {
-        if mistakes::is_executable(text.as_ref()) {
+        if is_executable(text.as_ref()) {
             return Self::program(vec![text.to_owned()]);
         }
         let line = text.to_str().ok_or(Mistake::NotUtf8)?.trim();
@@ -30,11 +29,37 @@ impl CommandTemplate {
         Ok(Self::Shell(if line.contains("{}") { line } else { line + " {}" }))
     }
 
+    /// The ways to read the words of a spirv-reduce command line, the likeliest first.
+    ///
+    /// spirv-reduce joins them with spaces and gives the line to a shell. Read one by one instead,
+    /// they keep their spaces and quotes.
+    pub fn readings(words: &[OsString]) -> Result<Vec<Self>, Mistake> {
+        let one_by_one = Self::program(words.to_vec());
+        let is_plain = |word: &OsString| word == "{}" || *word == *quoted(word);
+        let is_builtin =
+            |word: &OsString| ["cd", "exec", "command", "."].iter().any(|name| word == name);
+        if words.iter().all(is_plain) && !is_builtin(&words[0]) {
+            return Ok(vec![one_by_one?]);
+        }
+
+        let is_operator = |word: &OsString| {
+            let word = word.to_string_lossy();
+            word.trim_start_matches(|c: char| c.is_ascii_digit())
+                .starts_with(['|', '&', ';', '<', '>'])
+        };
+        match (one_by_one, Self::parse(&words.join(" ".as_ref()))) {
+            (Ok(program), Ok(line)) if words.iter().any(is_operator) => Ok(vec![line, program]),
+            (Ok(program), Ok(line)) => Ok(vec![program, line]),
+            (Ok(only), Err(_)) | (Err(_), Ok(only)) => Ok(vec![only]),
+            (Err(mistake), Err(_)) => Err(mistake),
+        }
+    }
+
     /// A program and its arguments, which no shell interprets. `words` is not empty.
     pub fn program(mut words: Vec<OsString>) -> Result<Self, Mistake> {
         let program = Path::new(&words[0]);
-        let has_folder = words[0].as_bytes().contains(&b'/');
-        if has_folder || mistakes::is_executable(program) {
+        let has_folder = words[0].as_encoded_bytes().contains(&b'/');
+        if has_folder || is_executable(program) {
             mistakes::check_program(program)?;
             let needs_shell = mistakes::lacks_interpreter_line(program);
             if !has_folder {
@@ -59,11 +84,7 @@ impl CommandTemplate {
                 .iter()
                 .map(|word| if word == "{}" { file.into() } else { word.clone() })
                 .collect(),
-            Self::Shell(line) => {
-                let parts: Vec<_> = line.split("{}").map(str::as_bytes).collect();
-                let line = parts.join(quote(file.as_os_str()).as_bytes());
-                vec![SHELL.into(), "-c".into(), OsString::from_vec(line)]
-            }
+            Self::Shell(line) => shell::invocation(line, file.as_os_str()),
         }
     }
 
@@ -90,23 +111,4 @@ impl fmt::Display for CommandTemplate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.shell_line("{}"))
     }
-}
-
-/// One word for the shell, as text.
-pub fn quoted(word: impl AsRef<OsStr>) -> String {
-    quote(word.as_ref()).to_string_lossy().into_owned()
-}
-
-pub(super) fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"/._-+:,@%=".contains(&byte)
-}
-
-/// A plain word is left as it is, so that it also works inside the user's own quotes.
-fn quote(word: &OsStr) -> OsString {
-    let bytes = word.as_bytes();
-    if !bytes.is_empty() && bytes.iter().copied().all(is_plain) {
-        return word.to_owned();
-    }
-    let parts: Vec<_> = bytes.split(|&byte| byte == b'\'').collect();
-    OsString::from_vec([b"'", &parts.join(&br"'\''"[..])[..], b"'"].concat())
 }

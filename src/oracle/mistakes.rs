@@ -1,14 +1,13 @@
 //! The usual reasons why a test does not work, each with its remedy.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Access;
-
-use super::command::quoted;
-use super::process::{End, Finished};
+use crate::error::AnyError;
+use crate::sys::process::{End, Finished};
+use crate::sys::programs::{find_on_path, is_executable};
+use crate::sys::shell::quoted;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Mistake {
@@ -35,16 +34,10 @@ pub enum Mistake {
     NoInterpreter { script: PathBuf, interpreter: String },
 }
 
-pub fn is_executable(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
-}
-
-pub fn find_on_path(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders)
-        .map(|folder| folder.join(program.as_ref()))
-        .find(|path| is_executable(path))
-}
+/// The input does not show the bug, as opposed to the test not working at all.
+#[derive(Debug, thiserror::Error)]
+#[error("the input is not interesting: {0}")]
+pub struct NotInteresting(String);
 
 pub(super) fn check_on_path(program: &Path) -> Result<(), Mistake> {
     match find_on_path(program) {
@@ -125,6 +118,10 @@ pub fn diagnose(command_line: &str, run: &Finished) -> Option<String> {
         |line: &str| line.ends_with(": not found") || line.ends_with("command not found");
     let remedy = if run.end == End::TimedOut {
         "raise --timeout or leave it out; if the hang is the bug, use --hang COMMAND"
+    } else if run.end == End::OutOfMemory {
+        "raise --memory-limit; if the memory is the bug, use --crash COMMAND"
+    } else if run.end == End::Exited(125) {
+        "that status says that the test cannot tell; check that its device is free"
     } else if run.end == End::Exited(127) || run.output().lines().any(not_found) {
         "a command was not found; install it, add its folder to PATH, or give its full path"
     } else if run.end == End::Exited(126) {
@@ -133,4 +130,19 @@ pub fn diagnose(command_line: &str, run: &Finished) -> Option<String> {
         return None;
     };
     Some(remedy.into())
+}
+
+/// Why a run on the input gives nothing to reduce, with its last words and a remedy.
+pub fn not_interesting(
+    command_line: &str,
+    run: &Finished,
+    problem: &str,
+    remedy: &str,
+) -> AnyError {
+    let output = match run.excerpt() {
+        excerpt if excerpt.is_empty() => ", and printed nothing".into(),
+        excerpt => format!(". Its output ends:\n{excerpt}"),
+    };
+    let remedy = diagnose(command_line, run).unwrap_or_else(|| remedy.into());
+    NotInteresting(format!("{problem}{output}\nhint: {remedy}")).into()
 }

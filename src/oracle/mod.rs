@@ -1,14 +1,20 @@
-//! Other programs that judge a module: the user's test, and the validator.
+//! The commands that say whether a module shows the bug: the user's own, and the ready-made ones.
 
-mod capture;
+mod attempts;
 pub mod command;
-mod group;
-pub mod interrupt;
-pub mod mistakes;
-pub mod process;
-pub mod runner;
-pub mod scratch;
-pub mod script;
-pub mod spirv_val;
-pub mod tool;
-pub mod validation;
+pub mod conditions;
+pub mod crash;
+mod differ;
+mod establish;
+mod judge;
+mod mistakes;
+mod requirement;
+mod runner;
+mod script;
+
+pub use attempts::{Attempts, run_until_it_tells};
+pub use differ::Differ;
+pub use establish::{Established, Learned, Recipe, TestRecipe, run_until_failure};
+pub use judge::Oracle;
+pub use mistakes::NotInteresting;
+pub use runner::{CANNOT_TELL, Runner, Subject};

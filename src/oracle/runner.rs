@@ -1,61 +1,209 @@
 //! Hands a candidate, as a file, to a command.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::SyncSender;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::command::CommandTemplate;
-use super::process::{self, Finished};
-use super::scratch::Scratch;
-use crate::files::{with_suffix, write_atomically};
-use crate::search::{Failure, Job};
+use crate::error::AnyError;
+use crate::formats::{Format, Input};
+use crate::search::{Job, Verdict};
+use crate::sys::files::{with_suffix, write_atomically};
+use crate::sys::process::{self, End, Finished, Limits, Supervision};
+use crate::sys::programs;
+use crate::sys::scratch::Scratch;
+
+/// As for `git bisect run`.
+pub const CANNOT_TELL: End = End::Exited(125);
+
+/// A module, and the file in which a command gets it.
+pub struct Subject<'a> {
+    pub module: &'a [u8],
+    pub file: Cow<'a, [u8]>,
+    pub format: Format,
+}
+
+impl<'a> Subject<'a> {
+    /// `None` if the format cannot hold the module.
+    pub fn new(
+        input: &'a Input,
+        module: &'a [u8],
+        format: Format,
+    ) -> Result<Option<Self>, AnyError> {
+        Ok(input.encode(module, format)?.ok().map(|file| Self { module, file, format }))
+    }
+
+    pub fn binary(module: &'a [u8]) -> Self {
+        Self { module, file: module.into(), format: Format::Binary }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Runner {
+    pub limits: Limits,
+    pub wants_backtraces: bool,
+    is_timeout_provisional: bool,
+    /// How many tests may have to queue for one device.
+    jobs: usize,
+    kept: Option<Arc<KeptCandidates>>,
+    /// Gets the output of the next run, and of no other.
+    echo: Arc<Mutex<Option<SyncSender<Vec<u8>>>>>,
+    /// The programs and libraries that the runs have loaded, while that is being noted.
+    loaded: Option<Arc<Mutex<BTreeSet<String>>>>,
+}
 
 #[derive(Debug)]
-pub struct Runner {
-    /// Of the candidate's file, without the dot.
-    extension: String,
-    pub timeout: Option<Duration>,
-    kept_prefix: Option<PathBuf>,
-    kept_count: AtomicU64,
+struct KeptCandidates {
+    prefix: PathBuf,
+    count: AtomicU64,
+}
+
+impl KeptCandidates {
+    fn path(&self, number: u64, format: Format) -> PathBuf {
+        with_suffix(&self.prefix, &format!("{number:04}.{}", format.extension()))
+    }
 }
 
 impl Runner {
-    pub fn new(extension: &str, timeout: Option<Duration>) -> Self {
-        Self { extension: extension.into(), timeout, kept_prefix: None, kept_count: 0.into() }
+    pub fn new(limits: Limits, jobs: usize) -> Self {
+        Self { limits, jobs, ..Self::default() }
     }
 
-    /// Candidates stay on disk, as `PREFIX0000.spv` and so on.
-    pub fn keep_candidates(&mut self, prefix: &Path) {
-        self.kept_prefix = Some(prefix.into());
+    /// Candidates stay on disk, as `PREFIX0000.spv` and so on, or after those of a stopped run.
+    pub fn keep_candidates(&mut self, prefix: &Path, after_earlier: Option<Format>) {
+        let kept = KeptCandidates { prefix: prefix.into(), count: 0.into() };
+        let is_taken =
+            |&number: &u64| after_earlier.is_some_and(|format| kept.path(number, format).exists());
+        kept.count.store((0..).take_while(is_taken).count() as u64, Ordering::Relaxed);
+        self.kept = Some(Arc::new(kept));
     }
 
-    /// Sets a timeout from the run on the input, unless the user has chosen one.
-    pub fn derive_timeout(&mut self, first_run: Duration, jobs: usize) {
-        // Jobs may have to queue for one GPU, and the constant covers a busy machine.
-        let seconds = 5.0 + 10.0 * first_run.as_secs_f64() * jobs as f64;
-        self.timeout.get_or_insert(Duration::from_secs(seconds.ceil() as u64));
+    pub fn echo_next_run(&self, echo: Option<SyncSender<Vec<u8>>>) {
+        *self.echo.lock().unwrap_or_else(PoisonError::into_inner) = echo;
+    }
+
+    /// For the runs on an input, unless the user has chosen a timeout. Candidates still get their own.
+    pub fn limit_first_runs(&mut self, time: Duration) {
+        self.is_timeout_provisional = self.limits.time.is_none();
+        self.limits.time.get_or_insert(time);
+    }
+
+    pub fn note_loading(&mut self, is_noted: bool) {
+        self.loaded = is_noted.then(Arc::default);
+    }
+
+    pub fn loaded(&self) -> BTreeSet<String> {
+        let loaded = self
+            .loaded
+            .as_ref()
+            .map(|loaded| loaded.lock().unwrap_or_else(PoisonError::into_inner));
+        loaded.as_deref().cloned().unwrap_or_default()
+    }
+
+    /// With a timeout that suits this run, unless there is one already.
+    pub fn timed_after(&self, run: &Finished) -> Self {
+        // The constant covers a busy machine.
+        let seconds = 5.0 + 10.0 * run.elapsed.as_secs_f64() * self.jobs as f64;
+        let mut timed = self.clone();
+        if std::mem::take(&mut timed.is_timeout_provisional) {
+            timed.limits.time = None;
+        }
+        timed.limits.time.get_or_insert(Duration::from_secs(seconds.ceil() as u64));
+        timed
     }
 
     /// Each run gets a fresh copy of the candidate, so whatever it does to the file is harmless.
     pub fn run(
         &self,
         command: &CommandTemplate,
-        candidate: &[u8],
+        subject: &Subject<'_>,
         job: &Job,
-    ) -> Result<Finished, Failure> {
+    ) -> Result<Finished, AnyError> {
         let scratch = Scratch::new()?;
-        let file = self.write(candidate, &scratch)?;
-        process::run_test(command.command(&file), &scratch, self.timeout, job)
+        let file = self.write(subject, &scratch)?;
+        self.run_on(command, &file, &scratch, job)
     }
 
     /// Puts the candidate where a command can read it for as long as `scratch` lasts.
-    pub fn write(&self, candidate: &[u8], scratch: &Scratch) -> Result<PathBuf, Failure> {
-        let Some(prefix) = &self.kept_prefix else {
-            return Ok(scratch.write(&format!("candidate.{}", self.extension), candidate)?);
+    pub fn write(&self, subject: &Subject<'_>, scratch: &Scratch) -> Result<PathBuf, AnyError> {
+        let Some(kept) = &self.kept else {
+            let name = format!("candidate.{}", subject.format.extension());
+            return Ok(scratch.write(&name, &subject.file)?);
         };
-        let number = self.kept_count.fetch_add(1, Ordering::Relaxed);
-        let path = with_suffix(prefix, &format!("{number:04}.{}", self.extension));
-        write_atomically(&path, candidate)?;
+        let path = kept.path(kept.count.fetch_add(1, Ordering::Relaxed), subject.format);
+        write_atomically(&path, &subject.file)?;
         Ok(path)
     }
+
+    pub fn run_on(
+        &self,
+        command: &CommandTemplate,
+        file: &Path,
+        scratch: &Scratch,
+        job: &Job,
+    ) -> Result<Finished, AnyError> {
+        let mut command = command.command(file);
+        let Some(loaded) = &self.loaded else {
+            return self.run_in(command, scratch, self.limits, job);
+        };
+
+        let logs = scratch.subfolder("loaded")?;
+        programs::log_loading(&mut command, &logs);
+        let run = self.run_in(command, scratch, self.limits, job)?;
+        loaded.lock().unwrap_or_else(PoisonError::into_inner).extend(programs::loaded(&logs));
+        Ok(run)
+    }
+
+    /// Runs any program as a test is run: with a private `TMPDIR`, and its slot in `SPV_REDUCE_JOB`.
+    pub fn run_in(
+        &self,
+        mut command: Command,
+        scratch: &Scratch,
+        limits: Limits,
+        job: &Job,
+    ) -> Result<Finished, AnyError> {
+        command
+            .env("TMPDIR", scratch.subfolder("tmp")?)
+            .env("SPV_REDUCE_JOB", job.slot.to_string());
+        // A cached shader is not compiled again, which would hide the bug. Older Mesa reads the second.
+        let cache_switches = ["MESA_SHADER_CACHE_DISABLE", "MESA_GLSL_CACHE_DISABLE"];
+        if cache_switches.iter().all(|name| env::var_os(name).is_none()) {
+            command.env(cache_switches[0], "true");
+        }
+
+        // A panic in a shared helper is known only by its callers.
+        if self.wants_backtraces && env::var_os("RUST_BACKTRACE").is_none() {
+            command.env("RUST_BACKTRACE", "1");
+        }
+
+        let listener = self.echo.lock().unwrap_or_else(PoisonError::into_inner).take();
+        // A test that floods its output must not be slowed by being shown.
+        let echo = |bytes: &[u8]| listener.iter().for_each(|to| drop(to.try_send(bytes.to_vec())));
+        let is_cancelled = || job.is_cancelled();
+        process::run(
+            command,
+            Supervision { limits, is_cancelled: &is_cancelled, echo: &echo, is_guarded: true },
+        )
+    }
+}
+
+/// What a run that did not show the bug says about its candidate.
+pub fn verdict_without_bug(end: End) -> Verdict {
+    match end {
+        End::TimedOut => Verdict::TimedOut,
+        End::OutOfMemory => Verdict::OutOfMemory,
+        CANNOT_TELL => Verdict::Skipped,
+        _ => Verdict::Boring,
+    }
+}
+
+/// The verdict of a command that exits 0 for a good candidate.
+pub fn verdict_by_status(end: End) -> Verdict {
+    if end == End::Exited(0) { Verdict::Interesting } else { verdict_without_bug(end) }
 }

@@ -1,58 +1,41 @@
 //! The user's own test: a command that exits 0 while the candidate is interesting.
 
+use super::attempts::Attempts;
 use super::command::CommandTemplate;
 use super::mistakes;
-use super::process::{End, Finished};
-use super::runner::Runner;
-use crate::search::{Failure, Job, Settings, Test, Verdict};
+use super::runner::{Runner, Subject};
+use crate::error::AnyError;
+use crate::search::Job;
+use crate::sys::process::Finished;
 
-pub struct ScriptTest {
-    command: CommandTemplate,
-    pub runner: Runner,
-}
-
-impl ScriptTest {
-    /// Runs the command on the input, which must be interesting. Also returns the number of runs.
-    pub fn establish(
-        command: CommandTemplate,
-        mut runner: Runner,
-        input: &[u8],
-        settings: &Settings,
-    ) -> Result<(Self, u64), Failure> {
-        let mut runs = 0;
-        loop {
-            let run = runner.run(&command, input, &Job::default())?;
-            runs += 1;
+/// The first reading of the user's words that finds the input interesting, and its run.
+pub fn establish(
+    readings: &[CommandTemplate],
+    runner: &Runner,
+    input: &Subject<'_>,
+    attempts: &mut Attempts,
+) -> Result<(CommandTemplate, Finished), AnyError> {
+    loop {
+        let mut misses = Vec::new();
+        for command in readings {
+            let run = runner.run(command, input, &Job::default())?;
             if run.succeeded() {
-                runner.derive_timeout(run.elapsed, settings.jobs);
-                return Ok((Self { command, runner }, runs));
-            } else if runs >= settings.retries.into() {
-                return Err(not_interesting(&command, &run).into());
+                return Ok((command.clone(), run));
             }
+            misses.push(run);
+        }
+
+        if !attempts.allow_another(&misses[0]) {
+            let remedy = "a test must exit 0 while the bug shows. If yours is the wrong way round, invert it, \
+                as in --test '! COMMAND {}'. If it is the command that crashes, use --crash in place of \
+                --test. If the bug shows only rarely, add --retries N";
+            let problem = format!("the test {}", misses[0].end);
+            return Err(mistakes::not_interesting(
+                &readings[0].to_string(),
+                &misses[0],
+                &problem,
+                remedy,
+            ));
         }
     }
-}
-
-impl Test for ScriptTest {
-    fn run(&self, candidate: &[u8], job: &Job) -> Result<Verdict, Failure> {
-        Ok(match self.runner.run(&self.command, candidate, job)?.end {
-            End::Exited(0) => Verdict::Interesting,
-            End::TimedOut => Verdict::TimedOut,
-            _ => Verdict::Boring,
-        })
-    }
-}
-
-fn not_interesting(command: &CommandTemplate, run: &Finished) -> String {
-    let output = match run.excerpt() {
-        excerpt if excerpt.is_empty() => ", and printed nothing".into(),
-        excerpt => format!(". Its output ends:\n{excerpt}"),
-    };
-    let hint = mistakes::diagnose(&command.to_string(), run).unwrap_or_else(|| {
-        "a test must exit 0 while the bug shows. If yours is the wrong way round, invert it, as in \
-         --test '! COMMAND {}'. If it is the command that crashes, use --crash in place of --test. \
-         If the bug shows only now and then, add --retries N"
-            .into()
-    });
-    format!("the input is not interesting: the test {}{output}\nhint: {hint}", run.end)
 }

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use reducer_passes::candidate::Candidate;
 use reducer_passes::ir::Module;
 
+use super::flakiness::{Goal, Repeats, Sample};
 use super::history::History;
 use super::jobs::{Jobs, News, Order, Ticket};
 use super::speculation::{Node, State};
 use super::strategy::Strategy;
 use super::workshop::{Halt, Note, Workshop};
 use super::{
-    Ending, Event, Observer, Outcome, PassStatistics, SearchError, Settings, Statistics, Verdict,
+    Clue, Ending, Event, LastSteps, Observer, PassStatistics, SearchError, Settings, Statistics,
+    Verdict,
 };
 
 /// How long a signal or the time limit may go unnoticed.
@@ -28,9 +30,15 @@ pub struct Driver<'scope, 'env> {
     /// Grows from `strategy`.
     tree: Option<Box<Node>>,
     pub history: History,
-    /// How many times in a row a candidate has to be interesting.
-    pub confirm: u32,
+    pub repeats: Repeats,
     pub statistics: Statistics,
+    pub last_steps: LastSteps,
+    /// How many steps the test could not judge.
+    pub skipped: u64,
+    /// Since the test was last relaxed.
+    clues: Vec<Clue>,
+    /// The awaited verdict comes from a stopped run. So will the next, and guessing would cost real tests.
+    is_replaying: bool,
     has_seen_boring: bool,
 }
 
@@ -51,7 +59,11 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             workshop,
             jobs,
             observer,
-            confirm: settings.confirm,
+            repeats: Repeats { retries: settings.retries.unwrap_or(1), confirm: settings.confirm },
+            last_steps: LastSteps::default(),
+            skipped: 0,
+            clues: Vec::new(),
+            is_replaying: false,
             strategy,
             tree: None,
             history,
@@ -60,8 +72,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         }
     }
 
-    /// Waits for the jobs that are still running.
-    pub fn finish(mut self, ending: Ending) -> Outcome {
+    /// Drops what is speculative, and waits for the jobs that are still running.
+    pub fn wind_down(&mut self) {
         self.drop_tree();
         while !self.jobs.is_idle() {
             if self.workshop.may_go_on().is_err() {
@@ -71,15 +83,31 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             _ = self.jobs.next(POLL);
         }
         self.count_tests();
+    }
+
+    pub fn accepts_empty_module(&self) -> bool {
         let has_code = self.strategy.best().snapshot.code().next().is_some();
-        Outcome {
-            best: self.history.latest().clone(),
-            ending,
-            accepts_empty_module: !has_code && !self.has_seen_boring && !self.history.is_at_input(),
-            statistics: self.statistics,
-            reproduced: (0, 0),
-            flaky: false,
+        !has_code && !self.has_seen_boring && !self.history.is_at_input()
+    }
+
+    /// Whether the test, given the clues so far, accepts more than it did.
+    pub fn relax_test(&mut self) -> Result<bool, Halt> {
+        if self.clues.is_empty() {
+            return Ok(false);
         }
+
+        self.wind_down();
+        let Some(reason) = self.jobs.test.relax(&self.clues) else { return Ok(false) };
+        self.clues.clear();
+        self.notify(Event::Relaxed { reason: &reason })?;
+        Ok(true)
+    }
+
+    /// Goes on from the best module as if it were the input.
+    pub fn forget_verdicts(&mut self) {
+        self.drop_tree();
+        self.strategy = self.strategy.afresh(self.settings);
+        self.last_steps = LastSteps::default();
     }
 
     fn steps_left(&self) -> u64 {
@@ -99,9 +127,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         for note in std::mem::take(&mut root.notes) {
             self.report(note)?;
         }
-        if root.trial.is_none() {
-            return Ok(Some(Ending::Minimal));
-        }
+        let Some(trial) = &root.trial else { return Ok(Some(Ending::Minimal)) };
+        self.is_replaying = self.jobs.test.recalls(&trial.candidate.snapshot.to_bytes());
         self.tree = Some(root);
         loop {
             if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
@@ -113,7 +140,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     /// Starts or plans the candidate that is likeliest to be needed; `false` if there is none.
     fn speculate(&mut self) -> Result<bool, Halt> {
-        let depth = self.steps_left();
+        let depth = if self.is_replaying { 1 } else { self.steps_left() };
         let Some(root) = &mut self.tree else { return Ok(false) };
         let prospects = root.prospects(depth);
         let slot = self.jobs.free_slot();
@@ -129,8 +156,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             && let Some(Node { trial: Some(trial), state, .. }) = root.descendant(&path)
         {
             let order = Order {
-                confirm: self.confirm,
-                is_recheck: false,
+                repeats: self.repeats,
                 validator: self.workshop.validator.filter(|_| trial.is_unvalidated),
             };
             let module = trial.candidate.snapshot.to_bytes();
@@ -157,26 +183,33 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         Ok(Some((ticket, news)))
     }
 
-    /// Whether the module is interesting so many times in a row. This is no step.
-    pub fn holds(&mut self, module: &Module, runs: u32) -> Result<bool, Halt> {
-        let (mut unstarted, mut running) = (runs, Vec::new());
-        let share = runs.div_ceil(self.settings.jobs.max(1) as u32);
-        while unstarted > 0 || !running.is_empty() {
-            if let Some(slot) = self.jobs.free_slot().filter(|_| unstarted > 0) {
-                let order =
-                    Order { confirm: share.min(unstarted), is_recheck: true, validator: None };
-                running.push(self.jobs.start(slot, module.to_bytes(), order));
-                unstarted -= order.confirm;
+    /// Runs the test on a module until the goal is settled; `None` if it cannot tell. This is no step.
+    pub fn sample(&mut self, module: &Module, goal: Goal) -> Result<Option<Sample>, Halt> {
+        let module = module.to_bytes();
+        self.is_replaying = self.jobs.test.recalls(&module);
+
+        let mut sample = Some(Sample::default());
+        let mut running = Vec::new();
+        while let Some(so_far) = sample.filter(|&so_far| !goal.is_settled_by(so_far)) {
+            let is_needed = so_far.hits + (running.len() as u32) < goal.hits;
+            if let Some(slot) = self.jobs.free_slot().filter(|_| is_needed) {
+                let order = Order { repeats: Repeats::ONCE, validator: None };
+                running.push(self.jobs.start(slot, module.clone(), order));
                 continue;
             }
-            let Some((ticket, News::Judged(verdict))) = self.work()? else { continue };
-            if running.contains(&ticket) && verdict != Verdict::Interesting {
-                running.into_iter().for_each(|other| self.jobs.abandon(other));
-                return Ok(false);
+
+            let news = if self.is_replaying { self.collect(POLL)? } else { self.work()? };
+            if let Some((ticket, News::Judged(verdict))) = news
+                && running.contains(&ticket)
+            {
+                running.retain(|&other| other != ticket);
+                let run = Sample { hits: (verdict == Verdict::Interesting).into(), runs: 1 };
+                sample = (verdict != Verdict::Skipped).then(|| so_far.plus(run));
             }
-            running.retain(|&other| other != ticket);
         }
-        Ok(true)
+
+        running.into_iter().for_each(|ticket| self.jobs.abandon(ticket));
+        Ok(sample)
     }
 
     /// Does one piece of speculation, or else waits a moment. Returns any news of a job.
@@ -185,7 +218,12 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         self.collect(patience)
     }
 
-    pub fn pause(&mut self, time: Duration) -> Result<(), Halt> {
+    /// Waits before the next run on this module, unless that was had long ago.
+    pub fn pause(&mut self, time: Duration, next: &Module) -> Result<(), Halt> {
+        if self.jobs.test.recalls(&next.to_bytes()) {
+            return Ok(());
+        }
+
         let start = Instant::now();
         while start.elapsed() < time {
             self.collect(POLL)?;
@@ -213,6 +251,13 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
         self.has_seen_boring |= !is_interesting;
         self.statistics.steps += 1;
+        self.last_steps.count(verdict);
+        match verdict {
+            Verdict::NearMiss(clue) => self.clues.push(clue),
+            Verdict::Skipped => self.skipped += 1,
+            _ => {}
+        }
+
         let record = &mut self.statistics.passes[trial.chief_pass()];
         let pass = record.name;
         record.tests += 1;
@@ -220,6 +265,9 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             record.gains += 1;
             let before = self.history.latest().instruction_count();
             record.instructions_removed += (before - candidate.instruction_count()) as u64;
+            if candidate.instruction_count() < before {
+                self.last_steps = LastSteps::default();
+            }
             self.history.push(candidate.clone());
         }
         self.notify(Event::Step { pass, edits: trial.moves.len(), candidate, verdict })?;
@@ -254,6 +302,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     fn count_tests(&mut self) {
         self.statistics.tests = self.jobs.tally.runs;
         self.statistics.rejected_by_validator += std::mem::take(&mut self.jobs.tally.rejected);
+        self.statistics.recalled = self.jobs.tally.recalled;
         self.statistics.timeouts = self.jobs.tally.timeouts;
     }
 }

@@ -2,6 +2,8 @@
 
 use reducer_passes::ir::Module;
 
+use super::flakiness::Sample;
+
 const CAPACITY: usize = 24;
 
 /// The input, the latest gains, and ever fewer of the older ones.
@@ -9,11 +11,13 @@ pub struct History {
     input: Module,
     /// Each with its number among all gains.
     gains: Vec<(u64, Module)>,
+    /// The runs on the latest module since it became that.
+    rechecks: Sample,
 }
 
 impl History {
     pub fn new(input: Module) -> Self {
-        Self { input, gains: Vec::new() }
+        Self { input, gains: Vec::new(), rechecks: Sample::default() }
     }
 
     pub fn input(&self) -> &Module {
@@ -28,7 +32,20 @@ impl History {
         self.gains.is_empty()
     }
 
+    pub fn rechecks(&self) -> Sample {
+        self.rechecks
+    }
+
+    pub fn add_rechecks(&mut self, sample: Sample) {
+        self.rechecks = self.rechecks.plus(sample);
+    }
+
+    pub fn forget_rechecks(&mut self) {
+        self.rechecks = Sample::default();
+    }
+
     pub fn push(&mut self, module: Module) {
+        self.forget_rechecks();
         let now = self.gains.last().map_or(0, |(number, _)| number + 1);
         self.gains.push((now, module));
         if self.gains.len() > CAPACITY {
@@ -46,6 +63,7 @@ impl History {
     }
 
     pub fn drop_latest(&mut self, count: usize) {
+        self.forget_rechecks();
         self.gains.truncate(self.gains.len().saturating_sub(count));
     }
 }

@@ -5,17 +5,33 @@ use std::time::Duration;
 
 use reducer_passes::ir::Module;
 use reducer_passes::policy::Policy;
+use serde::{Deserialize, Serialize};
 
-/// A failure outside the search, such as a full disk. It ends the reduction.
-pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+use super::flakiness::Sample;
+use crate::error::AnyError;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// All but the first leave the best module as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Interesting,
     Boring,
-    /// Counts as boring.
+    /// Boring, and a sign that the test asks for too much; see [`Test::relax`].
+    NearMiss(Clue),
     TimedOut,
+    OutOfMemory,
+    /// The test cannot tell, as when its device is busy.
+    Skipped,
 }
+
+/// The pauses between the runs that a test gets while it cannot tell.
+pub fn waits_after_skips() -> impl Iterator<Item = Duration> {
+    [50, 100, 200, 400].into_iter().map(Duration::from_millis)
+}
+
+/// Means something only to the test that gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clue(pub u64);
 
 /// One run of the test.
 #[derive(Debug, Default)]
@@ -42,11 +58,17 @@ impl Job {
 
 /// Decides whether a module still shows the bug. Called from one thread for each job.
 pub trait Test: Sync {
-    fn run(&self, module: &[u8], job: &Job) -> Result<Verdict, Failure>;
+    fn run(&self, module: &[u8], job: &Job) -> Result<Verdict, AnyError>;
 
-    /// A costlier, stricter run, which the search spends only on its rechecks.
-    fn recheck(&self, module: &[u8], job: &Job) -> Result<Verdict, Failure> {
-        self.run(module, job)
+    /// Whether the next run on this module would only repeat the verdict of a stopped run.
+    fn recalls(&self, _module: &[u8]) -> bool {
+        false
+    }
+
+    /// Called once no pass gains, with the clues of the steps so far. A test that now accepts more
+    /// says why, and the search goes on. So the test is the same throughout a round, for any `jobs`.
+    fn relax(&self, _clues: &[Clue]) -> Option<String> {
+        None
     }
 }
 
@@ -57,7 +79,7 @@ pub const SLOW_TO_VALIDATE: usize = 256 << 10;
 /// A second opinion on candidates that the built-in verifier has passed.
 pub trait Validator: Sync {
     /// `None` if the module is valid, or else the reason why not.
-    fn objection(&self, module: &[u8]) -> Result<Option<String>, Failure>;
+    fn objection(&self, module: &[u8]) -> Result<Option<String>, AnyError>;
 }
 
 #[derive(Clone, Debug)]
@@ -71,12 +93,12 @@ pub struct Settings {
     pub step_limit: Option<u64>,
     pub time_limit: Option<Duration>,
     pub seed: u64,
-    /// A candidate is interesting if any of this many runs says so.
-    pub retries: u32,
+    /// A candidate is interesting if any of this many runs says so. `None` goes by the bug's rate.
+    pub retries: Option<u32>,
     /// A candidate is accepted only if it is interesting this many times in a row.
     pub confirm: u32,
-    /// Run the test again on the best module now and then, to notice a flaky test.
-    pub recheck: bool,
+    /// The input did not show the bug in its first run, so its rate is worth measuring at once.
+    pub has_missed_input: bool,
     /// The validator rejects the input, so it is binding only from the first result it accepts.
     pub validator_rejects_input: bool,
     /// End with an error when the validator rejects a candidate.
@@ -93,9 +115,9 @@ impl Default for Settings {
             step_limit: None,
             time_limit: None,
             seed: 0,
-            retries: 1,
+            retries: None,
             confirm: 1,
-            recheck: true,
+            has_missed_input: false,
             validator_rejects_input: false,
             fail_on_validation_error: false,
         }
@@ -108,6 +130,8 @@ pub struct Statistics {
     pub steps: u64,
     /// Every run of the test that the search started: retries, rechecks and speculation too.
     pub tests: u64,
+    /// The verdicts that came from a stopped run. They are not among `tests`.
+    pub recalled: u64,
     pub timeouts: u64,
     /// Candidates that passed the built-in verifier but not the validator.
     pub rejected_by_validator: u64,
@@ -142,6 +166,19 @@ pub enum Event<'a> {
         unreliable: &'a Module,
         best: &'a Module,
     },
+    /// The bug shows only in some runs, so a candidate now gets this many.
+    Intermittent {
+        rate: Sample,
+        retries: u32,
+    },
+    /// The test accepts more from now on, for this reason.
+    Relaxed {
+        reason: &'a str,
+    },
+    /// The test cannot tell even for a module that it has accepted; it is tried again after `wait`.
+    RigBusy {
+        wait: Duration,
+    },
     /// The input itself has stopped being interesting; it is tried again after `wait`.
     RigBroken {
         wait: Duration,
@@ -163,17 +200,46 @@ pub enum Event<'a> {
 
 /// Called on the thread that runs the search. An error ends the reduction.
 pub trait Observer {
-    fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), Failure>;
+    fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), AnyError>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// No pass gains any more.
     Minimal,
+    /// No pass gains any more, but only chance may have stopped them.
+    Flaky,
+    /// No pass gains any more, but the test gave no verdict on too many of the last candidates.
+    Inconclusive,
     StepLimit,
     TimeLimit,
     /// The stop flag was raised.
     Stopped,
+}
+
+impl Ending {
+    /// The passes had more to try.
+    pub fn is_cut_short(self) -> bool {
+        matches!(self, Self::StepLimit | Self::TimeLimit | Self::Stopped)
+    }
+}
+
+/// The steps since the best module last lost an instruction, and those that got no real verdict.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LastSteps {
+    pub all: u64,
+    pub timed_out: u64,
+    pub out_of_memory: u64,
+    pub skipped: u64,
+}
+
+impl LastSteps {
+    pub(super) fn count(&mut self, verdict: Verdict) {
+        self.all += 1;
+        self.timed_out += u64::from(verdict == Verdict::TimedOut);
+        self.out_of_memory += u64::from(verdict == Verdict::OutOfMemory);
+        self.skipped += u64::from(verdict == Verdict::Skipped);
+    }
 }
 
 #[derive(Debug)]
@@ -181,9 +247,10 @@ pub struct Outcome {
     pub best: Module,
     pub ending: Ending,
     pub statistics: Statistics,
-    /// How often `best` was interesting when it was rechecked, and out of how many runs.
-    pub reproduced: (u32, u32),
+    /// The runs on `best` after it was accepted.
+    pub rechecks: Sample,
     pub flaky: bool,
+    pub last_steps: LastSteps,
     /// The test accepts a module without any code, so it may be ignoring its argument.
     pub accepts_empty_module: bool,
 }
@@ -191,9 +258,11 @@ pub struct Outcome {
 #[derive(Debug, thiserror::Error)]
 pub enum SearchError {
     #[error("{0}")]
-    Outside(#[from] Failure),
+    Outside(#[from] AnyError),
     #[error("the input itself is no longer interesting: the device or the test rig seems broken")]
     RigBroken,
+    #[error("the test keeps answering that it cannot tell: the device or the test rig seems stuck")]
+    RigBusy,
     #[error("pass {pass} made a candidate that the validator rejects: {reason}")]
     InvalidCandidate { pass: &'static str, reason: String },
     #[error("there is no pass named '{0}'")]

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::{Failure, Job, Settings, Test, Validator, Verdict};
+use super::flakiness::Repeats;
+use super::{Job, Settings, Test, Validator, Verdict, waits_after_skips};
+use crate::error::AnyError;
 
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,9 +19,7 @@ pub struct Ticket(u64);
 /// How a module is to be judged.
 #[derive(Clone, Copy)]
 pub struct Order<'env> {
-    /// It must be interesting this many times in a row.
-    pub confirm: u32,
-    pub is_recheck: bool,
+    pub repeats: Repeats,
     /// Has the last word on an interesting module.
     pub validator: Option<&'env dyn Validator>,
 }
@@ -34,7 +34,7 @@ pub enum News {
 
 struct Report {
     ticket: Ticket,
-    news: std::thread::Result<Result<News, Failure>>,
+    news: std::thread::Result<Result<News, AnyError>>,
     tally: Tally,
 }
 
@@ -43,12 +43,27 @@ pub struct Tally {
     pub runs: u64,
     pub timeouts: u64,
     pub rejected: u64,
-    pub time: Duration,
+    pub recalled: u64,
+    time: Duration,
+}
+
+impl Tally {
+    pub fn mean_time(&self) -> Duration {
+        self.time.div_f64(self.runs.max(1) as f64)
+    }
+
+    fn add(&mut self, other: Self) {
+        self.runs += other.runs;
+        self.timeouts += other.timeouts;
+        self.rejected += other.rejected;
+        self.recalled += other.recalled;
+        self.time += other.time;
+    }
 }
 
 pub struct Jobs<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
-    test: &'env dyn Test,
+    pub test: &'env dyn Test,
     settings: &'env Settings,
     is_taken: Vec<bool>,
     /// Each job that has yet to be judged, and whether it holds its slot.
@@ -81,13 +96,14 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         let (ticket, job) = (Ticket(self.started), Arc::new(Job::in_slot(slot)));
         self.is_taken[slot] = true;
         self.open.insert(ticket, (job.clone(), true));
-        let (test, retries, sender) = (self.test, self.settings.retries, self.sender.clone());
+        let test = self.test;
+        let sender = self.sender.clone();
         self.scope.spawn(move || {
             // Nobody listens once the search has failed.
             let send = |news, tally| _ = sender.send(Report { ticket, news, tally });
             let mut tally = Tally::default();
             let news = catch_unwind(AssertUnwindSafe(|| {
-                let verdict = judge(test, &module, &job, order, retries, &mut tally)?;
+                let verdict = judge(test, &module, &job, order.repeats, &mut tally)?;
                 let is_wanted = verdict == Verdict::Interesting && !job.is_cancelled();
                 let Some(validator) = order.validator.filter(|_| is_wanted) else {
                     return Ok(News::Judged(verdict));
@@ -118,14 +134,11 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
     }
 
     /// Waits this long at most for news, and passes it on unless its job was cancelled.
-    pub fn next(&mut self, patience: Duration) -> Result<Option<(Ticket, News)>, Failure> {
+    pub fn next(&mut self, patience: Duration) -> Result<Option<(Ticket, News)>, AnyError> {
         let Ok(Report { ticket, news, tally }) = self.receiver.recv_timeout(patience) else {
             return Ok(None);
         };
-        self.tally.runs += tally.runs;
-        self.tally.timeouts += tally.timeouts;
-        self.tally.rejected += tally.rejected;
-        self.tally.time += tally.time;
+        self.tally.add(tally);
         let news = news.unwrap_or_else(|payload| resume_unwind(payload));
         let Some((job, holds_slot)) = self.open.remove(&ticket) else { return Ok(None) };
         self.is_taken[job.slot] &= !holds_slot;
@@ -142,28 +155,56 @@ impl Drop for Jobs<'_, '_> {
     }
 }
 
+/// Runs the test as often as one verdict takes.
 fn judge(
     test: &dyn Test,
     module: &[u8],
     job: &Job,
-    order: Order<'_>,
-    retries: u32,
+    repeats: Repeats,
     tally: &mut Tally,
-) -> Result<Verdict, Failure> {
-    let (mut confirmed, mut misses) = (0, 0);
+) -> Result<Verdict, AnyError> {
+    let mut hits = 0;
+    let mut misses_in_a_row = 0;
+    loop {
+        let verdict = run_until_it_tells(test, module, job, tally)?;
+        match verdict {
+            Verdict::Skipped => return Ok(verdict),
+            Verdict::Interesting => {
+                hits += 1;
+                misses_in_a_row = 0;
+            }
+            _ => misses_in_a_row += 1,
+        }
+        if hits >= repeats.confirm || misses_in_a_row >= repeats.retries || job.is_cancelled() {
+            return Ok(verdict);
+        }
+    }
+}
+
+fn run_until_it_tells(
+    test: &dyn Test,
+    module: &[u8],
+    job: &Job,
+    tally: &mut Tally,
+) -> Result<Verdict, AnyError> {
+    if test.recalls(module) {
+        tally.recalled += 1;
+        return test.run(module, job);
+    }
+
+    let mut waits = waits_after_skips();
     loop {
         let start = Instant::now();
         tally.runs += 1;
-        let verdict =
-            if order.is_recheck { test.recheck(module, job) } else { test.run(module, job) }?;
+        let verdict = test.run(module, job)?;
         tally.time += start.elapsed();
         tally.timeouts += u64::from(verdict == Verdict::TimedOut);
-        (confirmed, misses) = match verdict {
-            Verdict::Interesting => (confirmed + 1, 0),
-            Verdict::Boring | Verdict::TimedOut => (confirmed, misses + 1),
-        };
-        if confirmed >= order.confirm.max(1) || misses >= retries.max(1) || job.is_cancelled() {
-            return Ok(verdict);
+
+        match waits.next() {
+            Some(wait) if verdict == Verdict::Skipped && !job.is_cancelled() => {
+                std::thread::sleep(wait)
+            }
+            _ => return Ok(verdict),
         }
     }
 }

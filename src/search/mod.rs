@@ -8,6 +8,7 @@ mod agenda;
 mod chunk;
 mod draft;
 mod driver;
+mod flakiness;
 mod forecast;
 mod history;
 mod interface;
@@ -21,6 +22,7 @@ mod workshop;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+pub use flakiness::Sample;
 pub use interface::*;
 use reducer_passes::candidate::Candidate;
 use reducer_passes::ir::Module;
@@ -89,17 +91,18 @@ fn selected_passes(settings: &Settings) -> Result<Vec<&'static Pass>, SearchErro
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error::AnyError;
 
     struct Always;
 
     impl Test for Always {
-        fn run(&self, _: &[u8], _: &Job) -> Result<Verdict, Failure> {
+        fn run(&self, _: &[u8], _: &Job) -> Result<Verdict, AnyError> {
             Ok(Verdict::Interesting)
         }
     }
 
     impl Observer for Vec<String> {
-        fn notify(&mut self, event: Event<'_>, _: &Statistics) -> Result<(), Failure> {
+        fn notify(&mut self, event: Event<'_>, _: &Statistics) -> Result<(), AnyError> {
             if let Event::PassPanicked { pass, message } = event {
                 self.push(format!("{pass}: {message}"));
             }

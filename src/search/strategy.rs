@@ -101,6 +101,15 @@ impl Strategy {
         self
     }
 
+    /// Starts again from the best module, and keeps nothing that a boring verdict taught.
+    pub fn afresh(&self, settings: &Settings) -> Self {
+        let mut fresh = Self::new(self.best().clone(), settings);
+        fresh.moves_singly = false;
+        fresh.memory.panicked = self.memory.panicked.clone();
+        fresh.validator_is_binding = self.validator_is_binding;
+        fresh
+    }
+
     /// Forgets which moves failed, since with a flaky test they may have been unlucky.
     pub fn without_blame(mut self) -> Self {
         self.memory.failed.clear();

@@ -1,4 +1,12 @@
-//! Runs the search and rechecks its best module. If that fails, tells a flaky bug from a broken rig.
+//! Runs the search, and doubts its verdicts.
+//!
+//! The best module is rechecked now and then. When that fails, the input tells why:
+//!
+//! | The input shows the bug | Cause | Remedy |
+//! |---|---|---|
+//! | always | the reduction made the bug flaky | go back, and confirm each gain |
+//! | sometimes | the bug is intermittent | measure its rate, and retry each candidate |
+//! | never, and later always | the rig was down | forget the verdicts since the last good check |
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -6,6 +14,7 @@ use std::time::Duration;
 use reducer_passes::ir::Module;
 
 use super::driver::Driver;
+use super::flakiness::{Goal, Sample};
 use super::strategy::Strategy;
 use super::workshop::Halt;
 use super::{Ending, Event, Outcome, SearchError, Settings};
@@ -13,40 +22,53 @@ use super::{Ending, Event, Outcome, SearchError, Settings};
 /// Steps before the first recheck. Later ones are this plus a quarter of the steps so far apart.
 const SHORTEST_INTERVAL: u64 = 40;
 const LONGEST_INTERVAL: u64 = 200;
+
 const FINAL_RUNS: u32 = 2;
-/// A bug that minds names or ids is likely to depend on the layout of the heap.
+/// A harmless edit that loses the bug hints at chance, or at the layout of the heap.
 const FINAL_RUNS_AFTER_ODDITY: u32 = 12;
-/// The confirmation that a flaky test gets at first. It doubles each time that it proves too little.
+
+/// An input that shows the bug this many times in a row is taken to do so always.
+const STEADY: u32 = 24;
+/// Enough to know a rate to within about a third.
+const MEASUREMENT: Goal = Goal { hits: 8, within: 200 };
+/// Above this chance of missing a good candidate, a result cannot be called minimal.
+const TOLERABLE_MISS_CHANCE: f64 = 0.25;
+
+/// The confirmation that a bug gets once it has turned flaky. It doubles at each further setback.
 const FIRST_CONFIRMATION: u32 = 8;
-/// After this many, the search ends on the module that it went back to.
+/// At this many, the search ends on the module that it went back to.
 const MOST_SETBACKS: u32 = 4;
 /// Outages with no good check between them; an input that fails more often is flaky itself.
 const MOST_OUTAGES: u32 = 3;
-/// Each wait for a broken rig is twice as long as the last.
+/// Each wait for the rig is twice as long as the last.
 const WAITS: u32 = 7;
 
 pub struct Supervisor<'scope, 'env> {
     driver: Driver<'scope, 'env>,
-    is_checking: bool,
+    settings: &'env Settings,
     /// As it was at the last good check.
     checkpoint: Strategy,
     next_check: u64,
+    /// How often the bug shows, once it has proved intermittent.
+    rate: Option<Sample>,
+    /// How often the search went back to a larger module.
     setbacks: u32,
     outages: u32,
-    /// How many rechecks in a row the best module of the checkpoint has passed.
-    passed: u32,
+    /// The size of the best module when skipped candidates last got another round.
+    size_at_last_repeat: Option<usize>,
 }
 
 impl<'scope, 'env> Supervisor<'scope, 'env> {
-    pub fn new(driver: Driver<'scope, 'env>, settings: &Settings) -> Self {
+    pub fn new(driver: Driver<'scope, 'env>, settings: &'env Settings) -> Self {
         Self {
-            is_checking: settings.recheck,
             checkpoint: driver.strategy.clone(),
             driver,
+            settings,
             next_check: SHORTEST_INTERVAL,
+            rate: None,
             setbacks: 0,
             outages: 0,
-            passed: 0,
+            size_at_last_repeat: None,
         }
     }
 
@@ -55,102 +77,284 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
             Ok(ending) | Err(Halt::Ended(ending)) => ending,
             Err(Halt::Failed(error)) => return Err(error),
         };
-        let (passed, flaky) = (self.passed_by_best(), self.setbacks > 0);
-        Ok(Outcome { reproduced: (passed, passed), flaky, ..self.driver.finish(ending) })
+        self.driver.wind_down();
+
+        let rechecks = self.driver.history.rechecks();
+        Ok(Outcome {
+            best: self.driver.history.latest().clone(),
+            ending,
+            rechecks,
+            flaky: self.setbacks > 0 || self.rate.is_some() || rechecks.misses() > 0,
+            last_steps: self.driver.last_steps,
+            accepts_empty_module: self.driver.accepts_empty_module(),
+            statistics: self.driver.statistics,
+        })
     }
 
     fn search(&mut self) -> Result<Ending, Halt> {
-        loop {
-            match self.driver.step()? {
-                Some(ending) if self.result_stands()? => return Ok(ending),
-                None if self.is_checking && self.driver.statistics.steps >= self.next_check => {
+        if self.settings.has_missed_input && self.settings.step_limit != Some(0) {
+            self.is_input_steady()?;
+        }
+
+        while self.setbacks < MOST_SETBACKS {
+            let skipped_before = self.driver.skipped;
+            let Some(ending) = self.driver.step()? else {
+                // A test that cannot tell may be waiting for its device, and then so should we.
+                let has_skipped = self.driver.skipped > skipped_before;
+                if has_skipped || self.driver.statistics.steps >= self.next_check {
                     self.recheck(1)?;
                 }
-                _ => {}
+                continue;
+            };
+
+            if ending == Ending::Minimal && self.opens_another_round()? {
+                continue;
+            } else if self.result_stands()? {
+                return Ok(if ending == Ending::Minimal { self.how_minimal() } else { ending });
             }
         }
+        Ok(Ending::Flaky)
     }
 
-    fn passed_by_best(&self) -> u32 {
-        if Rc::ptr_eq(self.checkpoint.best(), self.driver.strategy.best()) {
-            self.passed
+    /// Whether some of the boring verdicts may now come out differently.
+    fn opens_another_round(&mut self) -> Result<bool, Halt> {
+        let size = Some(self.driver.history.latest().instruction_count());
+        let retries_skipped = self.driver.skipped > 0 && self.size_at_last_repeat != size;
+        if retries_skipped {
+            self.size_at_last_repeat = size;
+            self.driver.skipped = 0;
+        }
+
+        let is_open = self.driver.relax_test()? || retries_skipped;
+        if is_open {
+            self.start_afresh();
+        }
+        Ok(is_open)
+    }
+
+    /// What can be said of a result that no pass could shrink.
+    fn how_minimal(&self) -> Ending {
+        let miss_chance = self.rate.map_or(0.0, |rate| self.driver.repeats.miss_chance(rate));
+        let is_unreduced = self.driver.history.latest().instruction_count()
+            == self.driver.history.input().instruction_count();
+
+        let last = self.driver.last_steps;
+        let over_limit = last.timed_out + last.out_of_memory;
+        if self.setbacks > 0 || miss_chance > TOLERABLE_MISS_CHANCE {
+            Ending::Flaky
+        } else if last.skipped > 0 || over_limit > 0 && (is_unreduced || over_limit * 3 > last.all)
+        {
+            Ending::Inconclusive
         } else {
-            0
+            Ending::Minimal
         }
     }
 
     /// The last check; `false` if the search has to go on.
     fn result_stands(&mut self) -> Result<bool, Halt> {
-        if !self.is_checking || self.driver.statistics.steps == 0 {
+        if self.driver.statistics.steps == 0 {
             return Ok(true);
         }
-        let runs = match self.setbacks > 0 {
-            _ if self.driver.history.is_at_input() => 1,
-            true => 2 * self.driver.confirm,
-            false if self.driver.strategy.has_seen_oddity => FINAL_RUNS_AFTER_ODDITY,
-            false => FINAL_RUNS,
+
+        let runs = if self.setbacks > 0 {
+            2 * self.driver.repeats.confirm
+        } else if self.driver.strategy.has_seen_oddity && self.rate.is_none() {
+            FINAL_RUNS_AFTER_ODDITY
+        } else {
+            FINAL_RUNS
         };
-        Ok(self.recheck(runs)? || self.setbacks >= MOST_SETBACKS)
+        if !self.recheck(runs)? {
+            return Ok(false);
+        }
+
+        // The result may be flakier than the input, and the last round has then missed too much.
+        let so_far = self.driver.history.rechecks();
+        if so_far.misses() == 0 {
+            return Ok(true);
+        }
+        self.sample_best(Goal {
+            hits: MEASUREMENT.hits.saturating_sub(so_far.hits),
+            ..MEASUREMENT
+        })?;
+        let is_redone = self.adopt_rate(self.driver.history.rechecks())?;
+        Ok(!is_redone)
     }
 
-    /// Whether the best module holds for so many runs. If not, the search is set back.
-    fn recheck(&mut self, runs: u32) -> Result<bool, Halt> {
+    /// Whether the best module shows the bug so many times. If not, the search is set right.
+    fn recheck(&mut self, hits: u32) -> Result<bool, Halt> {
         let steps = self.driver.statistics.steps;
         self.next_check = steps + (SHORTEST_INTERVAL + steps / 4).min(LONGEST_INTERVAL);
-        let best = self.driver.history.latest().clone();
-        if self.driver.holds(&best, runs)? {
-            self.passed = self.passed_by_best() + runs;
+
+        let goal = self.goal(hits);
+        if goal.is_met_by(self.sample_best(goal)?) {
             self.checkpoint = self.driver.strategy.clone();
             self.outages = 0;
             return Ok(true);
         }
+
         self.driver.drop_tree();
-        let input = self.driver.history.input().clone();
-        if !self.driver.holds(&input, 1)? {
-            self.wait_for_rig(&input)?;
-            self.outages += 1;
-            if self.outages <= MOST_OUTAGES && self.driver.holds(&best, 1)? {
-                self.driver.strategy =
-                    self.checkpoint.clone().moved_to(self.driver.strategy.best().clone());
-                return Ok(false);
-            }
+        match self.rate {
+            None => self.explain_first_miss()?,
+            Some(_) => self.explain_run_of_misses()?,
         }
-        self.go_back(&best)?;
         Ok(false)
     }
 
-    fn wait_for_rig(&mut self, input: &Module) -> Result<(), Halt> {
-        // A rig whose tests are slow, such as a phone, is also slow to come back.
-        let usual = self.driver.jobs.tally.time.div_f64(self.driver.jobs.tally.runs.max(1) as f64);
-        let first = Duration::from_millis(usual.as_millis().clamp(200, 10_000) as u64);
-        for wait in (0..WAITS).map(|doublings| first * (1 << doublings)) {
-            self.driver.notify(Event::RigBroken { wait })?;
-            self.driver.pause(wait)?;
-            if self.driver.holds(input, 1)? {
-                return self.driver.notify(Event::RigRecovered);
-            }
+    fn explain_first_miss(&mut self) -> Result<(), Halt> {
+        let was_down = self.wait_for_input()?.misses() > 0;
+        if !self.is_input_steady()? {
+            return Ok(());
         }
-        Err(Halt::Failed(SearchError::RigBroken))
+
+        self.outages += u32::from(was_down);
+        if was_down && self.outages <= MOST_OUTAGES && self.sample_best(Goal::every(1))?.hits > 0 {
+            return self.recover_from_outage();
+        }
+        self.go_back(FIRST_CONFIRMATION)
+    }
+
+    /// The bug is known to be intermittent, and the best module has missed more than it should.
+    fn explain_run_of_misses(&mut self) -> Result<(), Halt> {
+        let was_down = self.wait_for_input()?.runs > self.goal(1).within;
+        self.outages += 1;
+
+        let goal = Goal { hits: 3, within: self.goal(5).within };
+        let sample = self.sample_best(goal)?;
+        if !goal.is_met_by(sample) || self.outages > MOST_OUTAGES {
+            self.go_back(2)
+        } else if was_down {
+            self.recover_from_outage()
+        } else {
+            self.adopt_rate(self.driver.history.rechecks()).map(drop)
+        }
+    }
+
+    /// If it is not, measures its rate and retries as that needs.
+    fn is_input_steady(&mut self) -> Result<bool, Halt> {
+        let input = self.driver.history.input().clone();
+        let first = self.sample(&input, Goal::every(STEADY))?;
+        if first.misses() == 0 {
+            return Ok(true);
+        }
+
+        let mut second = self.sample(&input, MEASUREMENT)?;
+        if second.hits == 0 {
+            second = second.plus(self.wait_for_input()?);
+        }
+        self.adopt_rate(first.plus(second))?;
+        Ok(false)
+    }
+
+    /// Whether the rate calls for so many more retries that the boring verdicts are void.
+    fn adopt_rate(&mut self, rate: Sample) -> Result<bool, Halt> {
+        let is_first = self.rate.replace(rate).is_none();
+        let needed = rate.retries_needed();
+        let is_ours_to_choose = self.settings.retries.is_none() && self.settings.confirm == 1;
+        let is_raised = is_ours_to_choose && 2 * needed > 3 * self.driver.repeats.retries;
+
+        if is_raised {
+            self.driver.repeats.retries = needed;
+            if is_first {
+                // The earlier setbacks were bad luck, and not a fault of those modules.
+                self.driver.repeats.confirm = 1;
+                self.setbacks = 0;
+            }
+            self.start_afresh();
+        }
+        if is_first || is_raised {
+            let retries = self.driver.repeats.retries;
+            self.driver.notify(Event::Intermittent { rate, retries })?;
+        }
+        Ok(is_raised)
+    }
+
+    fn start_afresh(&mut self) {
+        self.driver.forget_verdicts();
+        self.checkpoint = self.driver.strategy.clone();
+    }
+
+    fn recover_from_outage(&mut self) -> Result<(), Halt> {
+        let best = self.driver.strategy.best().clone();
+        self.driver.strategy = self.checkpoint.clone().moved_to(best);
+        self.driver.history.forget_rechecks();
+        self.driver.notify(Event::RigRecovered)
     }
 
     /// Goes on from the latest earlier module that holds, with more confirmation.
-    fn go_back(&mut self, unreliable: &Module) -> Result<(), Halt> {
+    fn go_back(&mut self, least_confirmation: u32) -> Result<(), Halt> {
         self.setbacks += 1;
-        self.driver.confirm = self.driver.confirm.saturating_mul(2).max(FIRST_CONFIRMATION);
-        let (runs, mut steps_back) = (2 * self.driver.confirm, 1);
-        self.passed = 0;
+        let confirm = self.driver.repeats.confirm.saturating_mul(2).max(least_confirmation);
+        self.driver.repeats.confirm = confirm;
+
+        let unreliable = self.driver.history.latest().clone();
+        let goal = self.goal(confirm.saturating_mul(2));
+        let mut steps_back = 1;
+        let mut rechecks = Sample::default();
         while let Some(earlier) = self.driver.history.before_latest(steps_back).cloned() {
-            if self.driver.holds(&earlier, runs)? {
-                self.passed = runs;
+            let sample = self.sample(&earlier, goal)?;
+            if goal.is_met_by(sample) {
+                rechecks = sample;
                 break;
             }
             steps_back += 1;
         }
         self.driver.history.drop_latest(steps_back);
+        self.driver.history.add_rechecks(rechecks);
+
         let best = self.driver.history.latest().clone();
         let restored = Rc::new(self.driver.strategy.best().restore(best.clone()));
         self.driver.strategy = self.checkpoint.clone().moved_to(restored).without_blame();
         self.checkpoint = self.driver.strategy.clone();
-        self.driver.notify(Event::Flaky { unreliable, best: &best })
+        self.driver.notify(Event::Flaky { unreliable: &unreliable, best: &best })
+    }
+
+    /// So many hits, each with the runs that this bug needs to show.
+    fn goal(&self, hits: u32) -> Goal {
+        let needed = self.rate.map_or(1, Sample::retries_needed);
+        Goal { hits, within: hits.saturating_mul(needed.max(self.driver.repeats.retries)) }
+    }
+
+    /// Runs the input until it shows the bug: a few times at once, and then after longer and longer waits.
+    fn wait_for_input(&mut self) -> Result<Sample, Halt> {
+        let input = self.driver.history.input().clone();
+        let burst = Goal { hits: 1, within: self.goal(1).within.max(4) };
+
+        let mut sample =
+            self.sample(&input, Goal { within: burst.within.saturating_mul(2), ..burst })?;
+        let mut waits = self.waits();
+        while sample.hits == 0 {
+            let wait = waits.next().ok_or(Halt::Failed(SearchError::RigBroken))?;
+            self.driver.notify(Event::RigBroken { wait })?;
+            self.driver.pause(wait, &input)?;
+            sample = sample.plus(self.sample(&input, burst)?);
+        }
+        Ok(sample)
+    }
+
+    fn sample_best(&mut self, goal: Goal) -> Result<Sample, Halt> {
+        let best = self.driver.history.latest().clone();
+        let sample = self.sample(&best, goal)?;
+        self.driver.history.add_rechecks(sample);
+        Ok(sample)
+    }
+
+    /// Waits for a test that cannot tell.
+    fn sample(&mut self, module: &Module, goal: Goal) -> Result<Sample, Halt> {
+        let mut waits = self.waits();
+        loop {
+            if let Some(sample) = self.driver.sample(module, goal)? {
+                return Ok(sample);
+            }
+            let wait = waits.next().ok_or(Halt::Failed(SearchError::RigBusy))?;
+            self.driver.notify(Event::RigBusy { wait })?;
+            self.driver.pause(wait, module)?;
+        }
+    }
+
+    /// A rig whose tests are slow, such as a phone, is also slow to come back.
+    fn waits(&self) -> impl Iterator<Item = Duration> + use<> {
+        let usual = self.driver.jobs.tally.mean_time();
+        let first = usual.clamp(Duration::from_millis(200), Duration::from_secs(10));
+        (0..WAITS).map(move |doublings| first * (1 << doublings))
     }
 }

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use reducer_passes::passes::Pass;
 
-use super::{Ending, Failure, SearchError, Validator};
+use super::{Ending, SearchError, Validator};
+use crate::error::AnyError;
 
 /// A place in [`Workshop::passes`].
 pub type PassIndex = usize;
@@ -43,8 +44,8 @@ impl Workshop<'_> {
     }
 }
 
-impl From<Failure> for Halt {
-    fn from(failure: Failure) -> Self {
+impl From<AnyError> for Halt {
+    fn from(failure: AnyError) -> Self {
         Self::Failed(failure.into())
     }
 }

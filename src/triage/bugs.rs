@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::scan::{Failing, Finding};
-use super::store::{Conclusion, Reduction};
-use crate::crash::Signature;
+use super::finding::{Failing, Finding};
+use super::records::{ReductionRecord, ResultRecord};
+use crate::oracle::crash::Signature;
 
-pub type Reduced = (Reduction, Conclusion);
+pub type Reduced = (ReductionRecord, ResultRecord);
 
 pub struct Bug<'a> {
     pub name: String,
@@ -19,7 +19,8 @@ pub struct Bug<'a> {
 
 /// An input that lacks what a result needs cannot be failing for that result's reason.
 pub fn explains((reduction, result): &Reduced, failing: &Failing) -> bool {
-    reduction.signature == failing.signature && result.marks.is_subset(&failing.marks)
+    let is_own = reduction.input == failing.digest && reduction.signature == *failing.signature;
+    is_own || result.signature.covers(&failing.signature) && result.marks.is_subset(&failing.marks)
 }
 
 /// The bugs that have inputs, the commonest first. `results` is oldest first.
@@ -56,8 +57,8 @@ fn best_fit(results: &[Reduced], failing: &Failing) -> Option<usize> {
     })
 }
 
-fn is_same_bug((one, first): &Reduced, (other, second): &Reduced) -> bool {
-    one.signature.is_near(&other.signature) && are_alike(&first.marks, &second.marks)
+fn is_same_bug((_, one): &Reduced, (_, other): &Reduced) -> bool {
+    one.signature.is_near(&other.signature) && are_alike(&one.marks, &other.marks)
 }
 
 /// Two reductions of one bug seldom end on the very same opcodes: any comparison may end a loop.
@@ -67,13 +68,17 @@ fn are_alike(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
 }
 
 /// From a bug's oldest result, so that it stays the same as later ones join.
-fn name(reduction: &Reduction) -> String {
+pub fn name(reduction: &ReductionRecord) -> String {
     const LENGTH: usize = 48;
-    let Signature { end, message, frames } = &reduction.signature;
+
+    if let Some(name) = &reduction.name {
+        return name.clone();
+    }
+    let Signature { end, message, frames, .. } = &reduction.signature;
     let text = format!("{end} {}", frames.first().or(message.as_ref()).map_or("", String::as_str));
     let words = text.split(|c: char| !c.is_ascii_alphanumeric());
     let mut name = String::new();
-    for word in words.filter(|word| !matches!(*word, "" | "N" | "PATH" | "status")) {
+    for word in words.filter(|word| !matches!(*word, "" | "N" | "NAME" | "PATH" | "status")) {
         if name.len() + word.len() > LENGTH {
             break;
         }

@@ -5,60 +5,95 @@
 //! `store`, from which the last two derive everything anew.
 
 mod bugs;
+mod finding;
 mod publish;
+mod records;
 mod reduce;
 mod scan;
 mod shard;
 mod store;
+mod task;
 
-use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::BTreeSet;
 
+use finding::{Finding, Outcome, Status};
+use publish::Publisher;
 pub use publish::Summary;
 pub use shard::Shard;
 use store::Store;
+pub use task::{Event, Task};
 
-use crate::crash::{Probe, Signature};
-use crate::oracle::validation::Request;
-use crate::report::Size;
-use crate::search::{Failure, Settings};
+use crate::error::AnyError;
 
-/// Of `summary.json` and the store. Changes when a field goes or changes its meaning.
-const FORMAT_VERSION: u32 = 1;
+/// A shard only fills the store, and has no summary.
+pub fn run(task: &Task<'_>) -> Result<Option<Summary>, AnyError> {
+    let paths = scan::list(task.folder, task.output)?;
+    let store = Store::open(task)?;
+    let mut findings = scan::examine_all(task, &store, &paths)?;
+    check_some_ran(task, &findings)?;
 
-pub struct Triage<'a> {
-    pub folder: &'a Path,
-    pub output: &'a Path,
-    pub shard: Option<Shard>,
-    pub probe: Arc<Probe>,
-    pub timeout: Option<Duration>,
-    pub settings: Settings,
-    pub validation: Request,
-    pub tell: &'a (dyn Fn(Event<'_>) + Sync),
-}
+    let failures = || findings.iter().filter_map(Finding::failing);
+    let signatures = failures().map(|failing| failing.signature.digest()).collect::<BTreeSet<_>>();
+    (task.tell)(Event::Grouped {
+        files: findings.len(),
+        failures: failures().count(),
+        signatures: signatures.len(),
+    });
 
-pub enum Event<'a> {
-    Examined { path: &'a Path, verdict: &'a str, done: usize, total: usize },
-    Grouped { files: usize, failures: usize, signatures: usize },
-    Reducing { path: &'a Path, signature: &'a Signature },
-    Shrunk { size: Size, tests: u64 },
-    Reduced { before: usize, after: usize, tests: u64 },
-    Warning(&'a str),
-}
-
-impl Triage<'_> {
-    /// A shard only fills the store, and has no summary.
-    pub fn run(&self) -> Result<Option<Summary>, Failure> {
-        let paths = scan::list(self.folder, self.output)?;
-        let store = Store::open(self.output, &self.probe)?;
-        let mut findings = scan::examine_all(self, &store, paths)?;
-        reduce::explain_all(self, &store, &mut findings)?;
-        if self.shard.is_some() {
-            return Ok(None);
+    let mut publisher = task.shard.is_none().then(|| Publisher::new(task, &store));
+    let mut results = Vec::new();
+    for index in smallest_first(&findings) {
+        let Some(failing) = findings[index].failing() else { continue };
+        let is_explained =
+            |results: &[_]| results.iter().any(|result| bugs::explains(result, failing));
+        if !is_explained(&results) {
+            // Also takes in what other shards have finished meanwhile.
+            results = store.finished_reductions()?;
         }
-        let reductions = store.finished_reductions()?;
-        let bugs = bugs::merge(&reductions, &findings);
-        publish::publish(self, &store, &bugs, &findings).map(Some)
+        if is_explained(&results) {
+            continue;
+        }
+
+        if !reduce::reduce(task, &store, &findings[index].path, failing)? {
+            (task.tell)(Event::Warning(&format!(
+                "{} does not fail again as it did",
+                findings[index].path.display()
+            )));
+            findings[index].outcome =
+                Outcome::SetAside(Status::Flaky, Some(failing.signature.to_string()));
+        } else if let Some(publisher) = &mut publisher {
+            publisher.publish_so_far(&findings)?;
+        }
     }
+    publisher.map(|publisher| publisher.finish(&findings)).transpose()
+}
+
+/// "No bugs" would be a false answer for a folder in which nothing could be tried.
+fn check_some_ran(task: &Task<'_>, findings: &[Finding]) -> Result<(), AnyError> {
+    let was_tried = |finding: &Finding| {
+        !matches!(finding.outcome, Outcome::SetAside(Status::Unreadable | Status::Invalid, _))
+    };
+    if findings.iter().any(was_tried) {
+        return Ok(());
+    }
+
+    let example = findings
+        .iter()
+        .max_by_key(|finding| matches!(finding.outcome, Outcome::SetAside(Status::Invalid, _)));
+    let example = example.and_then(|finding| match &finding.outcome {
+        Outcome::SetAside(status, Some(why)) => {
+            Some(format!(". {} is {}: {why}", finding.path.display(), status.heading()))
+        }
+        _ => None,
+    });
+    Err(format!("{} holds no module to run{}", task.folder.display(), example.unwrap_or_default())
+        .into())
+}
+
+fn smallest_first(findings: &[Finding]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..findings.len()).collect();
+    order.sort_by_key(|&index| {
+        findings[index].failing().map(|failing| (failing.instructions, &failing.digest))
+    });
+    order
 }

@@ -1,175 +1,288 @@
-//! Reduces the smallest failure of each signature, then each that no result explains.
+//! Reduces one failing input, from wherever the store has got to with it.
 
-use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
 use reducer_passes::ir::Module;
 use reducer_passes::reflect;
 
-use super::bugs::explains;
-use super::scan::{self, Failing, Finding, Outcome, Status};
-use super::store::{Conclusion, Digest, Reduction, Store};
-use super::{Event, Triage};
-use crate::crash::SameCrash;
-use crate::formats::{self, LoadOptions};
-use crate::oracle::interrupt::{self, Interrupted};
-use crate::oracle::process::Finished;
-use crate::oracle::runner::Runner;
-use crate::reduction;
+use super::bugs;
+use super::finding::Failing;
+use super::records::{ReductionRecord, ResultRecord};
+use super::scan;
+use super::store::{Part, Store};
+use super::task::{Event, Task};
+use crate::digest::Digest;
+use crate::error::AnyError;
+use crate::formats::Input;
+use crate::journal::{Earlier, Header, Journal, Question};
+use crate::oracle::crash::Comparison;
+use crate::oracle::{Established, Learned, NotInteresting, Oracle, Runner};
+use crate::reduction::Reduction;
 use crate::report::Size;
-use crate::search::{self, Failure, Job, Observer, SearchError, Statistics};
+use crate::search::{self, Job, Observer, Outcome, SearchError, Settings, Statistics, Verdict};
+use crate::sys::files::write_atomically;
+use crate::sys::interrupt;
 
-/// How many runs a module gets to fail as it did before.
+/// How often a module is given the chance to fail as it did before.
 const CHANCES: u32 = 3;
 
-pub fn explain_all(
-    triage: &Triage<'_>,
-    store: &Store,
-    findings: &mut [Finding],
-) -> Result<(), Failure> {
-    let failures = || findings.iter().filter_map(Finding::failing);
-    let signatures = failures().map(|failing| &failing.signature).collect::<BTreeSet<_>>().len();
-    (triage.tell)(Event::Grouped {
-        files: findings.len(),
-        failures: failures().count(),
-        signatures,
-    });
-
-    let mut queue: Vec<_> = findings.iter_mut().collect();
-    queue.sort_by_key(|finding| finding.failing().map(|f| (f.instructions, f.digest.clone())));
-    let mut results = Vec::new();
-    for finding in queue {
-        let Some(failing) = finding.failing() else { continue };
-        let is_explained = |results: &[_]| results.iter().any(|result| explains(result, failing));
-        if !is_explained(&results) {
-            // Also takes in what other shards have finished meanwhile.
-            results = store.finished_reductions()?;
-        }
-        if !is_explained(&results) && !reduce(triage, store, &finding.path, failing)? {
-            let text = format!("{} does not fail again as it did", finding.path.display());
-            (triage.tell)(Event::Warning(&text));
-            finding.outcome = Outcome::SetAside(Status::Flaky, Some(failing.signature.to_string()));
-        }
-    }
-    Ok(())
+/// A search that is about to start, or to go on.
+struct Plan {
+    start: Input,
+    oracle: Oracle,
+    journal: Journal,
+    has_missed_input: bool,
+    record: ReductionRecord,
 }
 
 /// Returns false if the failure does not come back.
-fn reduce(
-    triage: &Triage<'_>,
-    store: &Store,
+pub fn reduce(
+    task: &Task<'_>,
+    store: &Store<'_>,
     path: &Path,
     failing: &Failing,
-) -> Result<bool, Failure> {
-    (triage.tell)(Event::Reducing { path, signature: &failing.signature });
-    let Some(record) = begin(triage, store, path, failing)? else { return Ok(false) };
-    let input = formats::load(&store.best_module(&record.input), LoadOptions::default())?;
-    let runner = Runner::new("spv", triage.timeout.or(Some(scan::DEFAULT_TIMEOUT)));
-    let mut test = SameCrash::new(triage.probe.clone(), runner, failing.signature.clone());
-    let Some(first) = fail_again(triage, &test, &input.contents)? else { return Ok(false) };
-    test.runner.timeout = triage.timeout;
-    test.runner.derive_timeout(first.elapsed, triage.settings.jobs);
+) -> Result<bool, AnyError> {
+    (task.tell)(Event::Reducing { path, signature: &failing.signature });
+    let planner = Planner { task, store, path, failing, runner: task.runner() };
+    let plan = match planner.resume()? {
+        Some(plan) => Some(plan),
+        None => planner.begin()?,
+    };
+    let Some(Plan { start, oracle, journal, has_missed_input, record }) = plan else {
+        return Ok(false);
+    };
 
-    let validation = triage.validation.choose(&input.module)?;
-    let earlier_tests = record.curve.last().map_or(0, |&(tests, _)| tests);
-    let mut recorder = Recorder { triage, store, record, earlier_tests };
-    let outcome =
-        match reduction::reduce(&input, &test, &validation, &triage.settings, &mut recorder) {
-            _ if interrupt::signal().is_some() => return Err(Interrupted.into()),
-            Err(SearchError::RigBroken) => return Ok(false),
-            outcome => outcome?,
-        };
-    let last = fail_again(triage, &test, &outcome.best.to_bytes())?;
-    recorder.conclude(failing, &outcome, last.as_ref())?;
+    let validation = task.validation.choose(&start.module)?;
+    let settings = Settings { has_missed_input, ..task.settings.clone() };
+    let reduction = Reduction::new(&start, &oracle, Some(&journal));
+    let mut recorder = Recorder::new(task, store, record, &start.module);
+    let outcome = reduction.run(&validation, &settings, &mut recorder);
+    interrupt::check()?;
+
+    let outcome = match outcome {
+        Err(SearchError::RigBroken) => return Ok(false),
+        outcome => outcome?,
+    };
+    let comparison = reduction.compare(&outcome)?.unwrap_or_default();
+    recorder.conclude(failing, &oracle, &outcome, comparison)?;
+
+    for part in [Part::Journal, Part::Start] {
+        let _ = fs::remove_file(store.part(&failing.digest, part));
+    }
     Ok(true)
 }
 
-/// The record of a stopped reduction, or a new one. `None` if the file has changed or gone.
-fn begin(
-    triage: &Triage<'_>,
-    store: &Store,
-    path: &Path,
-    failing: &Failing,
-) -> Result<Option<Reduction>, Failure> {
-    let stopped = store.reduction(&failing.digest);
-    if let Some(record) = stopped.filter(|record| record.signature == failing.signature) {
-        return Ok(Some(record));
-    }
-    let is_unchanged = |module: &Module| Digest::of(&module.to_bytes()) == failing.digest;
-    let Some(module) = scan::load(triage, path).ok().filter(is_unchanged) else { return Ok(None) };
-    let record = Reduction {
-        input: failing.digest.clone(),
-        path: path.display().to_string(),
-        signature: failing.signature.clone(),
-        before: Size::of(&module),
-        curve: vec![(0, module.instruction_count())],
-        result: None,
-    };
-    store.save_reduction(&record, &module.to_bytes())?;
-    Ok(Some(record))
+struct Planner<'a> {
+    task: &'a Task<'a>,
+    store: &'a Store<'a>,
+    path: &'a Path,
+    failing: &'a Failing,
+    runner: Runner,
 }
 
-fn fail_again(
-    triage: &Triage<'_>,
-    test: &SameCrash,
-    module: &[u8],
-) -> Result<Option<Finished>, Failure> {
-    for _ in 0..CHANCES * triage.settings.retries {
-        let (symptom, run) = triage.probe.glance(&test.runner, module, &Job::default())?;
-        if test.resembles(&symptom) {
-            return Ok(Some(run));
+impl Planner<'_> {
+    /// A search that was stopped, with its verdicts, so that it ends as it would have.
+    fn resume(&self) -> Result<Option<Plan>, AnyError> {
+        let stopped = || {
+            let record = self.store.reduction(&self.failing.digest)?;
+            let start = self.stored(Part::Start)?;
+            let earlier = Earlier::read(&self.store.part(&record.input, Part::Journal)).ok()??;
+            let fits = record.result.is_none()
+                && record.signature == *self.failing.signature
+                && earlier.mismatch(&self.question(&start), &self.store.inventory).is_none();
+            fits.then_some((record, start, earlier, self.stored(Part::Best)?))
+        };
+        let Some((record, start, earlier, best)) = stopped() else { return Ok(None) };
+
+        let Some(established) = self.establish(&best, Some(&earlier.header.learned))? else {
+            return Ok(None);
+        };
+        self.plan(record, start, established, Some(earlier)).map(Some)
+    }
+
+    /// A new search: from an earlier result if that still shows the bug, or else from the input.
+    fn begin(&self) -> Result<Option<Plan>, AnyError> {
+        let is_unchanged = |module: &Module| Digest::of(&module.to_bytes()) == self.failing.digest;
+        let Some(input) =
+            scan::load(self.task, self.path).ok().filter(is_unchanged).map(Input::binary)
+        else {
+            return Ok(None);
+        };
+        let Some(established) = self.establish(&input, None)? else { return Ok(None) };
+
+        let mut record = ReductionRecord {
+            input: self.failing.digest.clone(),
+            path: self.path.display().to_string(),
+            signature: (*self.failing.signature).clone(),
+            before: Size::of(&input.module),
+            curve: vec![(0, input.module.instruction_count())],
+            result: None,
+            provenance: None,
+            constraints: self.task.constraints(),
+            name: None,
+            first_finished: None,
+        };
+
+        let earlier = self.store.reduction(&record.input);
+        let mut start = input;
+        if let Some((earlier, best)) = earlier.zip(self.stored(Part::Best)) {
+            record.first_finished =
+                earlier.first_finished.or(earlier.result.as_ref().map(|result| result.time));
+            let is_same_bug = earlier.provenance.is_none() || earlier.signature == record.signature;
+            record.name = is_same_bug.then(|| bugs::name(&earlier));
+
+            let still_fails = || established.oracle.judge(&best, &best.contents, &Job::default());
+            if earlier.constraints == record.constraints && still_fails()? == Verdict::Interesting {
+                record.curve = earlier.curve;
+                start = best;
+            }
         }
+
+        write_atomically(&self.store.part(&record.input, Part::Start), &start.contents)?;
+        record.provenance = Some(self.store.provenance(&self.runner.loaded())?);
+        self.store.save_reduction(&record, &start.contents)?;
+        self.plan(record, start, established, None).map(Some)
     }
-    Ok(None)
+
+    fn plan(
+        &self,
+        record: ReductionRecord,
+        start: Input,
+        established: Established,
+        earlier: Option<Earlier>,
+    ) -> Result<Plan, AnyError> {
+        let Established { oracle, learned, .. } = established;
+        let has_missed_input = learned.has_missed_input;
+        let conditions = self.store.inventory.conditions(&self.runner.loaded());
+        let header = Header::new(self.question(&start), conditions, learned);
+        let journal =
+            Journal::start(&self.store.part(&record.input, Part::Journal), &header, earlier)?;
+        Ok(Plan { start, oracle, journal, has_missed_input, record })
+    }
+
+    /// `None` if the module does not fail as the input did.
+    fn establish(
+        &self,
+        input: &Input,
+        learned: Option<&Learned>,
+    ) -> Result<Option<Established>, AnyError> {
+        for _ in 0..CHANCES {
+            let established =
+                match self.task.recipe.establish(input, &self.runner, &self.task.settings, learned)
+                {
+                    Err(error) if error.is::<NotInteresting>() => continue,
+                    established => established?,
+                };
+            let signature = established.oracle.same_crash().map(|test| test.signature());
+            if signature.is_some_and(|signature| signature.covers(&self.failing.signature)) {
+                return Ok(Some(established));
+            }
+        }
+        Ok(None)
+    }
+
+    fn question(&self, start: &Input) -> Question {
+        Question::new(
+            &start.contents,
+            format!("{} {}", self.task.question(), self.task.constraints()),
+            self.task.limits,
+        )
+    }
+
+    fn stored(&self, part: Part) -> Option<Input> {
+        let contents = fs::read(self.store.part(&self.failing.digest, part)).ok()?;
+        Module::parse(&contents).ok().map(Input::binary)
+    }
 }
 
-/// Saves each gain, so that a stopped reduction goes on from there.
+/// Saves each gain.
 struct Recorder<'a> {
-    triage: &'a Triage<'a>,
-    store: &'a Store,
-    record: Reduction,
+    task: &'a Task<'a>,
+    store: &'a Store<'a>,
+    record: ReductionRecord,
+    /// What it took to get to the start of this search.
     earlier_tests: u64,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    fn new(
+        task: &'a Task<'a>,
+        store: &'a Store<'a>,
+        mut record: ReductionRecord,
+        start: &Module,
+    ) -> Self {
+        // A resumed search retraces the gains since its start.
+        let before_start =
+            record.curve.iter().take_while(|&&(_, size)| size >= start.instruction_count()).count();
+        record.curve.truncate(before_start.max(1));
+        let earlier_tests = record.curve.last().map_or(0, |&(tests, _)| tests);
+        Self { task, store, record, earlier_tests }
+    }
+
+    fn tests(&self, statistics: &Statistics) -> u64 {
+        self.earlier_tests + statistics.tests + statistics.recalled
+    }
+
     fn conclude(
         mut self,
         failing: &Failing,
-        outcome: &search::Outcome,
-        last_run: Option<&Finished>,
-    ) -> Result<(), Failure> {
-        let (after, tests) =
-            (Size::of(&outcome.best), self.earlier_tests + outcome.statistics.tests);
+        oracle: &Oracle,
+        outcome: &Outcome,
+        comparison: Comparison,
+    ) -> Result<(), AnyError> {
+        let after = Size::of(&outcome.best);
+        let tests = self.tests(&outcome.statistics);
+        let ending = outcome.ending.into();
+        let signature =
+            oracle.same_crash().map_or(failing.signature.clone(), |test| test.signature());
+
         self.record.curve.push((tests, after.instructions));
-        self.record.result = Some(Conclusion {
+        self.record.result = Some(ResultRecord {
             after,
             tests,
             // What the passes put in says nothing about which other inputs have the bug.
             marks: &reflect::marks(&outcome.best) & &failing.marks,
-            output: last_run.map(Finished::excerpt).unwrap_or_default(),
-            flaky: outcome.flaky || last_run.is_none(),
+            output: comparison.run.as_ref().map(|run| run.excerpt()).unwrap_or_default(),
+            flaky: outcome.flaky || comparison.run.is_none(),
             time: SystemTime::now(),
+            signature: (*signature).clone(),
+            stack: comparison.stack,
+            differences: comparison.differences.clone(),
+            ending,
+            effort: self.task.effort(),
+            limit: self.task.limit_behind(ending),
         });
         self.store.save_reduction(&self.record, &outcome.best.to_bytes())?;
-        let (before, after) = (self.record.before.instructions, after.instructions);
-        (self.triage.tell)(Event::Reduced { before, after, tests });
+
+        let before = self.record.before.instructions;
+        (self.task.tell)(Event::Reduced {
+            before,
+            outcome,
+            tests,
+            differences: &comparison.differences,
+        });
         Ok(())
     }
 }
 
 impl Observer for Recorder<'_> {
-    fn notify(&mut self, event: search::Event<'_>, statistics: &Statistics) -> Result<(), Failure> {
+    fn notify(
+        &mut self,
+        event: search::Event<'_>,
+        statistics: &Statistics,
+    ) -> Result<(), AnyError> {
         match event {
             search::Event::Gain { best, .. } | search::Event::Flaky { best, .. } => {
-                let tests = self.earlier_tests + statistics.tests;
+                let tests = self.tests(statistics);
                 self.record.curve.push((tests, best.instruction_count()));
-                (self.triage.tell)(Event::Shrunk { size: Size::of(best), tests });
+                (self.task.tell)(Event::Shrunk { size: Size::of(best), tests });
                 self.store.save_reduction(&self.record, &best.to_bytes())?;
             }
             search::Event::PassPanicked { pass, message } => {
                 let text = format!("going on without pass {pass}, which panicked: {message}");
-                (self.triage.tell)(Event::Warning(&text));
+                (self.task.tell)(Event::Warning(&text));
             }
             _ => {}
         }

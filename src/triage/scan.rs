@@ -3,80 +3,31 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, Once};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, thread};
 
 use reducer_passes::ir::{Module, enumerant_needs};
 use reducer_passes::{reflect, verify};
-use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
-use super::store::{Digest, Run, Store};
-use super::{Event, Triage};
-use crate::crash::{Signature, Symptom};
-use crate::files::is_same_file;
-use crate::formats::{self, Format, LoadOptions};
-use crate::oracle::interrupt::{self, Interrupted};
-use crate::oracle::runner::Runner;
-use crate::search::{Failure, Job};
-
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-
-pub struct Finding {
-    pub path: PathBuf,
-    pub outcome: Outcome,
-}
-
-pub enum Outcome {
-    Failed(Failing),
-    SetAside(Status, Option<String>),
-}
-
-pub struct Failing {
-    pub digest: Digest,
-    pub signature: Signature,
-    pub instructions: usize,
-    pub marks: BTreeSet<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Failed,
-    Flaky,
-    TimedOut,
-    Refused,
-    Invalid,
-    Unreadable,
-    Passed,
-}
-
-impl Status {
-    pub fn heading(self) -> &'static str {
-        match self {
-            Self::Failed => "fails",
-            Self::Flaky => "does not fail again",
-            Self::TimedOut => "timed out",
-            Self::Refused => "not handed to the driver",
-            Self::Invalid => "invalid",
-            Self::Unreadable => "unreadable",
-            Self::Passed => "does not fail",
-        }
-    }
-}
-
-impl Finding {
-    pub fn failing(&self) -> Option<&Failing> {
-        match &self.outcome {
-            Outcome::Failed(failing) => Some(failing),
-            Outcome::SetAside(..) => None,
-        }
-    }
-}
+use super::finding::{Failing, Finding, Outcome, Status};
+use super::records::{Run, RunRecord};
+use super::store::Store;
+use super::task::{Event, Task};
+use crate::digest::Digest;
+use crate::error::AnyError;
+use crate::formats::{self, Format, Input, LoadOptions};
+use crate::oracle::crash::{Signature, Specimen, Symptom, Thoroughness};
+use crate::oracle::{
+    Attempts, CANNOT_TELL, Runner, Subject, run_until_failure, run_until_it_tells,
+};
+use crate::search::Job;
+use crate::sys::files::is_same_file;
+use crate::sys::interrupt;
+use crate::sys::process::End;
 
 /// Every file in order, and each folder that cannot be read. Hidden folders are left out.
-pub fn list(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, Failure> {
+pub fn list(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, AnyError> {
     fs::read_dir(folder).map_err(|error| format!("cannot list {}: {error}", folder.display()))?;
     if is_same_file(folder, output) {
         return Err("OUTDIR is the directory of the inputs; choose one of its own".into());
@@ -96,11 +47,11 @@ pub fn list(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, Failure> {
 }
 
 /// The module in a file. A failure does not repeat the path.
-pub fn load(triage: &Triage<'_>, path: &Path) -> Result<Module, String> {
+pub fn load(task: &Task<'_>, path: &Path) -> Result<Module, String> {
     if !fs::metadata(path).map_err(|error| error.to_string())?.is_file() {
         return Err("it is not a regular file, nor a directory that can be listed".into());
     }
-    let target_env = triage.validation.target_env.as_deref();
+    let target_env = task.validation.target_env.as_deref();
     match formats::load(path, LoadOptions { shader: None, target_env }) {
         Ok(input) if input.format == Format::Amber => {
             Err("it is an Amber script, which is reduced on its own and not in triage".into())
@@ -110,138 +61,226 @@ pub fn load(triage: &Triage<'_>, path: &Path) -> Result<Module, String> {
     }
 }
 
-/// Leaves out the files of other shards.
 pub fn examine_all(
-    triage: &Triage<'_>,
-    store: &Store,
-    paths: Vec<PathBuf>,
-) -> Result<Vec<Finding>, Failure> {
-    let runner = Runner::new("spv", triage.timeout.or(Some(DEFAULT_TIMEOUT)));
-    let scan = Scan { triage, store, runner, blind: Once::new() };
-    let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let findings = Mutex::new(Vec::new());
-    let work = |job: Job| -> Result<(), Failure> {
-        while let Some(path) =
-            paths.get(next.fetch_add(1, Relaxed)).filter(|_| !has_failed.load(Relaxed))
-        {
-            let outcome = scan.examine(path, &job).inspect_err(|_| has_failed.store(true, Relaxed));
-            let Some(outcome) = outcome? else { continue };
-            scan.announce(path, &outcome, next.load(Relaxed).min(paths.len()), paths.len());
-            let finding = Finding { path: path.clone(), outcome };
-            findings.lock().expect("pushing does not panic").push(finding);
-        }
-        Ok(())
+    task: &Task<'_>,
+    store: &Store<'_>,
+    paths: &[PathBuf],
+) -> Result<Vec<Finding>, AnyError> {
+    let scan = Scan {
+        task,
+        store,
+        runner: task.runner(),
+        total: paths.len(),
+        done: AtomicUsize::new(0),
+        signatures: Interner::default(),
+        marks: Interner::default(),
+        caveats: Mutex::default(),
     };
-    thread::scope(|scope| {
-        let start = |slot| scope.spawn(move || work(Job::in_slot(slot)));
-        let workers: Vec<_> = (0..triage.settings.jobs).map(start).collect();
-        workers.into_iter().try_for_each(|worker| worker.join().map_err(|_| "a job panicked")?)
-    })?;
-    let mut findings = findings.into_inner().expect("pushing does not panic");
+
+    // What the store knows comes first, since it spares the debugger some of the new runs.
+    let mut findings = Vec::new();
+    let mut pending: Vec<_> = paths.iter().collect();
+    for may_run in [false, true].into_iter().filter(|&may_run| may_run || store.is_used) {
+        let outcomes = in_parallel(&pending, task.settings.jobs, |path, job| {
+            scan.examine(path, may_run, job)
+        })?;
+        for (path, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
+            match outcome {
+                Some(outcome) => findings.push(Finding { path: path.clone(), outcome }),
+                None => pending.push(path),
+            }
+        }
+    }
     findings.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(findings)
 }
 
+/// The results in the order of the items. The first error stops all jobs.
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    jobs: usize,
+    work: impl Fn(&T, &Job) -> Result<R, AnyError> + Sync,
+) -> Result<Vec<R>, AnyError> {
+    let next = AtomicUsize::new(0);
+    let has_failed = AtomicBool::new(false);
+    let serve = |job: Job| -> Result<Vec<(usize, R)>, AnyError> {
+        let mut results = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Relaxed);
+            let Some(item) = items.get(index).filter(|_| !has_failed.load(Relaxed)) else {
+                return Ok(results);
+            };
+            results
+                .push((index, work(item, &job).inspect_err(|_| has_failed.store(true, Relaxed))?));
+        }
+    };
+
+    let mut results = Vec::new();
+    thread::scope(|scope| -> Result<(), AnyError> {
+        let workers: Vec<_> =
+            (0..jobs).map(|slot| scope.spawn(move || serve(Job::in_slot(slot)))).collect();
+        for worker in workers {
+            results.extend(worker.join().map_err(|_| "a job panicked")??);
+        }
+        Ok(())
+    })?;
+    results.sort_by_key(|&(index, _)| index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+#[derive(Default)]
+struct Interner<T>(Mutex<BTreeSet<Arc<T>>>);
+
+impl<T: Ord> Interner<T> {
+    fn intern(&self, value: T) -> Arc<T> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let shared = known.get(&value).cloned().unwrap_or_else(|| value.into());
+        known.insert(shared.clone());
+        shared
+    }
+}
+
 struct Scan<'a> {
-    triage: &'a Triage<'a>,
-    store: &'a Store,
+    task: &'a Task<'a>,
+    store: &'a Store<'a>,
     runner: Runner,
-    /// The warning that silent crashes cannot be told apart.
-    blind: Once,
+    total: usize,
+    done: AtomicUsize,
+    signatures: Interner<Signature>,
+    marks: Interner<BTreeSet<String>>,
+    /// The warnings that have been given.
+    caveats: Mutex<BTreeSet<String>>,
 }
 
 impl Scan<'_> {
-    fn examine(&self, path: &Path, job: &Job) -> Result<Option<Outcome>, Failure> {
-        let loaded = load(self.triage, path);
-        if interrupt::signal().is_some() {
-            return Err(Interrupted.into());
-        }
-        let module = match loaded {
-            Ok(module) => module,
-            Err(_) if self.triage.shard.is_some() => return Ok(None),
-            Err(reason) => return Ok(Some(Outcome::SetAside(Status::Unreadable, Some(reason)))),
+    /// `None` if that takes a run, and none is allowed yet.
+    fn examine(&self, path: &Path, may_run: bool, job: &Job) -> Result<Option<Outcome>, AnyError> {
+        let loaded = load(self.task, path);
+        interrupt::check()?;
+        let outcome = match loaded {
+            Ok(module) => self.examine_module(Input::binary(module), may_run, job)?,
+            Err(reason) => Some(Outcome::SetAside(Status::Unreadable, Some(reason))),
         };
-        let bytes = module.to_bytes();
-        let digest = Digest::of(&bytes);
-        if self.triage.shard.is_some_and(|shard| !shard.takes(&digest)) {
+
+        let verdict = match &outcome {
+            None => return Ok(None),
+            Some(Outcome::Failed(failing)) => failing.signature.to_string(),
+            Some(Outcome::SetAside(status, _)) => status.heading().into(),
+        };
+        let done = self.done.fetch_add(1, Relaxed) + 1;
+        (self.task.tell)(Event::Examined { path, verdict: &verdict, done, total: self.total });
+        Ok(outcome)
+    }
+
+    fn examine_module(
+        &self,
+        input: Input,
+        may_run: bool,
+        job: &Job,
+    ) -> Result<Option<Outcome>, AnyError> {
+        let digest = Digest::of(&input.contents);
+        if self.task.shard.is_some_and(|shard| !shard.takes(&digest)) {
+            return Ok(Some(Outcome::SetAside(Status::InOtherShard, None)));
+        } else if let Some(run) = self.store.run(&digest, self.timeout()) {
+            return Ok(Some(self.outcome(run, digest, &input.module)));
+        } else if !may_run {
             return Ok(None);
+        } else if let Some(fault) = self.fault(&input.module)? {
+            return Ok(Some(Outcome::SetAside(Status::Invalid, Some(fault))));
         }
-        let run = match self.store.run(&digest).filter(|run| self.still_holds(run)) {
-            Some(run) => run,
-            None => {
-                if let Some(fault) = self.fault(&module)? {
-                    return Ok(Some(Outcome::SetAside(Status::Invalid, Some(fault))));
-                }
-                let run = self.run(&bytes, job)?;
-                self.store.save_run(&digest, &run)?;
-                run
-            }
+
+        let tries = self.task.settings.retries.unwrap_or(1);
+        let Some(run) = self.run(&input, tries, job)? else {
+            return Ok(Some(Outcome::SetAside(Status::Skipped, Some("exit status 125".into()))));
         };
-        Ok(Some(outcome(run, digest, &module)))
+        let record = RunRecord {
+            run,
+            provenance: Some(self.store.provenance(&self.runner.loaded())?),
+            tries,
+        };
+        self.store.save_run(&digest, &record)?;
+        Ok(Some(self.outcome(record.run, digest, &input.module)))
     }
 
     fn timeout(&self) -> f64 {
-        self.runner.timeout.unwrap_or_default().as_secs_f64()
-    }
-
-    fn still_holds(&self, run: &Run) -> bool {
-        !matches!(run, Run::TimedOut { seconds } if *seconds < self.timeout())
+        self.runner.limits.time.unwrap_or_default().as_secs_f64()
     }
 
     /// Why the module is invalid, unless that is only what an old `spirv-val` cannot parse.
-    fn fault(&self, module: &Module) -> Result<Option<String>, Failure> {
-        let validation = self.triage.validation.choose(module)?;
+    fn fault(&self, module: &Module) -> Result<Option<String>, AnyError> {
+        let validation = self.task.validation.choose(module)?;
+        let passes_builtin =
+            || validation.rules.is_some_and(|rules| verify::first_fault(module, rules).is_none());
         let is_too_new = |objection: &String| {
-            is_parse_error(objection)
-                && is_all_known(module)
-                && validation
-                    .rules
-                    .is_some_and(|rules| verify::first_fault(module, rules).is_none())
+            is_parse_error(objection) && is_all_known(module) && passes_builtin()
         };
         Ok(validation.objection.clone().filter(|objection| !is_too_new(objection)))
     }
 
-    fn run(&self, module: &[u8], job: &Job) -> Result<Run, Failure> {
-        let probe = &self.triage.probe;
-        let (symptom, run, _) =
-            probe.examine(&self.runner, module, self.triage.settings.retries, job)?;
-        Ok(match symptom {
-            Symptom::Succeeded => Run::Passed,
-            Symptom::Unmatched => Run::Unmatched,
-            Symptom::TimedOut => Run::TimedOut { seconds: self.timeout() },
-            Symptom::Refused(reason) => Run::Refused { reason },
-            Symptom::Unusable => return Err(probe.not_a_crash(&symptom, &run).into()),
-            Symptom::Failed { signature, silent } => {
-                if silent && signature.frames.is_empty() {
-                    self.blind
-                        .call_once(|| (self.triage.tell)(Event::Warning(probe.why_no_stack())));
-                }
-                Run::Failed { signature }
-            }
-        })
-    }
-
-    fn announce(&self, path: &Path, outcome: &Outcome, done: usize, total: usize) {
-        let verdict = match outcome {
-            Outcome::Failed(failing) => failing.signature.to_string(),
-            Outcome::SetAside(status, _) => status.heading().into(),
-        };
-        (self.triage.tell)(Event::Examined { path, verdict: &verdict, done, total });
-    }
-}
-
-fn outcome(run: Run, digest: Digest, module: &Module) -> Outcome {
-    let (status, detail) = match run {
-        Run::Passed => (Status::Passed, None),
-        Run::Unmatched => (Status::Passed, Some("it fails, but not as --match asks".into())),
-        Run::TimedOut { seconds } => (Status::TimedOut, Some(format!("after {seconds} s"))),
-        Run::Refused { reason } => (Status::Refused, Some(reason)),
-        Run::Failed { signature } => {
-            let (instructions, marks) = (module.instruction_count(), reflect::marks(module));
-            return Outcome::Failed(Failing { digest, signature, instructions, marks });
+    /// `None` if the command cannot tell.
+    fn run(&self, input: &Input, tries: u32, job: &Job) -> Result<Option<Run>, AnyError> {
+        let probe = &self.task.probe;
+        let subject = Subject::binary(&input.contents);
+        let run =
+            run_until_failure(probe, &self.runner, &subject, &mut Attempts::new(Some(tries)), job)?;
+        match probe.symptom(&run) {
+            _ if run.end == CANNOT_TELL => return Ok(None),
+            Symptom::Succeeded => return Ok(Some(Run::Passed)),
+            Symptom::Unexpected => return Ok(Some(Run::Unmatched)),
+            Symptom::TimedOut => return Ok(Some(Run::TimedOut { seconds: self.timeout() })),
+            Symptom::Refused(reason) => return Ok(Some(Run::Refused { reason })),
+            Symptom::Unusable => return Err(probe.not_a_failure(&run)),
+            Symptom::Failed(_) => {}
         }
-    };
-    Outcome::SetAside(status, detail)
+
+        for command in &self.task.recipe.requirements {
+            let run = run_until_it_tells(command, &self.runner, &subject, job)?;
+            if run.end == CANNOT_TELL {
+                return Ok(None);
+            } else if matches!(run.end, End::Exited(126 | 127)) {
+                return Err(format!(
+                    "the required command '{command}' cannot be run:\n{}",
+                    run.excerpt()
+                )
+                .into());
+            } else if !run.succeeded() {
+                return Ok(Some(Run::Excluded { reason: format!("'{command}' {}", run.end) }));
+            }
+        }
+
+        let specimen =
+            Specimen { input, policy: &self.task.settings.policy, subject: &subject, run: &run };
+        let failure = probe.learn(specimen, &self.runner, Thoroughness::Signature, job)?;
+        if let Some(caveat) = failure.caveat
+            && self.caveats.lock().unwrap_or_else(PoisonError::into_inner).insert(caveat.clone())
+        {
+            (self.task.tell)(Event::Warning(&caveat));
+        }
+        Ok(Some(Run::Failed { signature: failure.signature }))
+    }
+
+    fn outcome(&self, run: Run, digest: Digest, module: &Module) -> Outcome {
+        let (status, detail) = match run {
+            Run::Passed => (Status::Passed, None),
+            Run::Unmatched if self.task.probe.is_for_hangs() => {
+                (Status::Passed, Some("it fails, but does not hang".into()))
+            }
+            Run::Unmatched => (Status::Passed, Some("it fails, but not as --match asks".into())),
+            Run::TimedOut { seconds } => (Status::TimedOut, Some(format!("after {seconds} s"))),
+            Run::Refused { reason } => (Status::Refused, Some(reason)),
+            Run::Excluded { reason } => (Status::Excluded, Some(reason)),
+            Run::Failed { signature } => {
+                self.task.probe.remember(&signature);
+                return Outcome::Failed(Failing {
+                    digest,
+                    signature: self.signatures.intern(signature),
+                    instructions: module.instruction_count(),
+                    marks: self.marks.intern(reflect::marks(module)),
+                });
+            }
+        };
+        Outcome::SetAside(status, detail)
+    }
 }
 
 /// Such as `Invalid source language operand: 11` or `Invalid opcode: 4427`.

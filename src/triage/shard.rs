@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::store::Digest;
+use crate::digest::Digest;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {

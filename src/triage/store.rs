@@ -5,206 +5,206 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{env, fmt, fs};
+use std::sync::{Mutex, Once, PoisonError};
+use std::{env, fs};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use super::FORMAT_VERSION;
-use crate::crash::{Probe, Signature};
-use crate::files::{WriteError, write_atomically};
-use crate::report::Size;
-use crate::search::Failure;
+use super::records::{
+    FORMAT_VERSION, Provenance, ReductionRecord, ResultRecord, Run, RunRecord, Setup,
+};
+use super::task::{Event, Task};
+use crate::digest::Digest;
+use crate::error::AnyError;
+use crate::oracle::conditions::{Conditions, Inventory, steering_environment};
+use crate::report::Conclusion;
+use crate::sys::files::{WriteError, write_atomically};
 
-/// Variables that choose or steer a driver or a sanitizer, which a reproduction needs too.
-const STEERING: &[&str] = &[
-    "VK_",
-    "MESA_",
-    "RADV_",
-    "ACO_",
-    "AMD_",
-    "ANV_",
-    "INTEL_",
-    "NIR_",
-    "NVK_",
-    "TU_",
-    "LP_",
-    "LVP_",
-    "GALLIVM_",
-    "ASAN_",
-    "UBSAN_",
-    "LD_LIBRARY_PATH",
-];
-
-/// The SHA-1 of a binary module.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Digest(String);
-
-impl Digest {
-    pub fn of(module: &[u8]) -> Self {
-        Self(sha1_smol::Sha1::from(module).digest().to_string())
-    }
-
-    pub fn number(&self) -> u32 {
-        self.0.get(..8).and_then(|start| u32::from_str_radix(start, 16).ok()).unwrap_or(0)
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// What the store's records are about.
-#[derive(Serialize, Deserialize)]
-pub struct Setup {
-    format_version: u32,
-    pub command: String,
-    pub pattern: Option<String>,
-    pub directory: String,
-    pub environment: BTreeMap<String, String>,
-}
-
-/// How the command took one module.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "status", rename_all = "kebab-case")]
-pub enum Run {
-    Passed,
-    Unmatched,
-    TimedOut { seconds: f64 },
-    Refused { reason: String },
-    Failed { signature: Signature },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Reduction {
-    pub input: Digest,
-    pub path: String,
-    pub signature: Signature,
-    pub before: Size,
-    /// Tests so far and instructions left, at the start and after each gain.
-    pub curve: Vec<(u64, usize)>,
-    /// `None` while it is under way.
-    pub result: Option<Conclusion>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Conclusion {
-    pub after: Size,
-    pub tests: u64,
-    /// The marks that the result has kept from its input.
-    pub marks: BTreeSet<String>,
-    /// The last lines that the command printed for the result.
-    pub output: String,
-    pub flaky: bool,
-    pub time: SystemTime,
-}
-
-pub struct Store {
+pub struct Store<'a> {
+    task: &'a Task<'a>,
     root: PathBuf,
     pub setup: Setup,
+    pub inventory: Inventory,
+    /// It held runs when it was opened.
+    pub is_used: bool,
+    question: String,
+    /// For each record of conditions that has been looked at, what has changed since.
+    changes: Mutex<BTreeMap<Digest, Option<String>>>,
+    stale_notice: Once,
 }
 
-impl Store {
-    pub fn open(output: &Path, probe: &Probe) -> Result<Self, Failure> {
-        let root = output.join(".store");
-        let [runs, reductions, file] = ["runs", "reductions", "setup.json"].map(|n| root.join(n));
-        let version = read::<serde_json::Value>(&file).and_then(|s| s["format_version"].as_u64());
+/// The files of one reduction.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Record,
+    /// The smallest module so far.
+    Best,
+    /// The module that the running search started from.
+    Start,
+    Journal,
+}
+
+impl<'a> Store<'a> {
+    pub fn open(task: &'a Task<'a>) -> Result<Self, AnyError> {
+        let output = task.output.display();
+        let root = task.output.join(".store");
+        let setup_file = root.join("setup.json");
+        let version = read::<serde_json::Value>(&setup_file)
+            .and_then(|setup| setup["format_version"].as_u64());
         if let Some(version) = version.filter(|&version| version != u64::from(FORMAT_VERSION)) {
             let problem =
                 format!("has format {version}, and this spv-reduce reads {FORMAT_VERSION}");
-            return Err(format!("{} {problem}; choose another OUTDIR", output.display()).into());
+            return Err(format!("{output} {problem}; choose another OUTDIR").into());
         }
-        for folder in [&runs, &reductions] {
-            fs::create_dir_all(folder).map_err(WriteError::at(folder))?;
+
+        for folder in ["runs", "reductions", "conditions"].map(|name| root.join(name)) {
+            fs::create_dir_all(&folder).map_err(WriteError::at(&folder))?;
         }
-        let wanted = Setup::new(probe)?;
+        let setup = Setup {
+            format_version: FORMAT_VERSION,
+            command: task.probe.spelling(),
+            pattern: task.probe.pattern().map(|pattern| pattern.to_string()),
+            is_for_hangs: task.probe.is_for_hangs(),
+            directory: env::current_dir()?.to_string_lossy().into_owned(),
+            environment: steering_environment(),
+        };
+
         // A mistyped command leaves no run behind, and so does not claim the folder.
-        let is_used = fs::read_dir(&runs)?.next().is_some();
-        match read::<Setup>(&file).filter(|_| is_used) {
-            Some(setup) if setup.test() == wanted.test() => Ok(Self { root, setup }),
-            Some(setup) => Err(format!(
-                "{} holds the results of another test, {}; choose another OUTDIR, or delete it",
-                output.display(),
-                setup.test()
-            )
-            .into()),
-            None => {
-                write(&file, &wanted)?;
-                Ok(Self { root, setup: wanted })
-            }
+        let is_used = fs::read_dir(root.join("runs"))?.next().is_some();
+        if let Some(other) =
+            read::<Setup>(&setup_file).filter(|other| is_used && !other.has_same_test(&setup))
+        {
+            let test = other.test();
+            return Err(format!("{output} holds the results of another test, {test}; choose another OUTDIR, or delete it").into());
+        }
+        write(&setup_file, &setup)?;
+
+        Ok(Self {
+            task,
+            root,
+            setup,
+            // Shards on other machines have copies of the programs, so only contents will do.
+            inventory: Inventory::new(task.recipe.commands(), u64::MAX),
+            is_used,
+            question: task.question(),
+            changes: Mutex::default(),
+            stale_notice: Once::new(),
+        })
+    }
+
+    /// For a record of runs that loaded these programs and libraries.
+    pub fn provenance(&self, loaded: &BTreeSet<String>) -> Result<Provenance, AnyError> {
+        let contents = serde_json::to_vec_pretty(&self.inventory.conditions(loaded))?;
+        let conditions = Digest::of(&contents);
+        let path = self.path("conditions", &conditions, "json");
+        if !fs::read(&path).is_ok_and(|stored| stored == contents) {
+            write_atomically(&path, &contents)?;
+        }
+        Ok(Provenance { question: self.question.clone(), conditions })
+    }
+
+    /// Why a record may no longer be true, if there is a reason.
+    fn doubt(&self, provenance: Option<&Provenance>) -> Option<String> {
+        let Some(Provenance { question, conditions }) = provenance else {
+            return Some("the store does not say which build of the tool it is about".into());
+        };
+        if *question != self.question {
+            return Some(format!("the store is about {question}"));
+        }
+
+        let look = || match read::<Conditions>(&self.path("conditions", conditions, "json")) {
+            Some(earlier) => self.inventory.change_since(&earlier),
+            None => Some("a part of the store is missing".into()),
+        };
+        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        changes.entry(conditions.clone()).or_insert_with(look).clone()
+    }
+
+    /// How the module was taken, if that would be so again.
+    pub fn run(&self, module: &Digest, timeout: f64) -> Option<Run> {
+        let RunRecord { run, provenance, tries } = read(&self.path("runs", module, "json"))?;
+        if let Some(doubt) = self.doubt(provenance.as_ref()) {
+            let notice =
+                || (self.task.tell)(Event::Note(&format!("{doubt}, so the inputs are run again")));
+            self.stale_notice.call_once(notice);
+            return None;
+        }
+
+        match run {
+            Run::TimedOut { seconds } if seconds < timeout => None,
+            Run::Passed | Run::Unmatched if tries < self.task.settings.retries.unwrap_or(1) => None,
+            run => Some(run),
         }
     }
 
-    pub fn run(&self, module: &Digest) -> Option<Run> {
-        read(&self.path("runs", module, "json"))
+    pub fn save_run(&self, module: &Digest, record: &RunRecord) -> Result<(), AnyError> {
+        write(&self.path("runs", module, "json"), record)
     }
 
-    pub fn save_run(&self, module: &Digest, run: &Run) -> Result<(), Failure> {
-        write(&self.path("runs", module, "json"), run)
+    /// Whether or not it still holds.
+    pub fn reduction(&self, input: &Digest) -> Option<ReductionRecord> {
+        self.read_reduction(&self.part(input, Part::Record))
     }
 
-    pub fn reduction(&self, input: &Digest) -> Option<Reduction> {
-        self.read_reduction(&self.path("reductions", input, "json"))
+    pub fn part(&self, input: &Digest, part: Part) -> PathBuf {
+        let extension = match part {
+            Part::Record => "json",
+            Part::Best => "spv",
+            Part::Start => "start",
+            Part::Journal => "journal",
+        };
+        self.path("reductions", input, extension)
     }
 
-    /// The smallest module so far.
-    pub fn best_module(&self, input: &Digest) -> PathBuf {
-        self.path("reductions", input, "spv")
+    pub fn save_reduction(&self, reduction: &ReductionRecord, best: &[u8]) -> Result<(), AnyError> {
+        write_atomically(&self.part(&reduction.input, Part::Best), best)?;
+        write(&self.part(&reduction.input, Part::Record), reduction)
     }
 
-    pub fn save_reduction(&self, reduction: &Reduction, best: &[u8]) -> Result<(), Failure> {
-        write_atomically(&self.best_module(&reduction.input), best)?;
-        write(&self.path("reductions", &reduction.input, "json"), reduction)
-    }
-
-    /// Oldest first, so that later runs only add to the list.
-    pub fn finished_reductions(&self) -> Result<Vec<(Reduction, Conclusion)>, Failure> {
+    /// Those that this run would take no further. Oldest first, so that later runs only add to the list.
+    pub fn finished_reductions(&self) -> Result<Vec<(ReductionRecord, ResultRecord)>, AnyError> {
         let mut all = Vec::new();
         for entry in fs::read_dir(self.root.join("reductions"))? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "json")
                 && let Some(mut reduction) = self.read_reduction(&path)
                 && let Some(result) = reduction.result.take()
+                && self.is_finished(&reduction, &result)
             {
                 all.push((reduction, result));
             }
         }
-        all.sort_by_key(|(reduction, result)| (result.time, reduction.input.clone()));
+        all.sort_by_key(|(reduction, result)| {
+            (reduction.first_finished.unwrap_or(result.time), reduction.input.clone())
+        });
         Ok(all)
     }
 
-    fn read_reduction(&self, path: &Path) -> Option<Reduction> {
-        read::<Reduction>(path).filter(|reduction| self.best_module(&reduction.input).is_file())
-    }
-
-    fn path(&self, folder: &str, module: &Digest, extension: &str) -> PathBuf {
-        self.root.join(folder).join(format!("{module}.{extension}"))
-    }
-}
-
-impl Setup {
-    fn new(probe: &Probe) -> Result<Self, Failure> {
-        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
-        let steers = |name: &str| {
-            STEERING.iter().any(|start| name.starts_with(start))
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    fn is_finished(&self, reduction: &ReductionRecord, result: &ResultRecord) -> bool {
+        let is_lifted = match (result.limit, self.task.limit_behind(result.ending)) {
+            (Some(then), Some(now)) => now > then,
+            (Some(_), None) => result.ending.is_cut_short(),
+            (None, now) => now.is_some() && result.ending == Conclusion::Inconclusive,
         };
-        let environment = env::vars_os().map(|(name, value)| (text(name), text(value)));
-        Ok(Self {
-            format_version: FORMAT_VERSION,
-            command: probe.spelling(),
-            pattern: probe.pattern.as_ref().map(|pattern| pattern.to_string()),
-            directory: text(env::current_dir()?.into()),
-            environment: environment.filter(|(name, _)| steers(name)).collect(),
-        })
+        self.doubt(reduction.provenance.as_ref()).is_none()
+            && reduction.constraints == self.task.constraints()
+            && result.effort == self.task.effort()
+            && !is_lifted
     }
 
-    fn test(&self) -> String {
-        let pattern = self.pattern.iter().map(|pattern| format!(" with --match {pattern:?}"));
-        format!("'{}'{}", self.command, pattern.collect::<String>())
+    /// The names of the bugs that have a folder in OUTDIR.
+    pub fn published_file(&self) -> PathBuf {
+        self.root.join("published.json")
+    }
+
+    fn read_reduction(&self, path: &Path) -> Option<ReductionRecord> {
+        read::<ReductionRecord>(path)
+            .filter(|reduction| self.part(&reduction.input, Part::Best).is_file())
+    }
+
+    fn path(&self, folder: &str, name: &Digest, extension: &str) -> PathBuf {
+        self.root.join(folder).join(format!("{name}.{extension}"))
     }
 }
 
@@ -213,6 +213,6 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-pub fn write(path: &Path, record: &impl Serialize) -> Result<(), Failure> {
+pub fn write(path: &Path, record: &impl Serialize) -> Result<(), AnyError> {
     Ok(write_atomically(path, (serde_json::to_string_pretty(record)? + "\n").as_bytes())?)
 }

@@ -1,15 +1,15 @@
 //! The files that make up one bug's report.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::Path;
 
 use super::summary::BugEntry;
-use crate::crash::Probe;
-use crate::files::{WriteError, write_atomically};
-use crate::oracle::command::quoted;
+use crate::oracle::conditions::DRIVER_LISTS;
+use crate::sys::files::{WriteError, make_executable, write_atomically};
+use crate::sys::shell::quoted;
 use crate::triage::bugs::Bug;
-use crate::triage::store::Setup;
+use crate::triage::records::Setup;
+use crate::triage::task::Task;
 
 const FILES: [&str; 5] =
     ["reduced.spv", "reduced.spvasm", "reproduce.sh", "inputs.txt", "report.md"];
@@ -19,24 +19,29 @@ pub struct Contents<'a> {
     pub entry: &'a BugEntry,
     /// Each result, the smallest first.
     pub modules: Vec<Vec<u8>>,
-    /// Assembles to the smallest.
-    pub assembly: Option<&'a str>,
+    /// Of the smallest.
+    pub assembly: &'a Assembly,
+}
+
+#[derive(Clone)]
+pub struct Assembly {
+    /// Assembles to the module.
+    pub exact: Option<String>,
     /// The same, with ids that are easier to read.
-    pub listing: &'a str,
+    pub listing: String,
 }
 
 impl Contents<'_> {
-    pub fn write(&self, folder: &Path, setup: &Setup, probe: &Probe) -> Result<(), WriteError> {
+    pub fn write(&self, folder: &Path, setup: &Setup, task: &Task<'_>) -> Result<(), WriteError> {
         fs::create_dir_all(folder).map_err(WriteError::at(folder))?;
         let [module, assembly, script, inputs, report] = FILES.map(|name| folder.join(name));
         write_atomically(&module, &self.modules[0])?;
-        match self.assembly {
+        match &self.assembly.exact {
             Some(text) => write_atomically(&assembly, text.as_bytes())?,
             None => drop(fs::remove_file(assembly)),
         }
-        write_atomically(&script, self::script(setup, probe).as_bytes())?;
-        // Some file systems have no permissions, and `sh reproduce.sh` still works.
-        let _ = fs::set_permissions(&script, Permissions::from_mode(0o755));
+        write_atomically(&script, self::script(setup, task).as_bytes())?;
+        make_executable(&script);
         write_atomically(&inputs, &self.inputs())?;
         write_atomically(&report, self.report(setup).as_bytes())?;
         let mut variants = self.modules.iter().enumerate().skip(1);
@@ -59,9 +64,10 @@ impl Contents<'_> {
         let settings =
             setup.environment.iter().map(|(name, value)| format!("{name}={} ", quoted(value)));
         let command = settings.collect::<String>() + &setup.command.replace("{}", "reduced.spv");
+        let verb = if setup.is_for_hangs { "hangs" } else { "fails" };
         let mut parts = vec![
             format!("# {}", code(signature)),
-            format!("This command fails on a module of {} instructions:", after.instructions),
+            format!("This command {verb} on a module of {} instructions:", after.instructions),
             block("sh", &command),
         ];
         let output = &self.bug.results[0].1.output;
@@ -70,10 +76,17 @@ impl Contents<'_> {
                 output.lines().map(|l| l.strip_prefix("    ").unwrap_or(l)).collect();
             parts.extend(["Its output ends:".into(), block("text", &lines.join("\n"))]);
         }
-        if self.entry.flaky {
-            parts.push("It does not fail on every run.".into());
+        if !self.entry.stack.is_empty() {
+            parts.extend([
+                "The stack, innermost first:".into(),
+                block("text", &self.entry.stack.join("\n")),
+            ]);
         }
-        parts.extend(["The module, `reduced.spv`:".into(), block("text", self.listing)]);
+        parts.extend(self.entry.reservations().map(String::from));
+        if !self.entry.differences.is_empty() {
+            parts.push(block("text", &self.entry.differences.join("\n")));
+        }
+        parts.extend(["The module, `reduced.spv`:".into(), block("text", &self.assembly.listing)]);
         parts.push(format!(
             "spv-reduce {} reduced it from {} instructions in {}. Inputs that seem to show this bug: {}.",
             env!("CARGO_PKG_VERSION"),
@@ -81,12 +94,11 @@ impl Contents<'_> {
             code(&self.entry.reduced_from),
             inputs.len()
         ));
-        let variants =
-            self.bug.results.iter().enumerate().skip(1).map(|(number, (other, result))| {
-                let (size, signature) =
-                    (result.after.instructions, code(&other.signature.to_string()));
-                format!("- `{}`, {size} instructions: {signature}", variant(number))
-            });
+        let variants = self.bug.results.iter().enumerate().skip(1).map(|(number, (_, result))| {
+            let size = result.after.instructions;
+            let signature = code(&result.signature.to_string());
+            format!("- `{}`, {size} instructions: {signature}", variant(number))
+        });
         if self.modules.len() > 1 {
             parts.push("Other inputs were reduced to these, which look like the same bug:".into());
             parts.push(variants.collect::<Vec<_>>().join("\n"));
@@ -112,25 +124,45 @@ fn variant(number: usize) -> String {
     format!("variant-{number}.spv")
 }
 
-fn script(setup: &Setup, probe: &Probe) -> String {
-    let environment = setup.environment.iter();
-    let exports: String =
-        environment.map(|(name, value)| format!("export {name}={}\n", quoted(value))).collect();
+fn script(setup: &Setup, task: &Task<'_>) -> String {
+    // The user's own settings win, so that a fix can be checked on another driver.
+    let export = |(name, value): (&String, &String)| {
+        let rivals = if DRIVER_LISTS.contains(&name.as_str()) {
+            "$names_driver".into()
+        } else {
+            format!("${{{name}+set}}")
+        };
+        format!("[ -n \"{rivals}\" ] || export {name}={}\n", quoted(value))
+    };
+    let exports: String = setup.environment.iter().map(export).collect();
+    let names_driver = DRIVER_LISTS.map(|name| format!("${{{name}+set}}")).concat();
+
+    let mut limits = String::new();
+    if let Some(bytes) = task.limits.memory {
+        limits += &format!(
+            "# It may take all memory: it was found with a limit of {} MiB.\n",
+            bytes >> 20
+        );
+    }
+    if let Some(time) = task.limits.time.filter(|_| setup.is_for_hangs) {
+        limits += &format!("# It hangs: it was still running after {} s.\n", time.as_secs_f64());
+    }
     format!(
         r#"#!/bin/sh
 # Runs the failing command on reduced.spv, or on the module in $1, and ends as the command does.
-TMPDIR=$(mktemp -d) || exit
+{limits}TMPDIR=$(mktemp -d) || exit
 trap 'rm -rf "$TMPDIR"' EXIT
 module=$TMPDIR/reduced.spv
 cat -- "${{1:-$(dirname -- "$0")/reduced.spv}}" >"$module" || exit
-export module TMPDIR SPV_REDUCE_JOB=0 MESA_SHADER_CACHE_DISABLE=true
-{exports}cd {} 2>/dev/null
+names_driver={names_driver}
+{exports}export module TMPDIR SPV_REDUCE_JOB=0 MESA_SHADER_CACHE_DISABLE="${{MESA_SHADER_CACHE_DISABLE-true}}"
+cd {} 2>/dev/null
 (
 {}
 )
 "#,
         quoted(&setup.directory),
-        probe.command.shell_line(r#""$module""#)
+        task.probe.command.shell_line(r#""$module""#)
     )
 }
 

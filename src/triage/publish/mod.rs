@@ -4,57 +4,105 @@ mod bug_folder;
 mod page;
 mod summary;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use bug_folder::Assembly;
 pub use summary::Summary;
 
-use super::bugs::Bug;
-use super::scan::Finding;
-use super::store::{self, Store};
-use super::{Event, Triage};
-use crate::files::write_atomically;
+use super::bugs;
+use super::finding::Finding;
+use super::store::{self, Part, Store};
+use super::task::{Event, Task};
+use crate::digest::Digest;
+use crate::error::AnyError;
 use crate::formats::{Ids, disassemble};
-use crate::oracle::interrupt::{self, Interrupted};
-use crate::search::Failure;
+use crate::sys::files::write_atomically;
+use crate::sys::interrupt::{self, Interrupted};
 
-pub fn publish(
-    triage: &Triage<'_>,
-    store: &Store,
-    bugs: &[Bug<'_>],
-    findings: &[Finding],
-) -> Result<Summary, Failure> {
-    let summary_file = triage.output.join("summary.json");
-    let summary = Summary::new(&store.setup, bugs, findings);
-    let mut listings = Vec::new();
-    for (bug, entry) in bugs.iter().zip(&summary.bugs) {
-        let modules = bug.results.iter().map(|(r, _)| fs::read(store.best_module(&r.input)));
-        let modules = modules.collect::<Result<Vec<_>, _>>()?;
-        let assembly = assembly(&modules[0], Ids::Numeric)?;
-        let listing = self::assembly(&modules[0], Ids::Named)?;
-        if let Err(reason) = &assembly {
-            (triage.tell)(Event::Warning(&format!("{} has no assembly: {reason}", bug.name)));
-        }
-        let listing = listing.unwrap_or_else(|reason| format!("; no assembly: {reason}"));
-        let assembly = assembly.as_deref().ok();
-        let contents = bug_folder::Contents { bug, entry, modules, assembly, listing: &listing };
-        contents.write(&triage.output.join(&bug.name), &store.setup, &triage.probe)?;
-        listings.push(listing);
-    }
-    let earlier = store::read::<serde_json::Value>(&summary_file).unwrap_or_default();
-    let names = earlier["bugs"].as_array().into_iter().flatten().filter_map(|b| b["name"].as_str());
-    for gone in names.filter(|&name| bugs.iter().all(|bug| bug.name != name)) {
-        bug_folder::remove(triage.output, gone);
-    }
-    write_atomically(
-        &triage.output.join("index.html"),
-        page::render(&summary, &listings).as_bytes(),
-    )?;
-    store::write(&summary_file, &summary)?;
-    Ok(summary)
+pub struct Publisher<'a> {
+    task: &'a Task<'a>,
+    store: &'a Store<'a>,
+    /// The bugs that have a folder, from this run or an earlier one.
+    names: BTreeSet<String>,
+    /// By the digest of the module.
+    assemblies: BTreeMap<Digest, Assembly>,
 }
 
-/// A missing or old `spirv-dis` costs only the assembly.
-fn assembly(module: &[u8], ids: Ids) -> Result<Result<String, String>, Interrupted> {
-    let text = disassemble(module, ids).unwrap_or_else(|error| Err(error.to_string()));
-    interrupt::signal().map_or(Ok(text), |_| Err(Interrupted))
+impl<'a> Publisher<'a> {
+    pub fn new(task: &'a Task<'a>, store: &'a Store<'a>) -> Self {
+        let mut names: BTreeSet<String> = store::read(&store.published_file()).unwrap_or_default();
+        let earlier: serde_json::Value =
+            store::read(&task.output.join("summary.json")).unwrap_or_default();
+        let listed = earlier["bugs"].as_array().into_iter().flatten();
+        names.extend(listed.filter_map(|bug| Some(bug["name"].as_str()?.to_owned())));
+        Self { task, store, names, assemblies: BTreeMap::new() }
+    }
+
+    /// The reports of an earlier run stay, since their turn may be still to come.
+    pub fn publish_so_far(&mut self, findings: &[Finding]) -> Result<(), AnyError> {
+        self.publish(findings, false).map(drop)
+    }
+
+    pub fn finish(mut self, findings: &[Finding]) -> Result<Summary, AnyError> {
+        let summary = self.publish(findings, true)?;
+
+        let current: BTreeSet<_> = summary.bugs.iter().map(|bug| bug.name.clone()).collect();
+        for gone in self.names.difference(&current) {
+            bug_folder::remove(self.task.output, gone);
+        }
+        store::write(&self.store.published_file(), &current)?;
+        Ok(summary)
+    }
+
+    fn publish(&mut self, findings: &[Finding], is_complete: bool) -> Result<Summary, AnyError> {
+        let results = self.store.finished_reductions()?;
+        let bugs = bugs::merge(&results, findings);
+        let summary = Summary::new(&self.store.setup, &bugs, findings, is_complete);
+        self.names.extend(bugs.iter().map(|bug| bug.name.clone()));
+        store::write(&self.store.published_file(), &self.names)?;
+
+        let mut listings = Vec::new();
+        for (bug, entry) in bugs.iter().zip(&summary.bugs) {
+            let paths = bug
+                .results
+                .iter()
+                .map(|(reduction, _)| self.store.part(&reduction.input, Part::Best));
+            let modules = paths.map(fs::read).collect::<Result<Vec<_>, _>>()?;
+            let assembly = self.assembly(&modules[0], &bug.name)?;
+
+            let contents = bug_folder::Contents { bug, entry, modules, assembly: &assembly };
+            contents.write(&self.task.output.join(&bug.name), &self.store.setup, self.task)?;
+            listings.push(assembly.listing);
+        }
+
+        write_atomically(
+            &self.task.output.join("index.html"),
+            page::render(&summary, &listings).as_bytes(),
+        )?;
+        store::write(&self.task.output.join("summary.json"), &summary)?;
+        Ok(summary)
+    }
+
+    /// A missing or old `spirv-dis` costs only the assembly.
+    fn assembly(&mut self, module: &[u8], bug: &str) -> Result<Assembly, Interrupted> {
+        let digest = Digest::of(module);
+        if let Some(known) = self.assemblies.get(&digest) {
+            return Ok(known.clone());
+        }
+
+        let text_with =
+            |ids| disassemble(module, ids).unwrap_or_else(|error| Err(error.to_string()));
+        let exact = text_with(Ids::Numeric);
+        let listing =
+            text_with(Ids::Named).unwrap_or_else(|reason| format!("; no assembly: {reason}"));
+        interrupt::check()?;
+        if let Err(reason) = &exact {
+            (self.task.tell)(Event::Warning(&format!("{bug} has no assembly: {reason}")));
+        }
+
+        let assembly = Assembly { exact: exact.ok(), listing };
+        self.assemblies.insert(digest, assembly.clone());
+        Ok(assembly)
+    }
 }

@@ -57,11 +57,14 @@ fn section(bug: &BugEntry, listing: &str) -> String {
     let (before, after) = (bug.before.instructions, bug.after.instructions);
     let (signature, source) = (escaped(&bug.signature), escaped(&bug.reduced_from));
     let (listing, plot) = (escaped(listing), plot(&bug.curve));
-    let flaky = if bug.flaky { " <strong>It does not fail on every run.</strong>" } else { "" };
+    let reservations: String =
+        bug.reservations().map(|sentence| format!(" <strong>{sentence}</strong>")).collect();
     let links = ["report.md", "reduced.spv", "reproduce.sh"]
         .map(|file| format!(r#"<a href="{name}/{file}">{file}</a>"#))
         .join(" &middot; ");
     let lists = [
+        list("Differences from the input's failure", &bug.differences),
+        list("Stack", &bug.stack),
         list("Inputs", &bug.inputs),
         list("Marks", &bug.marks),
         list("Other signatures", &bug.other_signatures),
@@ -73,7 +76,7 @@ fn section(bug: &BugEntry, listing: &str) -> String {
 <p><code>{signature}</code></p>
 <div class="sides"><pre>{listing}</pre>
 <div>{plot}
-<p>From {before} instructions in <code>{source}</code> to {after}, in {tests} tests.{flaky}</p>
+<p>From {before} instructions in <code>{source}</code> to {after}, in {tests} tests.{reservations}</p>
 <p>{links}</p>
 {lists}</div></div>
 </section>

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::report::Size;
-use crate::triage::FORMAT_VERSION;
+use crate::report::{Conclusion, Size};
 use crate::triage::bugs::Bug;
-use crate::triage::scan::{Finding, Outcome, Status};
-use crate::triage::store::Setup;
+use crate::triage::finding::{Finding, Outcome, Status};
+use crate::triage::records::{FORMAT_VERSION, Setup};
 
 #[derive(Serialize)]
 pub struct Summary {
     format_version: u32,
     pub command: String,
+    /// No failure is still waiting for its reduction.
+    pub complete: bool,
     pub bugs: Vec<BugEntry>,
     pub files: Vec<FileEntry>,
 }
@@ -32,6 +33,10 @@ pub struct BugEntry {
     pub after: Size,
     pub tests: u64,
     pub flaky: bool,
+    pub ending: Conclusion,
+    pub stack: Vec<String>,
+    /// How the result's failure differs from that of its input.
+    pub differences: Vec<String>,
     pub curve: Vec<(u64, usize)>,
 }
 
@@ -44,7 +49,12 @@ pub struct FileEntry {
 }
 
 impl Summary {
-    pub(super) fn new(setup: &Setup, bugs: &[Bug<'_>], findings: &[Finding]) -> Self {
+    pub(super) fn new(
+        setup: &Setup,
+        bugs: &[Bug<'_>],
+        findings: &[Finding],
+        complete: bool,
+    ) -> Self {
         let owners = bugs.iter().flat_map(|bug| bug.inputs.iter().map(|&path| (path, &bug.name)));
         let owners: BTreeMap<_, _> = owners.collect();
         let file = |finding: &Finding| {
@@ -58,6 +68,7 @@ impl Summary {
         Self {
             format_version: FORMAT_VERSION,
             command: setup.command.clone(),
+            complete,
             bugs: bugs.iter().map(BugEntry::new).collect(),
             files: findings.iter().map(file).collect(),
         }
@@ -66,7 +77,8 @@ impl Summary {
     pub fn headline(&self) -> String {
         let failures = self.files.iter().filter(|file| file.status == Status::Failed).count();
         let bugs = if self.bugs.len() == 1 { "bug" } else { "bugs" };
-        format!("{} {bugs} in {failures} of {} files", self.bugs.len(), self.files.len())
+        let so_far = if self.complete { "" } else { " so far" };
+        format!("{} {bugs}{so_far} in {failures} of {} files", self.bugs.len(), self.files.len())
     }
 
     /// The files that belong to no bug.
@@ -82,12 +94,13 @@ impl Summary {
 impl BugEntry {
     fn new(bug: &Bug<'_>) -> Self {
         let (reduction, result) = bug.results[0];
-        let signatures = bug.results.iter().map(|(other, _)| &other.signature);
-        let others = signatures.filter(|&signature| *signature != reduction.signature);
+        let signature = result.signature.to_string();
+        let signatures = bug.results.iter().map(|(_, other)| other.signature.to_string());
+        let other_signatures = signatures.filter(|other| *other != signature).collect();
         Self {
             name: bug.name.clone(),
-            signature: reduction.signature.to_string(),
-            other_signatures: others.map(ToString::to_string).collect(),
+            signature,
+            other_signatures,
             marks: result.marks.clone(),
             inputs: bug.inputs.iter().map(|path| path.display().to_string()).collect(),
             reduced_from: reduction.path.clone(),
@@ -95,7 +108,30 @@ impl BugEntry {
             after: result.after,
             tests: result.tests,
             flaky: result.flaky,
+            ending: result.ending,
+            stack: result.stack.clone(),
+            differences: result.differences.clone(),
             curve: reduction.curve.clone(),
         }
+    }
+
+    /// What a reader should know before trusting the result.
+    pub fn reservations(&self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            (self.flaky, "It does not fail on every run."),
+            (
+                self.ending.is_cut_short(),
+                "A limit ended the reduction, so the module can be smaller.",
+            ),
+            (
+                self.ending == Conclusion::Inconclusive,
+                "Some candidates got no verdict, so the module may not be minimal.",
+            ),
+            (
+                !self.differences.is_empty(),
+                "Its failure differs from the input's, so check that it is the same bug.",
+            ),
+        ];
+        all.into_iter().filter_map(|(applies, sentence)| applies.then_some(sentence))
     }
 }

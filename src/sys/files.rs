@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -75,10 +75,16 @@ pub fn keep_original(path: &Path) -> Result<PathBuf, WriteError> {
 
 /// Whether both paths lead to one file, through links or not.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    match (fs::metadata(one), fs::metadata(other)) {
-        (Ok(one), Ok(other)) => (one.dev(), one.ino()) == (other.dev(), other.ino()),
-        _ => std::path::absolute(one).ok() == std::path::absolute(other).ok(),
-    }
+    // Comparing opens both, and opening a pipe would wait for its other end.
+    let can_compare = [one, other].iter().all(|path| path.exists() && !is_stream(path));
+    let absolute = |path| std::path::absolute(behind_links(path)).ok();
+    absolute(one) == absolute(other)
+        || can_compare && same_file::is_same_file(one, other).unwrap_or(false)
+}
+
+/// Some file systems have no permissions, so this may do nothing.
+pub fn make_executable(path: &Path) {
+    let _ = fs::set_permissions(path, Permissions::from_mode(0o755));
 }
 
 /// A device or a pipe, such as `/dev/null`, which can be written to but must not be replaced.
@@ -92,8 +98,17 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
+/// The file that a path leads to, which need not exist yet.
 fn behind_links(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    const MOST_LINKS: usize = 40;
+
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path.pop();
+        path.push(target);
+    }
+    path
 }
 
 /// A hidden file beside `target`, with its permissions, that is deleted unless it is renamed.

@@ -5,16 +5,16 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fmt, fs, io, thread};
+use std::{fmt, fs, io, thread};
 
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use wait_timeout::ChildExt;
 
 pub use super::capture::Captured;
-use super::group::Group;
-use super::interrupt::{self, Interrupted};
-use super::scratch::Scratch;
-use crate::search::{Failure, Job};
+use super::guard::Registration;
+use super::tree::ProcessTree;
+use super::{capture, interrupt, signal};
+use crate::error::AnyError;
 
 /// Between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(300);
@@ -22,11 +22,41 @@ const GRACE: Duration = Duration::from_millis(300);
 /// How soon a cancellation is noticed. The end of the process is noticed at once.
 const CANCEL_LATENCY: Duration = Duration::from_millis(5);
 
+/// Between two looks at the memory in use, each of which reads the whole process table.
+const MEMORY_INTERVAL: Duration = Duration::from_millis(10);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    pub time: Option<Duration>,
+    /// Resident bytes, of all the command's processes together. A limit on address space would
+    /// stop drivers and sanitizers, which reserve far more than they use.
+    pub memory: Option<u64>,
+}
+
+/// How a running command is watched.
+#[derive(Clone, Copy)]
+pub struct Supervision<'a> {
+    pub limits: Limits,
+    pub is_cancelled: &'a dyn Fn() -> bool,
+    /// Gets the output as it comes.
+    pub echo: &'a (dyn Fn(&[u8]) + Sync),
+    /// End the command even if we are killed. It is then slower to start.
+    pub is_guarded: bool,
+}
+
+impl Supervision<'_> {
+    pub fn with_timeout(time: Duration) -> Self {
+        let limits = Limits { time: Some(time), memory: None };
+        Self { limits, is_cancelled: &|| false, echo: &|_| {}, is_guarded: false }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum End {
     Exited(i32),
     Signalled(i32),
     TimedOut,
+    OutOfMemory,
     /// The job was cancelled, so nobody reads its verdict.
     Cancelled,
 }
@@ -53,11 +83,12 @@ impl fmt::Display for End {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             End::Exited(status) => write!(f, "ended with exit status {status}"),
-            End::Signalled(signal) => {
-                let name = interrupt::signal_name(signal);
-                write!(f, "was killed by {name} (signal {signal}, exit status {})", 128 + signal)
+            End::Signalled(number) => {
+                let name = signal::name(number);
+                write!(f, "was killed by {name} (signal {number}, exit status {})", 128 + number)
             }
             End::TimedOut => f.write_str("timed out"),
+            End::OutOfMemory => f.write_str("passed the memory limit"),
             End::Cancelled => f.write_str("was cancelled"),
         }
     }
@@ -104,30 +135,12 @@ impl Finished {
     }
 }
 
-/// Runs a test, with a private `TMPDIR` inside `scratch` and its slot in `SPV_REDUCE_JOB`.
-pub fn run_test(
-    mut command: Command,
-    scratch: &Scratch,
-    timeout: Option<Duration>,
-    job: &Job,
-) -> Result<Finished, Failure> {
-    command.env("TMPDIR", scratch.subfolder("tmp")?).env("SPV_REDUCE_JOB", job.slot.to_string());
-    // A cached shader is not compiled again, which would hide the bug. Older Mesa reads the second.
-    let cache_switches = ["MESA_SHADER_CACHE_DISABLE", "MESA_GLSL_CACHE_DISABLE"];
-    if cache_switches.iter().all(|name| env::var_os(name).is_none()) {
-        command.env(cache_switches[0], "true");
-    }
-    run(command, timeout, job)
-}
-
-/// Runs a command with no standard input. Fails with [`Interrupted`] once a signal stops us.
-pub fn run(
-    mut command: Command,
-    timeout: Option<Duration>,
-    job: &Job,
-) -> Result<Finished, Failure> {
-    check_interrupt()?;
+/// Runs a command with no standard input. Fails with `Interrupted` once a signal stops us.
+pub fn run(mut command: Command, supervision: Supervision<'_>) -> Result<Finished, AnyError> {
+    interrupt::check()?;
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let _registration = supervision.is_guarded.then(|| Registration::of(&mut command));
+
     let (done, done_writer) = io::pipe()?;
     let start = Instant::now();
     let mut child = command
@@ -136,20 +149,23 @@ pub fn run(
     let stdout = OwnedFd::from(child.stdout.take().expect("piped above"));
     let stderr = OwnedFd::from(child.stderr.take().expect("piped above"));
     let pipes = [stdout, stderr].map(File::from);
+
+    let mut running = Running { tree: ProcessTree::led_by(Pid::from_child(&child)), child, start };
     let (end, captured) = thread::scope(|scope| {
-        let reader = scope.spawn(|| super::capture::collect(pipes, &done));
-        let end = supervise(&mut child, timeout.and_then(|t| start.checked_add(t)), job);
-        kill(&mut child);
+        let reader = scope.spawn(|| capture::collect(pipes, &done, supervision.echo));
+        let end = running.wait(supervision);
+        running.kill();
         drop(done_writer);
         (end, reader.join().expect("reading a pipe does not panic"))
     });
-    check_interrupt()?;
+
+    interrupt::check()?;
     let [stdout, stderr] = captured?;
     Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed() })
 }
 
 /// Turns core dumps off for every later child, unless the user has asked for them.
-pub fn disable_core_dumps() {
+pub(super) fn disable_core_dumps() {
     let limit = getrlimit(Resource::Core);
     // Linux ignores a limit of 0 when cores go to a handler such as apport, but obeys 1.
     let handler = fs::read("/proc/sys/kernel/core_pattern").is_ok_and(|to| to.starts_with(b"|"));
@@ -158,36 +174,55 @@ pub fn disable_core_dumps() {
     }
 }
 
-fn check_interrupt() -> Result<(), Interrupted> {
-    interrupt::signal().map_or(Ok(()), |_| Err(Interrupted))
+struct Running {
+    child: Child,
+    tree: ProcessTree,
+    start: Instant,
 }
 
-fn supervise(child: &mut Child, deadline: Option<Instant>, job: &Job) -> io::Result<End> {
-    let end = loop {
-        if let Some(status) = child.wait_timeout(CANCEL_LATENCY)? {
-            return Ok(status.into());
-        } else if job.is_cancelled() || interrupt::signal().is_some() {
-            break End::Cancelled;
-        } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            break End::TimedOut;
+impl Running {
+    fn wait(&mut self, supervision: Supervision<'_>) -> io::Result<End> {
+        let Limits { time, memory } = supervision.limits;
+        let mut last_weighed = self.start;
+        loop {
+            if let Some(status) = self.child.wait_timeout(CANCEL_LATENCY)? {
+                return Ok(status.into());
+            } else if (supervision.is_cancelled)() || interrupt::signal().is_some() {
+                return self.terminate().map(|()| End::Cancelled);
+            } else if time.is_some_and(|limit| self.start.elapsed() >= limit) {
+                return self.terminate().map(|()| End::TimedOut);
+            }
+
+            if let Some(limit) = memory.filter(|_| last_weighed.elapsed() >= MEMORY_INTERVAL) {
+                // No grace, in which it would only take more.
+                if self.tree.resident_bytes() > limit {
+                    return Ok(End::OutOfMemory);
+                }
+                last_weighed = Instant::now();
+            }
         }
-    };
-    let last_moment = Instant::now() + GRACE;
-    Group::of(child).signal(Signal::TERM);
-    child.wait_timeout(GRACE)?;
-    // A shell dies at once, but the programs that it started deserve the grace too.
-    Group::of(child).wait_until(last_moment);
-    Ok(end)
-}
-
-fn kill(child: &mut Child) {
-    // A process stuck in a driver can outlast SIGKILL, and must not hold up the reduction.
-    const PATIENCE: Duration = Duration::from_millis(200);
-    let group = Group::of(child);
-    group.signal(Signal::KILL);
-    if let Ok(None) = child.try_wait() {
-        let _ = child.kill();
-        let _ = child.wait_timeout(PATIENCE);
     }
-    group.wait_until(Instant::now() + PATIENCE);
+
+    fn terminate(&mut self) -> io::Result<()> {
+        let last_moment = Instant::now() + GRACE;
+        self.tree.follow_children();
+        self.tree.signal(Signal::TERM);
+        self.child.wait_timeout(GRACE)?;
+
+        // A shell dies at once, but the programs that it started deserve the grace too.
+        self.tree.wait_until(last_moment);
+        Ok(())
+    }
+
+    fn kill(&mut self) {
+        // A process stuck in a driver can outlast SIGKILL, and must not hold up the reduction.
+        const PATIENCE: Duration = Duration::from_millis(200);
+
+        self.tree.signal(Signal::KILL);
+        if let Ok(None) = self.child.try_wait() {
+            let _ = self.child.kill();
+            let _ = self.child.wait_timeout(PATIENCE);
+        }
+        self.tree.wait_until(Instant::now() + PATIENCE);
+    }
 }

@@ -51,34 +51,49 @@ impl PartialEq for Captured {
     }
 }
 
+/// One output of a process.
+struct Stream {
+    pipe: File,
+    captured: Captured,
+    is_open: bool,
+}
+
 /// Reads both pipes until `done` closes, and then only what they already hold: a process that
 /// left the group may keep them open, and write, for ever.
-pub fn collect(pipes: [File; 2], done: &PipeReader) -> io::Result<[Captured; 2]> {
-    let mut streams = pipes.map(|pipe| (pipe, Captured::default(), true));
+pub fn collect(
+    pipes: [File; 2],
+    done: &PipeReader,
+    echo: &dyn Fn(&[u8]),
+) -> io::Result<[Captured; 2]> {
+    let mut streams =
+        pipes.map(|pipe| Stream { pipe, captured: Captured::default(), is_open: true });
     let mut buffer = [0; 1 << 16];
     loop {
-        let open: Vec<_> = streams.iter_mut().filter(|(_, _, open)| *open).collect();
+        let open: Vec<_> = streams.iter_mut().filter(|stream| stream.is_open).collect();
         let mut watched: Vec<_> =
-            open.iter().map(|(pipe, ..)| PollFd::new(pipe, PollFlags::IN)).collect();
+            open.iter().map(|stream| PollFd::new(&stream.pipe, PollFlags::IN)).collect();
         watched.push(PollFd::new(done, PollFlags::IN));
         match poll(&mut watched, None) {
             Err(Errno::INTR) => continue,
             result => result?,
         };
+
         let ready: Vec<_> = watched.iter().map(|fd| !fd.revents().is_empty()).collect();
         if ready[open.len()] {
             break;
         }
-        for ((pipe, captured, open), _) in open.into_iter().zip(ready).filter(|(_, ready)| *ready) {
-            let count = pipe.read(&mut buffer)?;
-            captured.push(&buffer[..count]);
-            *open = count > 0;
+        for (stream, _) in open.into_iter().zip(ready).filter(|(_, is_ready)| *is_ready) {
+            let count = stream.pipe.read(&mut buffer)?;
+            stream.captured.push(&buffer[..count]);
+            stream.is_open = count > 0;
+            echo(&buffer[..count]);
         }
     }
-    for (pipe, captured, _) in &mut streams {
-        let mut rest = vec![0; rustix::io::ioctl_fionread(&*pipe)? as usize];
-        pipe.read_exact(&mut rest)?;
-        captured.push(&rest);
+
+    for stream in &mut streams {
+        let mut rest = vec![0; rustix::io::ioctl_fionread(&stream.pipe)? as usize];
+        stream.pipe.read_exact(&mut rest)?;
+        stream.captured.push(&rest);
     }
-    Ok(streams.map(|(_, captured, _)| captured))
+    Ok(streams.map(|stream| stream.captured))
 }

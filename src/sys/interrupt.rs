@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
+use super::signal::is_ignored;
+
 static RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
@@ -16,7 +18,7 @@ static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 pub struct Interrupted;
 
 /// From now on these signals raise the flag and no longer end the process.
-pub fn install() -> std::io::Result<()> {
+pub(super) fn install() -> std::io::Result<()> {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         // Whoever starts us under `nohup` wants the run to outlive the terminal.
         if signal != SIGHUP || !is_ignored(signal) {
@@ -43,19 +45,9 @@ pub fn exit_status() -> Option<u8> {
     signal().map(|signal| 128 + signal as u8)
 }
 
-/// Such as `SIGSEGV`.
-pub fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal)
-        .map_or_else(|| format!("signal {signal}"), String::from)
-}
-
-fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only reads.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
-            && action.sa_sigaction == libc::SIG_IGN
-    }
+/// Fails once a signal has asked us to stop.
+pub fn check() -> Result<(), Interrupted> {
+    signal().map_or(Ok(()), |_| Err(Interrupted))
 }
 
 /// Runs `work`. If it is still busy well after a signal, as on a huge module, calls `last_words`

@@ -5,8 +5,9 @@ use std::fmt;
 use reducer_passes::ir::Version;
 use reducer_passes::policy::{BlockLayout, Rules};
 
-use super::tool::Tool;
-use crate::search::{Failure, Validator};
+use crate::error::AnyError;
+use crate::search::Validator;
+use crate::tool::Tool;
 
 /// Oldest first, each with the newest SPIR-V 1.x that it takes.
 pub const VULKAN: &[(&str, u32)] = &[
@@ -43,7 +44,7 @@ impl Target {
         Rules { vulkan, layout: if vulkan { self.layout } else { BlockLayout::Unchecked } }
     }
 
-    fn layout_flag(&self) -> Option<&'static str> {
+    pub fn layout_flag(&self) -> Option<&'static str> {
         match self.layout {
             layout if layout == implied_layout(self.env.as_deref()) => None,
             BlockLayout::Standard => None,
@@ -83,7 +84,7 @@ pub struct SpirvVal {
 }
 
 impl Validator for SpirvVal {
-    fn objection(&self, module: &[u8]) -> Result<Option<String>, Failure> {
+    fn objection(&self, module: &[u8]) -> Result<Option<String>, AnyError> {
         let mut flags = Vec::new();
         flags.extend(self.target.env.iter().flat_map(|env| ["--target-env", env.as_str()]));
         flags.extend(self.target.layout_flag());

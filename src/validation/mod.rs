@@ -1,15 +1,20 @@
 //! Finds the strictest rules that the input passes, and who will check them.
 
+mod spirv_val;
+
 use std::path::{Path, PathBuf};
 
 use reducer_passes::ir::Module;
 use reducer_passes::policy::{BlockLayout, Rules};
 use reducer_passes::verify;
 
-use super::mistakes::is_executable;
-use super::spirv_val::{OPENCL, SpirvVal, Target, VULKAN, fitting, is_unknown_env};
-use super::tool::Tool;
-use crate::search::{Failure, SLOW_TO_VALIDATE, Validator};
+pub use spirv_val::version_of_env;
+use spirv_val::{OPENCL, SpirvVal, Target, VULKAN, fitting, is_unknown_env};
+
+use crate::error::AnyError;
+use crate::search::{SLOW_TO_VALIDATE, Validator};
+use crate::sys::programs::is_executable;
+use crate::tool::Tool;
 
 /// What the user asked for.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +44,7 @@ pub struct Validation {
 
 impl Request {
     /// Runs `spirv-val` once where the input passes the first rules that fit its version.
-    pub fn choose(&self, module: &Module) -> Result<Validation, Failure> {
+    pub fn choose(&self, module: &Module) -> Result<Validation, AnyError> {
         if self.off {
             return Ok(Validation::new(None, "none".into()));
         }
@@ -61,7 +66,20 @@ impl Request {
         }
     }
 
-    pub fn tool(&self) -> Result<Option<Tool>, Failure> {
+    /// The flags that choose the rules, whoever checks them.
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags: Vec<_> = self.relaxations.iter().map(|flag| flag.to_string()).collect();
+        flags.extend(self.off.then(|| "--no-validate".into()));
+        flags.extend(self.target_env.as_ref().map(|env| format!("--target-env {env}")));
+        flags.extend(
+            self.layout
+                .and_then(|layout| Target::new(None, layout).layout_flag())
+                .map(String::from),
+        );
+        flags
+    }
+
+    pub fn tool(&self) -> Result<Option<Tool>, AnyError> {
         match &self.validator {
             _ if self.off => Ok(None),
             None => Ok(Tool::find("spirv-val")),
@@ -108,7 +126,7 @@ struct Trials<'a> {
 }
 
 impl Trials<'_> {
-    fn strictest(&mut self, module: &Module) -> Result<Validation, Failure> {
+    fn strictest(&mut self, module: &Module) -> Result<Validation, AnyError> {
         // An old validator lets any capability pass in some Vulkan environments.
         let families = verify::may_be_for_vulkan(module).then_some(VULKAN).into_iter();
         for family in families.chain([OPENCL]) {
@@ -126,7 +144,7 @@ impl Trials<'_> {
         Ok(self.validation(builtin, objection))
     }
 
-    fn requested(&mut self, env: &str, module: &Module) -> Result<Validation, Failure> {
+    fn requested(&mut self, env: &str, module: &Module) -> Result<Validation, AnyError> {
         let objection = self.objection(Some(env), BlockLayout::Standard)?;
         if objection.as_deref().is_some_and(is_unknown_env) {
             let older = VULKAN.windows(2).find(|pair| pair[1].0 == env).map(|pair| pair[0].0);
@@ -143,7 +161,7 @@ impl Trials<'_> {
     }
 
     /// The oldest of these environments that the input passes.
-    fn first_passed(&mut self, envs: &[&str]) -> Result<Option<Target>, Failure> {
+    fn first_passed(&mut self, envs: &[&str]) -> Result<Option<Target>, AnyError> {
         let Some(&oldest) = envs.first() else { return Ok(None) };
         if self.objection(Some(oldest), BlockLayout::Standard)?.is_some() {
             // What fails the loosest rules of the family fails them all.
@@ -158,7 +176,7 @@ impl Trials<'_> {
         envs.iter().find_map(|&env| self.tightest_layout(Some(env)).transpose()).transpose()
     }
 
-    fn tightest_layout(&mut self, env: Option<&str>) -> Result<Option<Target>, Failure> {
+    fn tightest_layout(&mut self, env: Option<&str>) -> Result<Option<Target>, AnyError> {
         use BlockLayout::{Relaxed, Scalar, Standard};
         let layout = if self.objection(env, Standard)?.is_none() {
             Standard
@@ -176,7 +194,7 @@ impl Trials<'_> {
         &mut self,
         env: Option<&str>,
         layout: BlockLayout,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<String>, AnyError> {
         let target = self.target(env, layout);
         if let Some((_, known)) = self.tried.iter().find(|(tried, _)| *tried == target) {
             return Ok(known.clone());

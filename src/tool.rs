@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::mistakes::find_on_path;
-use super::process::{self, Finished};
-use super::scratch::Scratch;
-use crate::search::{Failure, Job};
+use crate::error::AnyError;
+use crate::sys::process::{self, Finished, Supervision};
+use crate::sys::programs::find_on_path;
+use crate::sys::scratch::Scratch;
 
 /// Far beyond what any of these tools needs; it only keeps a stuck one from stalling the run.
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -26,16 +26,16 @@ impl Tool {
     pub fn version(&self) -> Option<String> {
         let mut command = Command::new(&self.path);
         command.arg("--version");
-        let run = process::run(command, Some(Duration::from_secs(5)), &Job::default()).ok()?;
+        let run = process::run(command, Supervision::with_timeout(Duration::from_secs(5))).ok()?;
         let words: Vec<_> =
             run.stdout.text().split_whitespace().take(2).map(String::from).collect();
         (run.succeeded() && !words.is_empty()).then(|| words.join(" "))
     }
 
     /// Runs `TOOL FLAGS FILE`.
-    pub fn check(&self, flags: &[&str], input: &[u8]) -> Result<Finished, Failure> {
+    pub fn check(&self, flags: &[&str], input: &[u8]) -> Result<Finished, AnyError> {
         let scratch = Scratch::new()?;
-        process::run(self.command(flags, input, &scratch)?, Some(TIMEOUT), &Job::default())
+        process::run(self.command(flags, input, &scratch)?, Supervision::with_timeout(TIMEOUT))
     }
 
     /// Runs `TOOL FLAGS FILE -o OUTPUT`, and returns the output or else the tool's complaint.
@@ -43,12 +43,12 @@ impl Tool {
         &self,
         flags: &[&str],
         input: &[u8],
-    ) -> Result<Result<Vec<u8>, String>, Failure> {
+    ) -> Result<Result<Vec<u8>, String>, AnyError> {
         let scratch = Scratch::new()?;
         let output = scratch.path().join("output");
         let mut command = self.command(flags, input, &scratch)?;
         command.arg("-o").arg(&output);
-        let run = process::run(command, Some(TIMEOUT), &Job::default())?;
+        let run = process::run(command, Supervision::with_timeout(TIMEOUT))?;
         Ok(if run.succeeded() { Ok(std::fs::read(output)?) } else { Err(self.complaint(&run)) })
     }
 
@@ -64,7 +64,12 @@ impl Tool {
         }
     }
 
-    fn command(&self, flags: &[&str], input: &[u8], scratch: &Scratch) -> Result<Command, Failure> {
+    fn command(
+        &self,
+        flags: &[&str],
+        input: &[u8],
+        scratch: &Scratch,
+    ) -> Result<Command, AnyError> {
         let mut command = Command::new(&self.path);
         command.args(flags).arg(scratch.write("input.spv", input)?);
         Ok(command)

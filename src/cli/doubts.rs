@@ -1,0 +1,42 @@
+//! What a result does not prove, in words.
+
+use super::console::{Console, counted};
+use crate::search::{Ending, LastSteps, Sample};
+
+/// Says why a search that ran to its end may have missed something.
+pub fn tell(console: &Console, ending: Ending, last: LastSteps, rechecks: Sample) {
+    if ending == Ending::Flaky {
+        let remedy = match rechecks.retries_needed() {
+            1 => "--retries N accepts modules that show the bug only sometimes".into(),
+            retries => format!("this bug needs about --retries {retries}, and no --confirm"),
+        };
+        console
+            .warn(format_args!("the result may not be minimal, since the test is flaky; {remedy}"));
+    }
+
+    let unjudged = [
+        (last.timed_out, "timed out", "if they are only slow, raise --timeout"),
+        (last.out_of_memory, "passed the memory limit", "raise --memory-limit to judge them"),
+        (last.skipped, "got no verdict (exit status 125)", "free the device"),
+    ];
+    for (count, fate, remedy) in unjudged.into_iter().filter(|&(count, ..)| count > 0) {
+        let steps = counted(last.all, "candidate");
+        let text = format!(
+            "{count} of the last {steps} {fate}, so the result may not be minimal; {remedy}"
+        );
+        // A few endless loops are usual, and under a limit the user expects no minimum.
+        if ending == Ending::Inconclusive || count == last.all {
+            console.warn(text);
+        } else {
+            console.say(text);
+        }
+    }
+}
+
+pub fn differences(differences: &[String]) -> String {
+    let listed: String =
+        differences.iter().map(|difference| format!("\n    {difference}")).collect();
+    format!(
+        "the result has the input's signature, but its failure differs; check that it is the same bug:{listed}"
+    )
+}

@@ -1,0 +1,209 @@
+//! What a verdict depends on besides the module: the programs that ran, and their environment.
+//!
+//! A stored verdict holds only while these are as they were.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+use super::command::CommandTemplate;
+use crate::digest::Digest;
+use crate::sys::files::is_same_file;
+use crate::sys::programs::{find_on_path, is_executable};
+
+/// Variables that choose or steer a driver or a sanitizer, by how their names start.
+const STEERING: &[&str] = &[
+    "VK_",
+    "MESA_",
+    "RADV_",
+    "ACO_",
+    "AMD_",
+    "ANV_",
+    "INTEL_",
+    "NIR_",
+    "NVK_",
+    "TU_",
+    "LP_",
+    "LVP_",
+    "GALLIVM_",
+    "GALLIUM_",
+    "MVK_",
+    "__GL_",
+    "__NV_",
+    "DRI_PRIME",
+    "ASAN_",
+    "UBSAN_",
+    "MSAN_",
+    "TSAN_",
+    "LSAN_",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+];
+
+/// Either lists the manifests of the Vulkan drivers.
+pub const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+
+const SCRIPT_EXTENSIONS: &[&str] = &["bash", "jar", "js", "pl", "py", "rb", "sh"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conditions {
+    environment: BTreeMap<String, String>,
+    /// By a path, by a name that PATH resolves, or by a `$VARIABLE` that holds either.
+    programs: BTreeMap<String, Fingerprint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Fingerprint {
+    Contents(Digest),
+    Metadata { bytes: u64, modified: SystemTime },
+}
+
+/// Looks at this machine, and at each file only once.
+pub struct Inventory {
+    start: SystemTime,
+    /// A larger file is known by its size and time, which is quicker but does not survive a copy.
+    largest_hashed: u64,
+    fingerprints: Mutex<BTreeMap<String, Option<Fingerprint>>>,
+    /// The programs that the commands and their scripts name.
+    named: BTreeSet<String>,
+}
+
+impl Inventory {
+    pub fn new<'a>(
+        commands: impl IntoIterator<Item = &'a CommandTemplate>,
+        largest_hashed: u64,
+    ) -> Self {
+        let mut named = BTreeSet::new();
+        for command in commands {
+            if let CommandTemplate::Program(words) = command {
+                // These may have spaces in them.
+                words.iter().for_each(|word| add_program(&word.to_string_lossy(), &mut named));
+            }
+            add_programs_in(&command.to_string(), &mut named);
+        }
+        for list in DRIVER_LISTS.into_iter().filter_map(env::var_os) {
+            let manifests = env::split_paths(&list).filter(|path| path.is_file());
+            named.extend(
+                manifests.map(|path| Path::new(".").join(path).to_string_lossy().into_owned()),
+            );
+        }
+
+        let inventory = Self {
+            start: SystemTime::now(),
+            largest_hashed,
+            fingerprints: Mutex::default(),
+            named,
+        };
+        inventory.conditions(&BTreeSet::new());
+        inventory
+    }
+
+    /// The conditions of runs that loaded these programs and libraries.
+    pub fn conditions(&self, loaded: &BTreeSet<String>) -> Conditions {
+        let here = env::current_dir().unwrap_or_default();
+        let own = env::current_exe().unwrap_or_default();
+        let lasting = |name: &String| {
+            let path = resolve(name)?;
+            // What the test itself has just built or written is its product.
+            let modified = fs::metadata(&path).ok()?.modified().ok()?;
+            let is_product = (self.start..=SystemTime::now()).contains(&modified);
+            if is_product || is_same_file(&path, &own) {
+                return None;
+            }
+
+            // A folder of work may move, or be copied to another machine.
+            let relative =
+                Path::new(name).strip_prefix(&here).map(|rest| format!("./{}", rest.display()));
+            let name = relative.unwrap_or_else(|_| name.clone());
+            Some((name.clone(), self.fingerprint(&name)?))
+        };
+
+        let programs = self.named.iter().chain(loaded).filter_map(lasting).collect();
+        Conditions { environment: steering_environment(), programs }
+    }
+
+    /// What has changed since, if anything has.
+    pub fn change_since(&self, earlier: &Conditions) -> Option<String> {
+        let now = steering_environment();
+        let mut variables = now.keys().chain(earlier.environment.keys());
+        let variable = variables.find(|name| now.get(*name) != earlier.environment.get(*name));
+
+        let is_changed =
+            |(name, was): &(&String, &Fingerprint)| self.fingerprint(name).as_ref() != Some(was);
+        let program = || earlier.programs.iter().find(is_changed).map(|(name, _)| name);
+        variable.or_else(program).map(|name| format!("{name} has changed"))
+    }
+
+    fn fingerprint(&self, name: &str) -> Option<Fingerprint> {
+        let take = || {
+            let path = resolve(name)?;
+            let metadata = fs::metadata(&path).ok()?;
+            Some(match metadata.len() {
+                bytes if bytes > self.largest_hashed => {
+                    Fingerprint::Metadata { bytes, modified: metadata.modified().ok()? }
+                }
+                _ => Fingerprint::Contents(Digest::of_file(&path).ok()?),
+            })
+        };
+        let mut known = self.fingerprints.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(name.into()).or_insert_with(take).clone()
+    }
+}
+
+pub fn steering_environment() -> BTreeMap<String, String> {
+    let steers = |name: &str| {
+        STEERING.iter().any(|start| name.starts_with(start))
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let variables = env::vars_os().filter_map(|(name, value)| {
+        Some((name.into_string().ok()?, value.to_string_lossy().into_owned()))
+    });
+    variables.filter(|(name, _)| steers(name)).collect()
+}
+
+fn resolve(name: &str) -> Option<PathBuf> {
+    let name = match name.strip_prefix('$') {
+        Some(variable) if !variable.is_empty() && !variable.contains(['/', '=']) => {
+            env::var(variable).ok()?
+        }
+        _ => name.into(),
+    };
+    let path = Path::new(&name);
+    let as_path = path.is_file().then(|| path.into());
+    if name.contains('/') { as_path } else { find_on_path(&name).or(as_path) }
+}
+
+/// The loader reports neither scripts nor static programs, so shell text is searched for them.
+fn add_programs_in(shell_text: &str, names: &mut BTreeSet<String>) {
+    let text = shell_text.replace("${", "$");
+    let words = text.split(|c: char| c.is_whitespace() || "'\"`;|&<>(){}=".contains(c));
+    for word in words.filter(|word| !word.is_empty()).collect::<BTreeSet<_>>() {
+        add_program(word, names);
+    }
+}
+
+fn add_program(name: &str, names: &mut BTreeSet<String>) {
+    const LARGEST_SCRIPT: u64 = 64 << 10;
+
+    let Some(path) = resolve(name) else { return };
+    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("");
+    let is_program = is_executable(&path) || SCRIPT_EXTENSIONS.contains(&extension);
+    if !is_program || !names.insert(name.into()) {
+        return;
+    }
+
+    // The words of the system's own scripts would lead on and on.
+    let is_users = !path.starts_with("/usr") && !path.starts_with("/bin");
+    let is_small = fs::metadata(&path).is_ok_and(|metadata| metadata.len() <= LARGEST_SCRIPT);
+    if is_users
+        && is_small
+        && let Ok(script) = fs::read_to_string(&path)
+    {
+        add_programs_in(&script, names);
+    }
+}

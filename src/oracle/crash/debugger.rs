@@ -1,0 +1,152 @@
+//! Runs a command in gdb, to learn where it fails.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use object::Object;
+
+use super::stack::Stack;
+use super::transcript::Transcript;
+use crate::error::AnyError;
+use crate::oracle::command::CommandTemplate;
+use crate::oracle::runner::{Runner, Subject};
+use crate::search::Job;
+use crate::sys::process::{End, Finished, Limits};
+use crate::sys::scratch::Scratch;
+use crate::sys::{programs, shell, signal};
+
+const SETTINGS: &[&str] = &[
+    "set auto-load off",
+    "set debuginfod enabled off",
+    "set confirm off",
+    "set width 0",
+    "set print frame-arguments presence",
+    "set print frame-info location-and-address",
+    "set filename-display absolute",
+    "set detach-on-fork off",
+    "set schedule-multiple on",
+    "set breakpoint pending on",
+    // A bug that depends on addresses should show as often as it does outside gdb.
+    "set disable-randomization off",
+    "unset environment LINES",
+    "unset environment COLUMNS",
+    "handle all nostop noprint pass",
+    "handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT stop print",
+];
+
+/// Where distributions put the symbols of their packages.
+const SEPARATE_SYMBOLS: &str = "/usr/lib/debug/.build-id";
+
+pub struct Debugger(PathBuf);
+
+pub enum Trace {
+    /// Where it ended and, if there was one, where the last exception was thrown.
+    Stacks(Vec<Stack>),
+    /// It failed, but not in a way that leaves a stack: it is a script, or `main` returned.
+    Stackless,
+    /// This time it did not fail, or gdb lost it.
+    Missed,
+    /// gdb cannot run it.
+    Unavailable,
+}
+
+/// One command on one file, and how it failed outside gdb.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub command: &'a CommandTemplate,
+    pub runner: &'a Runner,
+    pub subject: &'a Subject<'a>,
+    pub failure: &'a Finished,
+    pub job: &'a Job,
+}
+
+impl Debugger {
+    pub fn find() -> Option<Self> {
+        programs::find_on_path("gdb").map(Self)
+    }
+
+    pub fn can_explain(end: End) -> bool {
+        end.signal().map_or(matches!(end, End::Exited(_)), signal::is_crash)
+    }
+
+    pub fn trace(&self, target: Target<'_>) -> Result<Trace, AnyError> {
+        // The C library's separate symbols take longer to read than all the rest.
+        let mut trace = self.run(target, false)?;
+        if let Trace::Stacks(stacks) = &trace
+            && stacks.iter().flat_map(Stack::objects).any(has_separate_symbols)
+        {
+            trace = self.run(target, true)?;
+        }
+        Ok(trace)
+    }
+
+    fn run(&self, target: Target<'_>, reads_separate_symbols: bool) -> Result<Trace, AnyError> {
+        const MEMORY_FOR_GDB: u64 = 4 << 30;
+        /// An error, such as a process that has just gone, ends a script of gdb's.
+        const RESTARTS: usize = 6;
+
+        let Target { command, runner, subject, failure, job } = target;
+        let scratch = Scratch::new()?;
+        let log = scratch.path().join("gdb.log");
+        let script = scratch.write("stack.gdb", include_bytes!("stack.gdb"))?;
+
+        let log_setting = format!("set logging file {}", log.display());
+        let mut settings = SETTINGS.to_vec();
+        settings.extend([&log_setting, "set logging redirect on", "set logging on"]);
+        if !reads_separate_symbols {
+            settings.push("set debug-file-directory");
+        }
+        if failure.end.signal().is_some_and(signal::is_fault) {
+            // Most processes need no symbols, which are slow to read.
+            settings.push("set auto-solib-add off");
+        } else {
+            // C++ exceptions and Rust panics both start here.
+            settings.push("break _Unwind_RaiseException");
+        }
+
+        let mut gdb = Command::new(&self.0);
+        gdb.args(["-q", "-nx", "-batch"]);
+        for setting in settings {
+            gdb.args(["-iex", setting]);
+        }
+        if failure.end.signal().is_none() {
+            gdb.args(["-ex", "catch syscall exit_group"]);
+        }
+        gdb.args(["-ex", "run"]);
+        for _ in 0..RESTARTS {
+            gdb.arg("-x").arg(&script);
+        }
+        // gdb starts only binaries, not scripts, and quotes arguments for a POSIX shell.
+        gdb.args(["--args", shell::SHELL, "-c", r#"exec "$@""#, "sh"]).env("SHELL", shell::SHELL);
+        gdb.args(command.words(&runner.write(subject, &scratch)?));
+
+        let limits = Limits {
+            time: Some(Duration::from_secs(60) + failure.elapsed * 10),
+            memory: runner.limits.memory.map(|limit| limit.saturating_add(MEMORY_FOR_GDB)),
+        };
+        if runner.run_in(gdb, &scratch, limits, job)?.end == End::TimedOut {
+            return Ok(Trace::Unavailable);
+        }
+
+        let log = fs::read(log).unwrap_or_default();
+        let transcript = Transcript::parse(&String::from_utf8_lossy(&log));
+        Ok(match transcript.stacks_of(failure.end) {
+            stacks if !stacks.is_empty() => Trace::Stacks(stacks),
+            _ if transcript.shows(failure.end) => Trace::Stackless,
+            _ if transcript.has_run() => Trace::Missed,
+            _ => Trace::Unavailable,
+        })
+    }
+}
+
+fn has_separate_symbols(object: &str) -> bool {
+    let symbols = || {
+        let contents = object::ReadCache::new(File::open(object).ok()?);
+        let (first, rest) = object::File::parse(&contents).ok()?.build_id().ok()??.split_first()?;
+        let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
+        Some(Path::new(SEPARATE_SYMBOLS).join(format!("{first:02x}/{rest}.debug")))
+    };
+    symbols().is_some_and(|path| path.is_file())
+}

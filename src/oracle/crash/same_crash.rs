@@ -1,0 +1,166 @@
+//! The test that a command fails as it did on the input.
+
+use std::sync::{Arc, Mutex};
+
+use super::clues::{self, NearMiss};
+use super::debugger::{Target, Trace};
+use super::failure::{Failure, Output, Relevant};
+use super::probe::{Probe, Symptom, Thoroughness, lock};
+use super::signature::{Signature, StackSource};
+use crate::digest::Digest;
+use crate::error::AnyError;
+use crate::oracle::runner::{CANNOT_TELL, Runner, Subject, verdict_without_bug};
+use crate::search::{Clue, Job, Verdict};
+use crate::sys::process::Finished;
+
+pub struct SameCrash {
+    pub probe: Arc<Probe>,
+    /// The input's.
+    pub failure: Failure,
+    /// The input's, less the lines that have proved needless since.
+    signature: Mutex<Arc<Signature>>,
+    /// The last file whose stack was right, so that confirming it needs no debugger.
+    traced: Mutex<Option<Digest>>,
+}
+
+/// The result's failure beside the input's.
+#[derive(Default)]
+pub struct Comparison {
+    /// `None` if the result did not fail again.
+    pub run: Option<Finished>,
+    pub stack: Vec<String>,
+    pub differences: Vec<String>,
+}
+
+impl SameCrash {
+    pub fn new(probe: Arc<Probe>, failure: Failure) -> Self {
+        let signature = Mutex::new(Arc::new(failure.signature.clone()));
+        Self { probe, failure, signature, traced: Mutex::default() }
+    }
+
+    pub fn signature(&self) -> Arc<Signature> {
+        lock(&self.signature).clone()
+    }
+
+    /// The debugger sees only candidates that would otherwise be accepted.
+    pub fn judge(
+        &self,
+        runner: &Runner,
+        subject: &Subject<'_>,
+        job: &Job,
+    ) -> Result<Verdict, AnyError> {
+        let run = runner.run(&self.probe.command, subject, job)?;
+        let verdict = self.judge_output(subject, &run);
+        if verdict != Verdict::Interesting {
+            return Ok(verdict);
+        }
+
+        let target = Target { command: &self.probe.command, runner, subject, failure: &run, job };
+        Ok(if self.has_same_stack(target)? { verdict } else { Verdict::Boring })
+    }
+
+    /// The verdict as far as it can be told without a debugger.
+    pub fn judge_output(&self, subject: &Subject<'_>, run: &Finished) -> Verdict {
+        let signature = self.signature();
+        let output = || Output::of(run, subject.module, &self.failure.harmless);
+        let near_miss = |output: Output| {
+            let miss = NearMiss::new(&signature.lines, &output.message.all, run.succeeded());
+            miss.map_or(Verdict::Boring, |miss| Verdict::NearMiss(miss.into()))
+        };
+
+        match self.probe.symptom(run) {
+            Symptom::Failed(end) if end == signature.end => {}
+            Symptom::Succeeded if signature.lines.len() > 1 => return near_miss(output()),
+            _ => return verdict_without_bug(run.end),
+        }
+        let has_printed_stack = signature.stack_source == StackSource::Printed;
+        if self.failure.relevant == Relevant::Nothing && !has_printed_stack {
+            return Verdict::Interesting;
+        }
+
+        let output = output();
+        let is_elsewhere =
+            has_printed_stack && signature.places_of(&output.stacks) != signature.places;
+        if is_elsewhere || self.failure.is_contradicted_by(&output.message, &signature) {
+            Verdict::Boring
+        } else if signature.lines.iter().all(|line| line.is_among(&output.message.all)) {
+            Verdict::Interesting
+        } else {
+            near_miss(output)
+        }
+    }
+
+    fn has_same_stack(&self, target: Target<'_>) -> Result<bool, AnyError> {
+        const MOST_TRIES: u32 = 3;
+
+        let signature = self.signature();
+        if signature.stack_source != StackSource::Debugger {
+            return Ok(true);
+        }
+        let file = Some(Digest::of(&target.subject.file));
+        if *lock(&self.traced) == file {
+            return Ok(true);
+        }
+
+        let Trace::Stacks(stacks) = self.probe.trace(target, MOST_TRIES)? else { return Ok(false) };
+        let is_same = signature.places_of(&stacks) == signature.places;
+        if is_same {
+            *lock(&self.traced) = file;
+        }
+        Ok(is_same)
+    }
+
+    /// Drops the lines that the clues show to be needless, and says which.
+    pub fn relax(&self, clues: &[Clue]) -> Option<String> {
+        let mut signature = Signature::clone(&self.signature());
+        let mut needless = clues::needless(&signature.lines, clues).into_iter();
+        let (dropped, kept): (Vec<_>, Vec<_>) =
+            signature.lines.iter().cloned().partition(|_| needless.next() == Some(true));
+        if dropped.is_empty() {
+            return None;
+        }
+
+        let listed: String = dropped.iter().map(|line| format!("\n    {line}")).collect();
+        signature.set_lines(kept);
+        signature.dropped_lines.extend(dropped);
+        let reason = format!(
+            "other runs print this too, so it is no part of the crash:{listed}\nsignature: {signature}"
+        );
+        *lock(&self.signature) = Arc::new(signature);
+        Some(reason)
+    }
+
+    /// Runs the result up to so many times, until it fails.
+    pub fn compare(
+        &self,
+        runner: &Runner,
+        result: &Subject<'_>,
+        tries: u32,
+    ) -> Result<Comparison, AnyError> {
+        let job = Job::default();
+        for _ in 0..tries {
+            let run = runner.run(&self.probe.command, result, &job)?;
+            let is_skipped =
+                run.end == CANNOT_TELL && self.judge_output(result, &run) != Verdict::Interesting;
+            if is_skipped || !matches!(self.probe.symptom(&run), Symptom::Failed(_)) {
+                continue;
+            }
+
+            let target = Target {
+                command: &self.probe.command,
+                runner,
+                subject: result,
+                failure: &run,
+                job: &job,
+            };
+            let failure =
+                self.probe.observe(target, &self.failure.harmless, Thoroughness::WholeFailure)?;
+            let differences = self.failure.differences(&failure, &self.signature());
+            return Ok(Comparison { run: Some(run), stack: failure.stack, differences });
+        }
+
+        let differences =
+            vec![format!("it did not fail in {tries} last runs, so it could not be compared")];
+        Ok(Comparison { differences, ..Comparison::default() })
+    }
+}

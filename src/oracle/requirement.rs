@@ -1,0 +1,49 @@
+//! `--require`: a command that must succeed on a candidate, whatever the test is.
+
+use super::attempts::run_until_it_tells;
+use super::command::CommandTemplate;
+use super::mistakes;
+use super::runner::{Runner, Subject, verdict_by_status};
+use crate::error::AnyError;
+use crate::formats::Format;
+use crate::search::{Job, Verdict};
+
+pub struct Requirement {
+    command: CommandTemplate,
+    /// With a timeout of its own, since it may be far slower than the test.
+    runner: Runner,
+    /// It does not read the text that the test gets.
+    needs_binary: bool,
+}
+
+impl Requirement {
+    /// Fails if the input does not meet it.
+    pub fn establish(
+        command: &CommandTemplate,
+        runner: &Runner,
+        input: &Subject<'_>,
+    ) -> Result<Self, AnyError> {
+        let run_on =
+            |subject: &Subject<'_>| run_until_it_tells(command, runner, subject, &Job::default());
+        let mut run = run_on(input)?;
+        let needs_binary = !run.succeeded() && input.format == Format::Assembly;
+        if needs_binary {
+            run = run_on(&Subject::binary(input.module))?;
+        }
+        if !run.succeeded() {
+            let problem = format!("the required command '{command}' {}", run.end);
+            let remedy = "--require is for what holds of the input, and must go on holding";
+            return Err(mistakes::not_interesting(&command.to_string(), &run, &problem, remedy));
+        }
+
+        let mut runner = runner.timed_after(&run);
+        runner.note_loading(false);
+        Ok(Self { command: command.clone(), runner, needs_binary })
+    }
+
+    pub fn judge(&self, subject: &Subject<'_>, job: &Job) -> Result<Verdict, AnyError> {
+        let binary = Subject::binary(subject.module);
+        let subject = if self.needs_binary { &binary } else { subject };
+        Ok(verdict_by_status(self.runner.run(&self.command, subject, job)?.end))
+    }
+}

@@ -1,0 +1,88 @@
+//! What a triage is asked to do, and what it tells along the way.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::shard::Shard;
+use crate::oracle::crash::{Probe, Signature};
+use crate::oracle::{Recipe, Runner};
+use crate::report::{Conclusion, Size};
+use crate::search::{Outcome, Settings};
+use crate::sys::process::Limits;
+use crate::validation::Request;
+
+/// For an input, since there is no earlier run to go by.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Task<'a> {
+    pub folder: &'a Path,
+    pub output: &'a Path,
+    pub shard: Option<Shard>,
+    /// The recipe's test.
+    pub probe: Arc<Probe>,
+    pub recipe: Recipe,
+    pub limits: Limits,
+    pub settings: Settings,
+    pub validation: Request,
+    pub tell: &'a (dyn Fn(Event<'_>) + Sync),
+}
+
+pub enum Event<'a> {
+    Examined { path: &'a Path, verdict: &'a str, done: usize, total: usize },
+    Grouped { files: usize, failures: usize, signatures: usize },
+    Reducing { path: &'a Path, signature: &'a Signature },
+    Shrunk { size: Size, tests: u64 },
+    Reduced { before: usize, outcome: &'a Outcome, tests: u64, differences: &'a [String] },
+    Note(&'a str),
+    Warning(&'a str),
+}
+
+impl Task<'_> {
+    /// For the runs on an input.
+    pub fn runner(&self) -> Runner {
+        let mut runner = self.recipe.runner(self.limits, self.settings.jobs);
+        runner.limit_first_runs(DEFAULT_TIMEOUT);
+        runner.note_loading(true);
+        runner
+    }
+
+    /// What decides whether a module counts as failing. A record with another does not hold.
+    pub fn question(&self) -> String {
+        let memory = self.limits.memory.map(|bytes| format!(" --memory-limit {bytes}"));
+        let hang = self.limits.time.filter(|_| self.probe.is_for_hangs());
+        let hang = hang.map(|time| format!(" --timeout {}", time.as_secs_f64()));
+        [Some(self.recipe.description()), memory, hang].into_iter().flatten().collect()
+    }
+
+    /// The flags that limit what a result may be. A result made under others is no start for this run.
+    pub fn constraints(&self) -> String {
+        let policy = &self.settings.policy;
+        let switches =
+            [("--keep-defined", policy.keep_defined), ("--keep-interface", policy.keep_interface)];
+        let mut flags: Vec<_> =
+            switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_string()).collect();
+        flags.extend(policy.target_function.map(|id| format!("--target-function {id}")));
+        flags.extend(self.validation.flags());
+        flags.join(" ")
+    }
+
+    /// This run's value of the limit that causes such an ending; times are in seconds.
+    pub fn limit_behind(&self, ending: Conclusion) -> Option<f64> {
+        match ending {
+            Conclusion::StepLimit => self.settings.step_limit.map(|steps| steps as f64),
+            Conclusion::TimeLimit => self.settings.time_limit.map(|time| time.as_secs_f64()),
+            Conclusion::Inconclusive => self.limits.time.map(|time| time.as_secs_f64()),
+            _ => None,
+        }
+    }
+
+    /// The flags that decide how far a search gets, apart from its limits.
+    pub fn effort(&self) -> String {
+        let Settings { passes, retries, confirm, seed, .. } = &self.settings;
+        let mut flags = vec![format!("--confirm {confirm} --seed {seed}")];
+        flags.extend(retries.map(|retries| format!("--retries {retries}")));
+        flags.extend(passes.as_ref().map(|names| format!("--passes {}", names.join(","))));
+        flags.join(" ")
+    }
+}
