@@ -202,3 +202,27 @@ fn line_for(record: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     line.push(b'\n');
     Ok(line)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::Clue;
+
+    #[test]
+    fn a_journal_of_format_1_is_read() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores/journal-1");
+        let earlier = Earlier::read(&path).unwrap().unwrap();
+        let failure = earlier.header.learned.failure.as_ref().unwrap();
+        assert_eq!(
+            failure.signature.to_string(),
+            "exit status 1: error: slow multiplier error: no divider"
+        );
+
+        let verdicts: Vec<_> = earlier.entries.iter().map(|entry| entry.verdict).collect();
+        assert_eq!(verdicts.len(), fs::read_to_string(&path).unwrap().lines().count() - 1);
+        assert!(
+            verdicts.contains(&Verdict::Interesting)
+                && verdicts.contains(&Verdict::NearMiss(Clue(2)))
+        );
+    }
+}

@@ -40,3 +40,40 @@ fn every_flag_of_the_installed_spirv_reduce_is_accepted() {
         sandbox.run(&["in.spv", "-o", "out.spv", "--step-limit=1", &flag, "--", "true"]).succeeds();
     }
 }
+
+#[test]
+fn the_words_after_the_dashes_go_through_a_shell_where_they_need_one() {
+    let sandbox = Sandbox::with_test(r#"[ "$WANTED" = "$1-$2" ] && cmp "$3" in.spv"#);
+    for words in [
+        "WANTED=a-b ./test.sh a b",
+        "env WANTED=a-b ./test.sh 'a b'",
+        "true '&&' WANTED=a-b ./test.sh a b",
+        "env 'WANTED=a b-$c' ./test.sh 'a b' '$c'",
+    ] {
+        sandbox.shell(&format!("$REDUCE in.spv --step-limit=0 -- {words}")).succeeds();
+    }
+    sandbox
+        .shell("$REDUCE in.spv --step-limit=0 -- WANTED=c ./test.sh a b")
+        .exits(1)
+        .says("not interesting");
+}
+
+#[test]
+fn the_relaxations_of_spirv_val_reach_it() {
+    let sandbox = Sandbox::with_test("true");
+    sandbox.script("validator", r#"echo "$@" >>calls"#);
+    let flags = [
+        "--allow-offset-texture-operand",
+        "--allow-vulkan-32-bit-bitwise",
+        "--uniform-buffer-standard-layout",
+        "--workgroup-scalar-block-layout",
+    ];
+    sandbox
+        .reduce(&[&flags[..], &["--validator=./validator", "--step-limit=1"]].concat())
+        .succeeds();
+    let calls = sandbox.text("calls");
+    assert!(
+        calls.lines().count() > 1 && calls.lines().all(|call| call.contains(&flags.join(" "))),
+        "{calls}"
+    );
+}

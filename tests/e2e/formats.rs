@@ -78,6 +78,72 @@ fn assembly_that_cannot_be_read_is_explained() {
     without_tools.finish().exits(1).says("needs spirv-as");
 }
 
+/// The result of a few steps on a file, with a test that takes a binary or assembly.
+fn result_for(sandbox: &Sandbox, contents: impl AsRef<[u8]>) -> Vec<u8> {
+    sandbox.write("pasted", contents);
+    let test = "grep -q OpFDiv {} || spirv-dis {} | grep -q OpFDiv";
+    let flags =
+        ["pasted", "--test", test, "--step-limit=6", "--validator=builtin", "-o", "out.spv"];
+    sandbox.run(&flags).succeeds().never_says("invalid");
+    sandbox.read("out.spv")
+}
+
+#[test]
+fn assembly_from_a_terminal_or_a_chat_gives_the_same_result() {
+    let (sandbox, clean) = with_assembly();
+    let coloured = sandbox.tool("spirv-dis", &["--raw-id", "--color", "in.spv"]).succeeds().stdout;
+    assert!(coloured.contains('\x1b'));
+
+    let expected = result_for(&sandbox, &clean);
+    for pasted in [
+        coloured.replace('\x1b', ""),
+        coloured,
+        clean.replace("  ", "\u{a0} "),
+        clean.replace('\n', "\r"),
+        clean.replace("\"main\"", "“main”"),
+        clean.lines().map(|line| format!("> {line}\n")).collect(),
+        format!("It's this one:\n```\n$ spirv-dis in.spv\n{clean}$ \n```\n"),
+        sandbox.disassemble("in.spv"),
+    ] {
+        assert_eq!(result_for(&sandbox, &pasted), expected, "{pasted}");
+    }
+}
+
+#[test]
+fn numbers_and_a_padded_binary_give_the_same_result_as_the_binary() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.comp", include_str!("../../examples/particles.comp"));
+    let compiled = |flags: &[&str]| {
+        sandbox
+            .tool("glslangValidator", &[&["-V", "in.comp", "-o", "compiled"], flags].concat())
+            .succeeds();
+        sandbox.read("compiled")
+    };
+
+    let binary = compiled(&[]);
+    let expected = result_for(&sandbox, &binary);
+    for contents in
+        [compiled(&["-x"]), compiled(&["--vn", "code"]), [&binary[..], &[0; 67]].concat()]
+    {
+        assert_eq!(result_for(&sandbox, contents), expected);
+    }
+}
+
+#[test]
+fn assembly_keeps_a_version_that_it_is_valid_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.comp", "#version 450\nshared int total;\nvoid main() { total = 3; }");
+    sandbox.shell("glslangValidator -V --target-env vulkan1.2 in.comp -o in.spv").succeeds();
+    sandbox.write("in.spvasm", sandbox.disassemble("in.spv"));
+    sandbox.script(
+        "test.sh",
+        r#"spirv-as --target-env vulkan1.2 "$1" -o "$TMPDIR/m" && spirv-val "$TMPDIR/m" || touch invalid
+           grep -q OpStore "$1" && grep -q 'OpVariable.*Workgroup' "$1""#,
+    );
+    sandbox.run(&["in.spvasm", "--test", "./test.sh"]).succeeds().says("read as SPIR-V 1.4");
+    assert!(!sandbox.exists("invalid"));
+}
+
 const PIPELINE: &str = "END\n\nSHADER vertex helper PASSTHROUGH\nSHADER fragment glsl GLSL\n\
     #version 450\nvoid main() {}\nEND\n\nPIPELINE compute pipeline  # OpCapability\n  ATTACH first\nEND\n";
 

@@ -75,7 +75,10 @@ fn a_test_that_accepts_anything_gets_a_result_and_a_warning() {
 fn a_bad_file_is_named_for_what_it_seems_to_be() {
     let sandbox = Sandbox::with_test("touch ran");
     sandbox.shell("gzip <in.spv >packed").succeeds();
-    let cases: [(&[u8], &str, &str); 11] = [
+    let cases: [(&[u8], &str, &str); 14] = [
+        (b"00000000: 0302 2307 0000 0100  ..#.....", "hex dump", "xxd -r"),
+        (b"1 OpCapability Shader\n2 ; void main() { vec4 a; }", "line numbers", "spirv-dis"),
+        (b"[compute shader spirv]\nOpCapability Shader\n", "VkRunner", "one of its shaders"),
         (b"", "is empty", "word 0"),
         (&PARTICLES[..12], "cut short at word 3", "again"),
         (&PARTICLES[..24], "instruction at word 5 needs 2 words", "again"),
@@ -85,7 +88,11 @@ fn a_bad_file_is_named_for_what_it_seems_to_be() {
         (b"DXBC\0\0\0\0\0\0\0\0", "DXIL", "dxc -spirv"),
         (b"// a shader\n#version 450\nvoid main() {}\n", "GLSL", "glslangValidator -V"),
         (b"float4 main() : SV_Target { return 0; }\n", "HLSL", "dxc -spirv"),
-        (b"const uint32_t code[] = { 0x07230203, 0x00010000 };", "as numbers", "binary file"),
+        (
+            b"const uint32_t code[] = { 0x07230203, 0x00010000 };",
+            "as numbers",
+            "cut short at word 2",
+        ),
         (b"\x01\x02\x03\x04\x05", "not a SPIR-V binary: word 0", "Give a SPIR-V binary"),
     ];
     for (contents, kind, remedy) in cases {

@@ -124,3 +124,27 @@ fn the_report_matches_what_happened() {
     assert!(0 < total("gains") && total("gains") <= total("tests"));
     assert!(total("tests") < report["tests"].as_u64().unwrap());
 }
+
+#[test]
+fn a_dangling_link_gets_its_file() {
+    let sandbox = Sandbox::with_test("true");
+    sandbox
+        .shell("mkdir results; ln -s results/link out.spv; ln -s first.spv results/link")
+        .succeeds();
+    sandbox.reduce(&["--step-limit=0"]).succeeds();
+    assert!(sandbox.path("out.spv").is_symlink());
+    assert_eq!(sandbox.read("results/first.spv"), PARTICLES);
+}
+
+#[test]
+fn a_name_that_promises_another_format_gets_a_word() {
+    let sandbox = Sandbox::with_test("true");
+    let write = |name| sandbox.reduce(&["--step-limit=0", "-q", "-o", name]).succeeds();
+    for name in ["out.shader_test", "out.h", "out.glsl"] {
+        write(name).says("will hold a SPIR-V binary");
+    }
+    write("out.txt").says("will hold SPIR-V assembly");
+    for name in ["out", "out.bin", "out.spvasm"] {
+        write(name).never_says("warning");
+    }
+}

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::support::{DIVIDES, PARTICLES, Running, Sandbox, is_running};
+use crate::support::{DIVIDES, PARTICLES, PROGRAM, Running, Sandbox, is_running, wait_until};
 
 /// Goes on only for candidates, and passes the input.
 const PASS_INPUT: &str = r#"cmp -s "$1" in.spv && exit 0"#;
@@ -99,9 +99,8 @@ fn a_signal_stops_the_tests_and_says_how_to_go_on() {
         assert_eq!(report["after"]["bytes"], sandbox.read("out.spv").len());
 
         let saved = sandbox.read("out.spv");
-        sandbox.script("test.sh", DIVIDES);
         let resume = run.stderr.split("to go on: ").nth(1).unwrap().trim();
-        sandbox.shell(&format!("{resume} --step-limit=0")).succeeds().says("reducing out.spv");
+        sandbox.shell(&format!("{resume} --step-limit=0")).succeeds().says("resuming from");
         assert!(saved.len() < PARTICLES.len() && saved == sandbox.read("out.spv"));
     }
 }
@@ -121,7 +120,7 @@ fn a_signal_during_the_first_run_writes_nothing() {
 fn under_nohup_a_hangup_is_ignored() {
     let sandbox = Sandbox::with_test("kill -HUP $PPID; sleep 0.1");
     let mut nohup = sandbox.command("nohup");
-    nohup.args([crate::support::PROGRAM, "in.spv", "--test", "./test.sh", "--step-limit=1"]);
+    nohup.args([PROGRAM, "in.spv", "--test", "./test.sh", "--step-limit=1"]);
     Running::start(&mut nohup).finish().succeeds();
 }
 
@@ -142,4 +141,63 @@ fn a_closed_standard_error_does_not_end_the_run() {
     let reduce = "$REDUCE in.spv --test ./test.sh --step-limit=5 -v 2>&1; echo $? >status";
     sandbox.shell(&format!("{{ {reduce}; }} | {{ exec <&-; touch closed; }}")).succeeds();
     assert_eq!(sandbox.text("status"), "0\n");
+}
+
+#[test]
+fn after_sigkill_the_test_ends_too_and_the_next_run_clears_up() {
+    // `timeout` starts a process group of its own.
+    let sandbox = Sandbox::with_test(&format!(
+        "timeout 600 sh -c 'echo $$ >>pids; exec sleep 600' &\n{STUBBORN}"
+    ));
+    let running = sandbox.start_reducing(&["--validator=builtin"]);
+    wait_until("both children", || {
+        sandbox.exists("pids") && sandbox.text("pids").lines().count() == 2
+    });
+
+    let other = sandbox.run(&["in.spv", "--test=true", "--step-limit=0"]).succeeds();
+    assert_eq!(sandbox.list("tmp").len(), 1, "{}", other.stderr);
+
+    running.signal(Signal::KILL);
+    running.finish();
+    wait_until("the test to end", || !sandbox.text("pids").lines().any(is_running));
+    sandbox.run(&["in.spv", "--test=true", "--step-limit=0"]).succeeds();
+    assert!(sandbox.list("tmp").is_empty());
+}
+
+#[test]
+fn an_ignored_sigchld_does_no_harm() {
+    let sandbox = Sandbox::with_test(DIVIDES);
+    sandbox.shell("env --ignore-signal=CHLD $REDUCE in.spv --test ./test.sh -o out.spv").succeeds();
+    assert!(sandbox.instruction_count("out.spv") < 20);
+}
+
+#[test]
+fn taking_all_memory_is_a_failure_of_its_own() {
+    // `tail` holds the endless line in memory.
+    let sandbox = Sandbox::with_test(&format!(
+        "{DIVIDES} || exit 1\nulimit -v 4000000; timeout 60 tail /dev/zero"
+    ));
+    let limited = ["in.spv", "-o", "out.spv", "--memory-limit=100M"];
+    sandbox
+        .run(&[&limited[..], &["--crash", "./test.sh"]].concat())
+        .succeeds()
+        .says("signature: out of memory\n");
+    let result = sandbox.disassemble("out.spv");
+    assert!(result.contains("OpFDiv") && result.lines().count() < 20, "{result}");
+
+    sandbox.reduce(&["--memory-limit=100M"]).exits(1).says("passed the memory limit");
+    sandbox.reduce(&["--memory-limit=100"]).exits(2).says("such as 500M");
+}
+
+#[test]
+fn a_slow_first_test_shows_what_it_prints() {
+    let sandbox = Sandbox::with_test(
+        "echo early; printf 'waiting for a device'; until [ -e go ]; do sleep 0.05; done",
+    );
+    let running = sandbox.start_reducing(&["--step-limit=1"]);
+    wait_until("the test's output", || {
+        running.stderr().contains("    early\n    waiting for a device\n")
+    });
+    sandbox.write("go", "");
+    assert_eq!(running.finish().succeeds().stderr.matches("early").count(), 1);
 }

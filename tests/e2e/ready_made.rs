@@ -4,7 +4,7 @@ use crate::support::{DIVIDES, Run, Sandbox};
 
 /// Builds `./faulty`, which crashes without a word in one of two places.
 pub fn build_faulty(sandbox: &Sandbox, flags: &[&str]) {
-    sandbox.write("faulty.c", include_str!("faulty.c"));
+    sandbox.write("faulty.c", include_str!("tools/faulty.c"));
     sandbox.tool("cc", &[&["faulty.c", "-o", "faulty"], flags].concat()).succeeds();
 }
 

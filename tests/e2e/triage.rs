@@ -7,17 +7,17 @@ use crate::ready_made::build_faulty;
 use crate::support::{PROGRAM, Run, Running, Sandbox};
 
 /// Logs each module that it gets, and fails with one line for a division and another for a root.
-const TOOL: &str = r#"
+pub const TOOL: &str = r#"
     cksum < "$1" >> runs.log
     case $(spirv-dis "$1") in
         *OpFDiv*) echo "fatal: cannot divide <script>alert(1)</script> \`\`\`" >&2; exit 7 ;;
         *Sqrt*) echo "tool: Assertion 'root' failed in $1" >&2; kill -ABRT $$ ;;
     esac"#;
 
-const TRIAGE: [&str; 6] = ["triage", "found", "--crash", "./test.sh {}", "-o", "out"];
+pub const TRIAGE: [&str; 6] = ["triage", "found", "--crash", "./test.sh {}", "-o", "out"];
 
 /// A module in `found/` that stores `expression`, among `padding` other statements.
-fn add(sandbox: &Sandbox, name: &str, expression: &str, padding: usize) {
+pub fn add(sandbox: &Sandbox, name: &str, expression: &str, padding: usize) {
     let others: String = (0..padding).map(|i| format!("x[{}] = x[{i}] + 1.0;", i + 3)).collect();
     let shader = format!(
         "#version 450\nlayout(binding = 0) buffer Data {{ float x[]; }};
@@ -27,7 +27,7 @@ fn add(sandbox: &Sandbox, name: &str, expression: &str, padding: usize) {
     sandbox.write(&format!("found/{name}"), sandbox.read("module.spv"));
 }
 
-fn with_findings() -> Sandbox {
+pub fn with_findings() -> Sandbox {
     let sandbox = Sandbox::with_test(TOOL);
     add(&sandbox, "divide-large.spv", "x[1] / x[2]", 4);
     add(&sandbox, "more/divide-small", "x[1] / x[2]", 1);
@@ -36,23 +36,23 @@ fn with_findings() -> Sandbox {
     sandbox
 }
 
-fn triage(sandbox: &Sandbox, flags: &[&str]) -> Run {
+pub fn triage(sandbox: &Sandbox, flags: &[&str]) -> Run {
     sandbox.run(&[&TRIAGE, flags].concat())
 }
 
-fn bugs(sandbox: &Sandbox) -> Vec<Value> {
+pub fn bugs(sandbox: &Sandbox) -> Vec<Value> {
     sandbox.json("out/summary.json")["bugs"].as_array().unwrap().clone()
 }
 
-fn input_counts(sandbox: &Sandbox) -> Vec<usize> {
+pub fn input_counts(sandbox: &Sandbox) -> Vec<usize> {
     bugs(sandbox).iter().map(|bug| bug["inputs"].as_array().unwrap().len()).collect()
 }
 
-fn file_of(bug: &Value, name: &str) -> String {
+pub fn file_of(bug: &Value, name: &str) -> String {
     format!("out/{}/{name}", bug["name"].as_str().unwrap())
 }
 
-fn runs(sandbox: &Sandbox) -> usize {
+pub fn runs(sandbox: &Sandbox) -> usize {
     sandbox.text("runs.log").lines().count()
 }
 
@@ -169,7 +169,7 @@ fn a_stopped_run_resumes_within_a_reduction() {
     let original = sandbox.text("runs.log").lines().next().unwrap().to_owned();
     sandbox.write("runs.log", "");
     sandbox.write("go", "");
-    triage(&sandbox, &[]).succeeds();
+    triage(&sandbox, &["--timeout", "100"]).succeeds();
     assert_eq!(input_counts(&sandbox), [1]);
     assert!(!sandbox.text("runs.log").contains(&original));
 }
@@ -220,4 +220,50 @@ fn a_folder_belongs_to_one_test_and_one_format() {
     sandbox.write("out/.store/setup.json", r#"{"format_version": 2}"#);
     triage(&sandbox, &[]).exits(1).says("has format 2");
     sandbox.run(&["triage", "nowhere", "--vulkan", "-o", "other"]).exits(1).says("cannot list");
+}
+
+#[test]
+fn a_folder_with_nothing_to_run_is_an_error() {
+    let sandbox = Sandbox::with_test(TOOL);
+    sandbox.write("found/shader.comp", "#version 450\n");
+    triage(&sandbox, &[]).exits(1).says("no module to run").says("GLSL");
+}
+
+#[test]
+fn a_bug_is_published_while_the_next_is_being_reduced() {
+    let stall = r#"[ ! -e out/summary.json ] || until [ -e go ]; do sleep 0.05; done"#;
+    let sandbox = with_findings();
+    sandbox.script("test.sh", &format!("{stall}\n{TOOL}"));
+    let running = Running::start(sandbox.command(PROGRAM).args(TRIAGE).args(["--timeout", "200"]));
+    sandbox.wait_for("out/summary.json");
+    assert_eq!(sandbox.json("out/summary.json")["complete"], false);
+    let [first] = &bugs(&sandbox)[..] else { panic!("expected one bug") };
+    assert!(sandbox.exists(&file_of(first, "report.md")));
+
+    sandbox.write("go", "");
+    running.finish().succeeds();
+    assert_eq!(sandbox.json("out/summary.json")["complete"], true);
+}
+
+#[test]
+fn hangs_are_triaged_too() {
+    let sandbox = with_findings();
+    sandbox.script(
+        "test.sh",
+        r#"case $(spirv-dis "$1") in *OpFDiv*) exec sleep 60 ;; *Sqrt*) exit 1 ;; esac"#,
+    );
+    let flags = ["--hang", "./test.sh", "--timeout=1.5", "--step-limit=3", "-j2"];
+    sandbox.run(&[&["triage", "found", "-o", "out"][..], &flags].concat()).succeeds();
+    let summary = sandbox.json("out/summary.json");
+    assert!(bugs(&sandbox).iter().all(|bug| bug["signature"] == "hang"));
+    assert_eq!(input_counts(&sandbox).iter().sum::<usize>(), 2, "{summary}");
+}
+
+#[test]
+fn an_input_that_fails_a_requirement_is_set_aside() {
+    let sandbox = with_findings();
+    triage(&sandbox, &["--require", "! spirv-dis {} | grep -q Sqrt"])
+        .succeeds()
+        .says("fails --require: 1 file");
+    assert_eq!(input_counts(&sandbox), [2]);
 }

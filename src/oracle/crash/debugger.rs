@@ -105,14 +105,15 @@ impl Debugger {
             // C++ exceptions and Rust panics both start here.
             settings.push("break _Unwind_RaiseException");
         }
+        if failure.end.signal().is_none() {
+            // A catchpoint on the system call would hold only for the first process.
+            settings.push("break _exit");
+        }
 
         let mut gdb = Command::new(&self.0);
         gdb.args(["-q", "-nx", "-batch"]);
         for setting in settings {
             gdb.args(["-iex", setting]);
-        }
-        if failure.end.signal().is_none() {
-            gdb.args(["-ex", "catch syscall exit_group"]);
         }
         gdb.args(["-ex", "run"]);
         for _ in 0..RESTARTS {

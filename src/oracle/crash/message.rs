@@ -30,9 +30,7 @@ static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static REMARK: LazyLock<Regex> = LazyLock::new(|| {
-    fixed(
-        r"(?i)^\W*(\S+\s+){0,3}\W*(warn|warning|info|debug|trace)( \w*\d)?\s*[:\]]|^\W*warning\b",
-    )
+    fixed(r"(?i)^\W*(\S+\s+){0,3}\W*(warn|warning|info|debug|trace)( \w*\d)?\s*[:\]]|^\W*warning\b")
 });
 
 /// A shell's report of a signal, and other lines that follow from the ending alone.

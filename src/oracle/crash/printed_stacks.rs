@@ -32,7 +32,7 @@ static PYTHON: LazyLock<Regex> =
     LazyLock::new(|| fixed(r#"^\s+File "(?<path>.*)", line (?<line>\d+),? in (?<function>.*)$"#));
 
 static RUST: LazyLock<Regex> =
-    LazyLock::new(|| fixed(r"^\s+\d+: +(0x[0-9a-f]+ - )?(?<function>.+?)(::h[0-9a-f]{16})?$"));
+    LazyLock::new(|| fixed(r"^\s+\d+: +(0x[0-9a-f]+ - )?(?<function>.+)$"));
 
 static JAVA_OR_NODE: LazyLock<Regex> = LazyLock::new(|| {
     fixed(r"^\s+at ((?<function>[^(]+?) ?\()?(?<path>[^()]+?):(?<line>\d+)(:\d+)?\)?$")

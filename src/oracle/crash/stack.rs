@@ -43,6 +43,8 @@ static RUNTIME_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+static RUST_HASH: LazyLock<Regex> = LazyLock::new(|| fixed(r"::h[0-9a-f]{16}$"));
+
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     pub function: Option<String>,
@@ -72,7 +74,9 @@ impl Frame {
     /// The function or, without symbols, the place.
     pub fn name(&self) -> String {
         match &self.function {
-            Some(function) => function.replace("(anonymous namespace)::", ""),
+            Some(function) => {
+                RUST_HASH.replace(function, "").replace("(anonymous namespace)::", "")
+            }
             None => self.place().unwrap_or_else(|| "?".into()),
         }
     }

@@ -115,7 +115,8 @@ impl Transcript {
         let crashes = self.processes.iter().filter_map(|process| process.crash(end.signal()));
         let is_lone_tool = self.processes.len() <= 2;
         let exits = self.processes.iter().rev().filter(|_| end.signal().is_none());
-        let exits = exits.filter_map(|process| process.failing_exit(is_lone_tool || self.is_first(process)));
+        let exits = exits
+            .filter_map(|process| process.failing_exit(is_lone_tool || self.is_first(process)));
         crashes.chain(exits).find(|stacks| !stacks.is_empty()).unwrap_or_default()
     }
 
