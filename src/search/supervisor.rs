@@ -317,7 +317,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
     /// Runs the input until it shows the bug: a few times at once, and then after longer and longer waits.
     fn wait_for_input(&mut self) -> Result<Sample, Halt> {
         let input = self.driver.history.input().clone();
-        let burst = Goal { hits: 1, within: self.goal(1).within.max(4) };
+        let burst = Goal { hits: 1, within: self.goal(1).within.max(8) };
 
         let mut sample =
             self.sample(&input, Goal { within: burst.within.saturating_mul(2), ..burst })?;

@@ -1,11 +1,13 @@
 //! Runs a command in gdb, to learn where it fails.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use object::Object;
+use serde::{Deserialize, Serialize};
 
 use super::stack::Stack;
 use super::transcript::Transcript;
@@ -60,6 +62,34 @@ pub struct Target<'a> {
     pub subject: &'a Subject<'a>,
     pub failure: &'a Finished,
     pub job: &'a Job,
+    pub shortcut: Option<&'a Shortcut>,
+}
+
+/// The libraries whose symbols a known stack needs. A driver loads others, such as LLVM, which take
+/// gdb longer to read than the run takes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shortcut {
+    /// How their names start.
+    libraries: BTreeSet<String>,
+}
+
+impl Shortcut {
+    /// `None` for a crash within the program itself, where there is little to save.
+    pub fn to(stacks: &[Stack]) -> Option<Self> {
+        let names =
+            stacks.iter().flat_map(Stack::objects).filter_map(|path| path.rsplit('/').next());
+        let stems = names.filter(|name| name.contains(".so")).filter_map(|name| {
+            name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().map(String::from)
+        });
+        let libraries: BTreeSet<_> = stems.collect();
+        (!libraries.is_empty()).then_some(Self { libraries })
+    }
+
+    fn commands(&self) -> String {
+        let runtime = [r"/libc\.", "libpthread", "libstdc", "libgcc_s"];
+        let patterns = runtime.into_iter().chain(self.libraries.iter().map(String::as_str));
+        patterns.map(|pattern| format!("sharedlibrary {pattern}\n")).collect()
+    }
 }
 
 impl Debugger {
@@ -87,10 +117,12 @@ impl Debugger {
         /// An error, such as a process that has just gone, ends a script of gdb's.
         const RESTARTS: usize = 6;
 
-        let Target { command, runner, subject, failure, job } = target;
+        let Target { command, runner, subject, failure, job, shortcut } = target;
         let scratch = Scratch::new()?;
         let log = scratch.path().join("gdb.log");
-        let script = scratch.write("stack.gdb", include_bytes!("stack.gdb"))?;
+        let load_symbols = shortcut.map_or("sharedlibrary\n".into(), Shortcut::commands);
+        let script = include_str!("stack.gdb").replace("sharedlibrary\n", &load_symbols);
+        let script = scratch.write("stack.gdb", script.as_bytes())?;
 
         let log_setting = format!("set logging file {}", log.display());
         let mut settings = SETTINGS.to_vec();
@@ -98,7 +130,7 @@ impl Debugger {
         if !reads_separate_symbols {
             settings.push("set debug-file-directory");
         }
-        if failure.end.signal().is_some_and(signal::is_fault) {
+        if shortcut.is_some() || failure.end.signal().is_some_and(signal::is_fault) {
             // Most processes need no symbols, which are slow to read.
             settings.push("set auto-solib-add off");
         } else {

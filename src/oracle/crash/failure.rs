@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::debugger::Shortcut;
 use super::line::{Line, Names};
 use super::message::{Message, is_diagnostic};
 use super::printed_stacks::Splitter;
@@ -69,6 +70,8 @@ pub struct Failure {
     pub(super) harmless: Vec<Line>,
     /// Some line reads differently each time.
     pub(super) is_volatile: bool,
+    /// A quicker way to the same stack.
+    pub(super) shortcut: Option<Shortcut>,
 }
 
 impl Failure {

@@ -8,7 +8,7 @@ use reducer_passes::policy::Policy;
 use regex::Regex;
 
 use super::baseline;
-use super::debugger::{Debugger, Target, Trace};
+use super::debugger::{Debugger, Shortcut, Target, Trace};
 use super::failure::{Failure, Output, Relevant};
 use super::line::Line;
 use super::signature::{Signature, StackSource};
@@ -156,10 +156,20 @@ impl Probe {
         job: &Job,
     ) -> Result<Failure, AnyError> {
         let Specimen { subject, run, .. } = specimen;
-        let target = Target { command: &self.command, runner, subject, failure: run, job };
+        let target =
+            Target { command: &self.command, runner, subject, failure: run, job, shortcut: None };
         let mut failure = self.observe(target, &[], thoroughness)?;
         if failure.relevant == Relevant::Nothing && thoroughness == Thoroughness::Signature {
             return Ok(failure);
+        }
+
+        if let Some(shortcut) =
+            failure.shortcut.take().filter(|_| thoroughness == Thoroughness::WholeFailure)
+        {
+            let trace = self.trace(Target { shortcut: Some(&shortcut), ..target }, 1)?;
+            let is_same =
+                matches!(trace, Trace::Stacks(stacks) if failure.signature.has_stacks(&stacks));
+            failure.shortcut = is_same.then_some(shortcut);
         }
 
         let mut lines = failure.signature.lines.clone();
@@ -245,6 +255,8 @@ impl Probe {
             printed: message.all,
             harmless: harmless.to_vec(),
             is_volatile: false,
+            shortcut: Shortcut::to(&stacks)
+                .filter(|_| is_compared && source == StackSource::Debugger),
         })
     }
 

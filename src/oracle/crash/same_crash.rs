@@ -55,7 +55,14 @@ impl SameCrash {
             return Ok(verdict);
         }
 
-        let target = Target { command: &self.probe.command, runner, subject, failure: &run, job };
+        let target = Target {
+            command: &self.probe.command,
+            runner,
+            subject,
+            failure: &run,
+            job,
+            shortcut: self.failure.shortcut.as_ref(),
+        };
         Ok(if self.has_same_stack(target)? { verdict } else { Verdict::Boring })
     }
 
@@ -79,8 +86,7 @@ impl SameCrash {
         }
 
         let output = output();
-        let is_elsewhere =
-            has_printed_stack && signature.places_of(&output.stacks) != signature.places;
+        let is_elsewhere = has_printed_stack && !signature.has_stacks(&output.stacks);
         if is_elsewhere || self.failure.is_contradicted_by(&output.message, &signature) {
             Verdict::Boring
         } else if signature.lines.iter().all(|line| line.is_among(&output.message.all)) {
@@ -103,7 +109,7 @@ impl SameCrash {
         }
 
         let Trace::Stacks(stacks) = self.probe.trace(target, MOST_TRIES)? else { return Ok(false) };
-        let is_same = signature.places_of(&stacks) == signature.places;
+        let is_same = signature.has_stacks(&stacks);
         if is_same {
             *lock(&self.traced) = file;
         }
@@ -152,6 +158,7 @@ impl SameCrash {
                 subject: result,
                 failure: &run,
                 job: &job,
+                shortcut: None,
             };
             let failure =
                 self.probe.observe(target, &self.failure.harmless, Thoroughness::WholeFailure)?;

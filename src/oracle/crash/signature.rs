@@ -54,12 +54,17 @@ impl Signature {
     }
 
     pub(super) fn set_stacks(&mut self, stacks: &[Stack], source: StackSource) {
-        self.frames = stacks.iter().take(1).flat_map(Stack::names).take(SHOWN).collect();
+        self.frames =
+            stacks.iter().take(1).flat_map(Stack::names).take(SHOWN).map(shortened).collect();
         self.places = self.places_of(stacks);
         self.stack_source = source;
     }
 
-    pub(super) fn places_of(&self, stacks: &[Stack]) -> Vec<String> {
+    pub(super) fn has_stacks(&self, stacks: &[Stack]) -> bool {
+        self.places_of(stacks) == self.places
+    }
+
+    fn places_of(&self, stacks: &[Stack]) -> Vec<String> {
         let is_panic = self.lines.iter().flat_map(Line::words).any(|word| word == "panicked");
         stacks.iter().flat_map(|stack| stack.identity(is_panic)).collect()
     }
@@ -98,6 +103,16 @@ impl Signature {
         let message = self.message.as_ref()?;
         let is_assertion = message.to_lowercase().contains("assert");
         Some(if is_assertion { message.clone() } else { QUOTED.replace_all(message, "''").into() })
+    }
+}
+
+/// C++ parameters can fill a screen. They are still compared.
+fn shortened(function: String) -> String {
+    const LONGEST_PARAMETERS: usize = 32;
+
+    match function.split_once('(') {
+        Some((name, parameters)) if parameters.len() > LONGEST_PARAMETERS => format!("{name}(...)"),
+        _ => function,
     }
 }
 

@@ -43,7 +43,8 @@ static RUNTIME_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-static RUST_HASH: LazyLock<Regex> = LazyLock::new(|| fixed(r"::h[0-9a-f]{16}$"));
+static RUST_HASH: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r"::h[0-9a-f]{16}$|\[[0-9a-f]{12,16}\]"));
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -75,7 +76,7 @@ impl Frame {
     pub fn name(&self) -> String {
         match &self.function {
             Some(function) => {
-                RUST_HASH.replace(function, "").replace("(anonymous namespace)::", "")
+                RUST_HASH.replace_all(function, "").replace("(anonymous namespace)::", "")
             }
             None => self.place().unwrap_or_else(|| "?".into()),
         }
@@ -98,10 +99,7 @@ impl Frame {
     fn is_runtime(&self) -> bool {
         self.object.as_ref().is_some_and(|(path, _)| RUNTIME_OBJECT.is_match(file_name(path)))
             || self.source.as_ref().is_some_and(|(path, _)| RUNTIME_SOURCE.is_match(path))
-            || self
-                .function
-                .as_deref()
-                .is_some_and(|name| RUNTIME_FUNCTION.is_match(&qualified(name)))
+            || RUNTIME_FUNCTION.is_match(&qualified(&self.name()))
     }
 }
 
