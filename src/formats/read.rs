@@ -84,6 +84,8 @@ fn parse_binary(bytes: &[u8]) -> Result<Module, ParseError> {
 
 /// `None` if the text is no module in any spelling.
 fn from_text(text: &str, options: LoadOptions) -> Result<Option<Input>, AnyError> {
+    // A C string is dumped with its terminator.
+    let text = text.trim_end_matches('\0');
     if text.contains('\0') || sniff::is_other_script(text) {
         return Ok(None);
     }

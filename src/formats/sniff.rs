@@ -98,6 +98,9 @@ fn identify(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
         let remedy = "write it with the compiler's -o flag, and not with PowerShell's >";
         return Some(("a SPIR-V binary that was damaged by being saved as text", remedy));
     }
+    if text.contains('\0') && text.replace('\0', "").contains("OpCapability ") {
+        return Some(("SPIR-V assembly with zero bytes in it", "save it as UTF-8, without them"));
+    }
     let found = WORDS.iter().find(|(words, ..)| words.iter().any(|word| text.contains(word)));
     found.filter(|_| !text.contains('\0')).map(|&(_, kind, remedy)| (kind, remedy))
 }
