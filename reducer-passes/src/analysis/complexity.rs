@@ -2,7 +2,7 @@
 
 use rspirv::spirv::Op;
 
-use super::Snapshot;
+use crate::analysis::Snapshot;
 use crate::ir::{Instruction, Role, opcodes};
 
 /// Compared field by field. Every accepted step lowers it, and natural numbers cannot fall for

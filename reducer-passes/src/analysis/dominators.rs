@@ -1,6 +1,6 @@
 //! Dominator trees, by Lengauer and Tarjan's algorithm, which stays near-linear on deep nests.
 
-use super::{Graph, Lists};
+use crate::analysis::{Graph, Lists};
 
 const NONE: usize = usize::MAX;
 

@@ -51,7 +51,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(module: &Module) -> Self {
+    pub(in crate::analysis) fn new(module: &Module) -> Self {
         let (mut functions, mut blocks) = (Vec::<Function>::new(), Vec::<Block>::new());
         let mut places = Vec::with_capacity(module.instruction_count());
         let (mut function, mut block) = (0, 0);

@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use rspirv::spirv::{Capability, Op};
 use rustc_hash::FxHashSet;
 
-use super::requirements::Requirements;
-use super::steering::Steering;
-use super::uses::Uses;
-use super::{
+use crate::analysis::requirements::Requirements;
+use crate::analysis::steering::Steering;
+use crate::analysis::uses::Uses;
+use crate::analysis::{
     Block, BlockIndex, Calls, Constructs, DominatorTree, Function, FunctionIndex, Graph, Layout,
     Loops, Memory, TypeFacts, orphans, types,
 };
@@ -51,7 +51,7 @@ macro_rules! analyses {
 
 analyses! {
     pub layout: Layout = |snapshot| Layout::new(snapshot);
-    pub(super) uses: Uses = |snapshot| Uses::new(snapshot);
+    pub(in crate::analysis) uses: Uses = |snapshot| Uses::new(snapshot);
     /// The plain control-flow graph of all functions.
     pub cfg: Graph = control_flow;
     pub dominators: DominatorTree = |snapshot| DominatorTree::new(snapshot.cfg(), &snapshot.entry_blocks());
@@ -66,11 +66,11 @@ analyses! {
     pub schedule: super::Schedule = super::Schedule::new;
     pub variables: super::Variables = super::Variables::new;
     pub liveness: super::Liveness = super::Liveness::new;
-    pub(super) function_effects: Vec<super::Effect> = super::effects::of_functions;
-    pub(super) escapes: super::escape::Escapes = super::escape::Escapes::new;
-    pub(super) evolution_tables: super::evolution::Tables = super::evolution::Tables::new;
-    pub(super) memory: Memory = Memory::new;
-    pub(super) type_facts: Vec<TypeFacts> = types::facts_of_all;
+    pub(in crate::analysis) function_effects: Vec<super::Effect> = super::effects::of_functions;
+    pub(in crate::analysis) escapes: super::escape::Escapes = super::escape::Escapes::new;
+    pub(in crate::analysis) evolution_tables: super::evolution::Tables = super::evolution::Tables::new;
+    pub(in crate::analysis) memory: Memory = Memory::new;
+    pub(in crate::analysis) type_facts: Vec<TypeFacts> = types::facts_of_all;
     /// The declared capabilities with all that they imply.
     pub capabilities: FxHashSet<u32> = |snapshot| implied_capabilities(snapshot.all(Op::Capability).map(|i| i.word(1)));
 }

@@ -1,0 +1,5 @@
+pub mod calls;
+pub mod constructs;
+pub mod loops;
+pub mod references;
+pub mod schedule;

@@ -1,0 +1,4 @@
+pub mod dependence;
+pub mod evolution;
+pub mod liveness;
+pub mod steering;

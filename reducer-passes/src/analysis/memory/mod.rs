@@ -1,0 +1,4 @@
+pub mod effects;
+pub mod escape;
+pub mod roots;
+pub mod variables;

@@ -1,0 +1,3 @@
+pub mod entry_points;
+pub mod orphans;
+pub mod requirements;

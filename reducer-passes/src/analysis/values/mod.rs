@@ -1,0 +1,5 @@
+pub mod constants;
+pub mod indexing;
+pub mod operands;
+pub mod types;
+pub mod uses;
