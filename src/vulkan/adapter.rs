@@ -5,8 +5,9 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::vk::{self, StructureType};
 
+use super::error::Error;
+use super::feature_structures;
 use super::features::{self, Block, Feature};
-use super::{Error, support};
 
 /// The newest Vulkan 1.x that is asked for. Later devices still offer its successors' extensions.
 const NEWEST: u32 = 3;
@@ -126,7 +127,7 @@ impl Adapter {
         if self.minor >= 3 {
             kinds.push(StructureType::PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
         }
-        let added = extensions.filter_map(support::structure_of);
+        let added = extensions.filter_map(feature_structures::of_extension);
         kinds.extend(added.collect::<BTreeSet<_>>());
         let mut blocks: Vec<_> = kinds.into_iter().map(Block::new).collect();
         let query = self.instance.api.fp_v1_1().get_physical_device_features2;

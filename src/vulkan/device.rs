@@ -8,8 +8,9 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::adapter::Adapter;
+use super::error::Error;
+use super::features;
 use super::plan::Shader;
-use super::{Error, features};
 
 type Destroy<Handle> = unsafe fn(&ash::Device, Handle, Option<&vk::AllocationCallbacks<'_>>);
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;

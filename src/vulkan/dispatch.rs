@@ -5,8 +5,8 @@ use std::slice;
 use ash::vk;
 use reducer_passes::reflect::Descriptor;
 
-use super::Error;
 use super::device::Device;
+use super::error::Error;
 use super::layout::{Layout, descriptor_type};
 use super::plan::{Pipeline, Shader};
 

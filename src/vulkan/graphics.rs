@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use ash::vk::{self, Format, SampleCountFlags};
 use reducer_passes::reflect::{DescriptorKind, Interface, Number, Vector};
 
-use super::Error;
 use super::device::Device;
+use super::error::Error;
 use super::layout::Layout;
 use super::plan::Pipeline;
 

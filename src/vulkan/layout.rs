@@ -3,8 +3,8 @@
 use ash::vk::{self, DescriptorType};
 use reducer_passes::reflect::{Descriptor, DescriptorKind};
 
-use super::Error;
 use super::device::Device;
+use super::error::Error;
 use super::plan::Pipeline;
 
 /// Drivers size tables by the highest number, so even `--force` stops here.

@@ -6,6 +6,8 @@
 mod adapter;
 mod device;
 mod dispatch;
+mod error;
+mod feature_structures;
 mod features;
 mod graphics;
 mod layout;
@@ -13,65 +15,12 @@ mod limits;
 mod plan;
 mod support;
 
-use ash::vk;
-use reducer_passes::ir::Module;
-use reducer_passes::reflect::Unsupported;
-
 use adapter::Adapter;
 use device::Device;
+pub use error::{DRIVER_ERROR, Error, REFUSAL, REFUSED};
 use layout::Layout;
+pub use plan::Request;
 use plan::{Pipeline, Plan};
-
-/// The exit status for [`Error::Refused`].
-pub const REFUSED: u8 = 3;
-
-/// How the message of [`Error::Refused`] starts.
-pub const REFUSAL: &str = "the module is not handed to the driver";
-
-/// The exit status for [`Error::Driver`].
-pub const DRIVER_ERROR: u8 = 4;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
-    pub module: &'a Module,
-    pub partner: Option<&'a Module>,
-    /// An index, or a part of a name.
-    pub device: Option<&'a str>,
-    pub run: bool,
-    pub force: bool,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// There is no loader or no such device, or it cannot be opened.
-    #[error("{0}")]
-    Unavailable(String),
-    /// No fault of the driver's.
-    #[error("{REFUSAL}: {0}")]
-    Refused(String),
-    #[error("{call} returned VK_{result:?}")]
-    Driver { call: &'static str, result: vk::Result },
-}
-
-impl Error {
-    pub fn exit_status(&self) -> u8 {
-        match self {
-            Self::Unavailable(_) => 1,
-            Self::Refused(_) => REFUSED,
-            Self::Driver { .. } => DRIVER_ERROR,
-        }
-    }
-
-    fn from_call(call: &'static str) -> impl FnOnce(vk::Result) -> Self {
-        move |result| Self::Driver { call, result }
-    }
-}
-
-impl From<Unsupported> for Error {
-    fn from(reason: Unsupported) -> Self {
-        Self::Refused(reason.to_string())
-    }
-}
 
 /// Builds a pipeline for each entry point, and returns the lines that say what a run changed.
 /// `note` is told the device, and whatever is left out.

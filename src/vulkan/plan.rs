@@ -11,7 +11,17 @@ use reducer_passes::reflect::{
 use reducer_passes::spirv::ExecutionModel;
 use reducer_passes::verify;
 
-use super::{Error, Request};
+use super::error::Error;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub module: &'a Module,
+    pub partner: Option<&'a Module>,
+    /// An index, or a part of a name.
+    pub device: Option<&'a str>,
+    pub run: bool,
+    pub force: bool,
+}
 
 pub struct Plan {
     pub pipelines: Vec<Pipeline>,

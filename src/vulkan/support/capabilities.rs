@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use ash::vk::{self, SubgroupFeatureFlags as Operations, TaggedStructure};
 use reducer_passes::spirv::Capability;
 
-use super::Means::{self, Extension, Subgroup, Version};
+use super::means::Means::{self, Extension, Subgroup, Version};
 use crate::vulkan::features::Feature;
 
 type V10 = vk::PhysicalDeviceFeatures2<'static>;

@@ -2,63 +2,14 @@
 
 mod capabilities;
 mod extensions;
+mod means;
 
 use std::collections::BTreeSet;
-use std::fmt;
 
-use ash::vk::{ShaderStageFlags, SubgroupFeatureFlags};
-pub use extensions::structure_of;
+use means::Means;
 
 use super::adapter::Adapter;
-use super::features::Feature;
 use super::plan::{Plan, Shader};
-
-/// One way for a device to allow something.
-#[derive(Clone, Copy)]
-enum Means {
-    /// The x of Vulkan 1.x.
-    Version(u32),
-    Extension(&'static str),
-    Feature(Feature),
-    Subgroup(SubgroupFeatureFlags),
-}
-
-impl Means {
-    fn is_offered(self, adapter: &Adapter, stage: ShaderStageFlags) -> bool {
-        match self {
-            Self::Version(minor) => adapter.minor >= minor,
-            Self::Extension(name) => adapter.extensions.contains(name),
-            Self::Feature(feature) => adapter.has(feature),
-            Self::Subgroup(operations) => {
-                adapter.subgroup_operations.contains(operations)
-                    && adapter.subgroup_stages.contains(stage)
-            }
-        }
-    }
-
-    /// The extension that has to be enabled for it.
-    fn extension(self, adapter: &Adapter) -> Option<&'static str> {
-        match self {
-            Self::Extension(name) => Some(name),
-            Self::Feature(feature) => extensions::with_structure(feature.block)
-                .find(|&name| adapter.extensions.contains(name)),
-            Self::Version(_) | Self::Subgroup(_) => None,
-        }
-    }
-}
-
-impl fmt::Display for Means {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Version(minor) => write!(f, "Vulkan 1.{minor}"),
-            Self::Extension(name) => f.write_str(name),
-            Self::Feature(feature) => write!(f, "the feature {feature}"),
-            Self::Subgroup(operations) => {
-                write!(f, "{operations:?} subgroup operations in this stage")
-            }
-        }
-    }
-}
 
 /// The extensions to enable, and a clause for each thing that the device cannot be asked for.
 pub fn negotiate(adapter: &Adapter, plan: &Plan) -> (BTreeSet<&'static str>, Vec<String>) {

@@ -1,0 +1,45 @@
+//! Why a module did not get through the driver.
+
+use ash::vk;
+use reducer_passes::reflect::Unsupported;
+
+/// The exit status for [`Error::Refused`].
+pub const REFUSED: u8 = 3;
+
+/// How the message of [`Error::Refused`] starts.
+pub const REFUSAL: &str = "the module is not handed to the driver";
+
+/// The exit status for [`Error::Driver`].
+pub const DRIVER_ERROR: u8 = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no loader or no such device, or it cannot be opened.
+    #[error("{0}")]
+    Unavailable(String),
+    /// No fault of the driver's.
+    #[error("{REFUSAL}: {0}")]
+    Refused(String),
+    #[error("{call} returned VK_{result:?}")]
+    Driver { call: &'static str, result: vk::Result },
+}
+
+impl Error {
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Unavailable(_) => 1,
+            Self::Refused(_) => REFUSED,
+            Self::Driver { .. } => DRIVER_ERROR,
+        }
+    }
+
+    pub(super) fn from_call(call: &'static str) -> impl FnOnce(vk::Result) -> Self {
+        move |result| Self::Driver { call, result }
+    }
+}
+
+impl From<Unsupported> for Error {
+    fn from(reason: Unsupported) -> Self {
+        Self::Refused(reason.to_string())
+    }
+}
