@@ -5,6 +5,7 @@
 
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::edit::{Edit, Opportunity};
+use reducer_passes::passes::Property;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Progress};
@@ -110,7 +111,7 @@ impl Agenda<'_> {
             (is_leftover && tier == Some(Tier::Untried)).then_some(planned)
         };
         for (index, pass) in self.workshop.passes.iter().enumerate() {
-            if pass.finds_leftovers() {
+            if pass.has(Property::FindsLeftovers) {
                 draft.extend(index, &select, budget)?;
             }
         }
@@ -124,7 +125,9 @@ impl Agenda<'_> {
             None if opportunity.edits == [Edit::Renumber] => {
                 self.may_finish.then_some(Tier::Finish)
             }
-            None if opportunity.grows && !self.workshop.passes[key.pass].paves_the_way() => {
+            None if opportunity.grows
+                && !self.workshop.passes[key.pass].has(Property::EnablesOthers) =>
+            {
                 Some(Tier::Grows)
             }
             None if opportunity.may_hang(snapshot) => Some(Tier::MayHang),

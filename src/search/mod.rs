@@ -109,8 +109,13 @@ mod tests {
 
     #[test]
     fn a_pass_that_panics_is_reported_once_and_the_others_go_on() {
-        static BROKEN: Pass =
-            Pass { name: "broken", summary: "", risk: 0.1, find: |_, _| panic!("oops") };
+        static BROKEN: Pass = Pass {
+            name: "broken",
+            summary: "",
+            risk: 0.1,
+            properties: &[],
+            find: |_, _| panic!("oops"),
+        };
         let passes = [&BROKEN].into_iter().chain(PASSES).collect();
         let input = Module::parse(include_bytes!("../../examples/particles.spv")).unwrap();
         let (settings, stop, mut panics) =

@@ -10,7 +10,7 @@ pub mod renumber;
 mod repair;
 mod term;
 
-pub use opportunity::{Edit, Opportunity};
+pub use opportunity::{Edit, Opportunity, share_risk};
 pub use term::{Template, Term};
 
 use crate::analysis::{Snapshot, orphans};

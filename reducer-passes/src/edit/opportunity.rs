@@ -147,3 +147,13 @@ impl Opportunity {
         !matches!(self.edits[..], [Edit::SetWord { .. }]) && !self.edits.iter().any(replaces)
     }
 }
+
+/// Spreads one chance of losing the bug over opportunities that are all alike.
+pub fn share_risk(
+    total: f32,
+    opportunities: impl Iterator<Item = Opportunity>,
+) -> Vec<Opportunity> {
+    let all: Vec<_> = opportunities.collect();
+    let share = total / all.len() as f32;
+    all.into_iter().map(|opportunity| opportunity.risk(share)).collect()
+}

@@ -10,7 +10,7 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use reducer_passes::candidate::Candidate;
 use reducer_passes::ir::Module;
-use reducer_passes::passes::{PASSES, Pass};
+use reducer_passes::passes::{PASSES, Pass, Property};
 use reducer_passes::policy::Policy;
 use reducer_passes::verify;
 
@@ -52,7 +52,7 @@ fn every_chunk_of_every_pass_keeps_a_module_valid() {
     for pass in PASSES {
         let cases: Vec<_> = case_files::inputs_for(pass)
             .into_iter()
-            .map(|module| input(module, pass.paves_the_way()))
+            .map(|module| input(module, pass.has(Property::EnablesOthers)))
             .collect();
         let count = std::env::var("PROPTEST_CASES").map_or(12, |count| count.parse().unwrap());
         let config = Config {

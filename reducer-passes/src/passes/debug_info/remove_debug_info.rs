@@ -4,8 +4,8 @@ use rspirv::spirv::Op;
 
 use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
+use crate::edit::share_risk;
 use crate::ir::{ExtendedSet, Instruction, opcodes};
-use crate::passes::share_risk;
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     // Users go before what they use, so that a chunk does not take more than it holds.

@@ -2,8 +2,8 @@
 
 use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
+use crate::edit::share_risk;
 use crate::ir::opcodes;
-use crate::passes::share_risk;
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     let names = snapshot.globals().filter(|global| opcodes::is_name(global.op));

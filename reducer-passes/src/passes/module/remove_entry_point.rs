@@ -4,7 +4,7 @@ use rspirv::spirv::Capability;
 
 use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
-use crate::passes::share_risk;
+use crate::edit::share_risk;
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     if snapshot.entry_points().count() < 2 && !snapshot.declares(Capability::Linkage) {

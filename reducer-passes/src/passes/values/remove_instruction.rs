@@ -11,14 +11,15 @@ use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Snapshot, orphans};
+use crate::edit::share_risk;
 use crate::edit::{Edit, Opportunity};
 use crate::ir::{Instruction, Position, opcodes};
-use crate::passes::{Needed, share_risk};
+use crate::passes::IsNeeded;
 
 /// The chance that a needed instruction needs something one, two or three steps before it.
 const RISK_BY_DISTANCE: [f32; 3] = [0.25, 0.1, 0.05];
 
-pub fn find(snapshot: &Snapshot, needed: Needed<'_>) -> Vec<Opportunity> {
+pub fn find(snapshot: &Snapshot, needed: IsNeeded<'_>) -> Vec<Opportunity> {
     let unused =
         orphans::find(snapshot, |instruction| !snapshot.layout().is_global(instruction.position));
     let mut all = share_risk(

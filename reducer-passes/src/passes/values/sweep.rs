@@ -2,7 +2,7 @@
 
 use crate::analysis::{Snapshot, orphans};
 use crate::edit::Opportunity;
-use crate::passes::share_risk;
+use crate::edit::share_risk;
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     let leftovers =

@@ -1,0 +1,58 @@
+//! What a pass is to the search.
+
+use crate::analysis::Snapshot;
+use crate::edit::Opportunity;
+use crate::ir::Tag;
+
+/// Whether the search has found that the bug needs this instruction.
+pub type IsNeeded<'a> = &'a dyn Fn(Tag) -> bool;
+
+pub type Opportunities<'a> = Box<dyn Iterator<Item = Opportunity> + 'a>;
+
+/// Finds one kind of simplification. A pass only describes: it changes nothing, and it need not be
+/// sure that an opportunity gives a valid or a simpler module, since both are checked.
+pub struct Pass {
+    pub name: &'static str,
+    /// One sentence.
+    pub summary: &'static str,
+    /// The usual chance that one of its opportunities loses the bug.
+    pub risk: f32,
+    pub properties: &'static [Property],
+    pub find: for<'a> fn(&'a Snapshot, IsNeeded<'_>) -> Opportunities<'a>,
+}
+
+/// What the search has to know about a pass, besides its risk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    /// It changes only how the module is written, so a bug that it loses is an unusual one.
+    Cosmetic,
+    /// It grows the module, but other passes get little done until it has.
+    EnablesOthers,
+    /// Some of its opportunities remove what other edits leave unused.
+    FindsLeftovers,
+    /// It offers to remove all dead code.
+    RemovesDeadCode,
+    /// It has nothing to add where a pass that [removes dead code](Self::RemovesDeadCode) runs.
+    DeadCodeFallback,
+}
+
+impl Pass {
+    pub fn has(&self, property: Property) -> bool {
+        self.properties.contains(&property)
+    }
+
+    /// The best first, and neighbours that can share a chunk next to each other. The search takes
+    /// only as many as it needs, so a pass whose list could be long builds it lazily.
+    pub fn opportunities<'a>(&self, snapshot: &'a Snapshot) -> Opportunities<'a> {
+        self.opportunities_given(snapshot, &|_| false)
+    }
+
+    /// The same, with an order and risks that take into account what the bug is known to need.
+    pub fn opportunities_given<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        is_needed: IsNeeded<'_>,
+    ) -> Opportunities<'a> {
+        (self.find)(snapshot, is_needed)
+    }
+}
