@@ -6,8 +6,8 @@ use std::time::Duration;
 use reducer_passes::ir::Module;
 use reducer_passes::verify;
 
-use crate::error::AnyError;
-use crate::search::{self, Event, Job, SearchError, Settings, Statistics, Verdict};
+use crate::error::{AnyError, SearchError};
+use crate::search::{self, Event, Job, Settings, Statistics, Verdict};
 
 /// The settings of a reduction. One reducer can reduce any number of modules.
 ///

@@ -1,14 +1,12 @@
 //! One whole reduction: the search, tied to a file, an oracle, a validator, a journal and the signals.
 
 use crate::digest::Digest;
-use crate::error::AnyError;
+use crate::error::{AnyError, SearchError};
 use crate::formats::Input;
 use crate::journal::{Entry, Journal};
 use crate::oracle::Oracle;
 use crate::oracle::crash::Comparison;
-use crate::search::{
-    self, Clue, Job, Observer, Outcome, SearchError, Settings, Test, Validator, Verdict,
-};
+use crate::search::{self, Clue, Job, Observer, Outcome, Settings, Test, Validator, Verdict};
 use crate::sys::interrupt;
 use crate::validation::Validation;
 

@@ -3,14 +3,13 @@
 use std::io;
 
 use clap_complete::Shell;
+use reducer_passes::passes::PASSES;
 
 use super::console::print;
-use crate::search;
 
 pub fn list_passes() -> io::Result<()> {
-    let passes = search::pass_list();
-    let width = passes.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    let lines = passes.iter().map(|(name, sentence)| format!("{name:width$}  {sentence}\n"));
+    let width = PASSES.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
+    let lines = PASSES.iter().map(|pass| format!("{:width$}  {}\n", pass.name, pass.summary));
     print(lines.collect::<String>().as_bytes())
 }
 

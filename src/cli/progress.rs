@@ -102,7 +102,7 @@ impl Progress {
     ) -> Result<(), AnyError> {
         self.running.clone_from(now);
         match event {
-            Event::Step { pass, edits, candidate, verdict } => self.step(pass, edits, candidate, verdict),
+            Event::Step { pass, edits, candidate, forecast, verdict } => self.step(pass, edits, candidate, forecast, verdict),
             Event::Gain { pass, best } => self.gain(input, pass, best)?,
             Event::Flaky { unreliable, best } => self.retreat(input, unreliable, best)?,
             Event::Intermittent { rate, retries } => {
@@ -144,7 +144,7 @@ impl Progress {
         Ok(())
     }
 
-    fn step(&self, pass: &str, edits: usize, candidate: &Module, verdict: Verdict) {
+    fn step(&self, pass: &str, edits: usize, candidate: &Module, forecast: f32, verdict: Verdict) {
         self.show_status(pass);
         let verdict = match verdict {
             Verdict::Interesting => "interesting",
@@ -153,9 +153,12 @@ impl Progress {
             Verdict::Skipped => "the test cannot tell",
             Verdict::TimedOut => "timed out",
         };
-        let (step, edits) = (self.report.steps + self.running.steps, counted(edits, "edit"));
+        let step = self.report.steps + self.running.steps;
+        let edits = counted(edits, "edit");
         let size = Size::of(candidate);
-        self.console.detail(format_args!("step {step}: {pass}, {edits}, {size}: {verdict}"));
+        self.console.detail(format_args!(
+            "step {step}: {pass}, {edits}, {size}, chance {forecast:.2}: {verdict}"
+        ));
     }
 
     fn gain(&mut self, input: &Input, pass: &str, best: &Module) -> Result<(), AnyError> {

@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use reducer_passes::passes::{PASSES, Pass};
 use reducer_passes::policy::Policy;
 
 use super::validation_args::ValidationArgs;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::search::{self, Settings};
+use crate::search::Settings;
 use crate::sys::process::Limits;
 
 const MAX_JOBS: usize = 1024;
@@ -60,11 +61,11 @@ pub struct SearchArgs {
 
     /// Run only these passes
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = parse_pass, help_heading = "Search")]
-    passes: Vec<&'static str>,
+    passes: Vec<&'static Pass>,
 
     /// Run all passes but these
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = parse_pass, help_heading = "Search")]
-    skip_passes: Vec<&'static str>,
+    skip_passes: Vec<&'static Pass>,
 
     /// Add no undefined behaviour; for tests that compare outputs
     #[arg(long, help_heading = "Search")]
@@ -113,13 +114,9 @@ impl SearchArgs {
         self.require.iter().map(|text| Ok(CommandTemplate::parse(text)?)).collect()
     }
 
-    fn chosen_passes(&self) -> Option<Vec<String>> {
-        if self.passes.is_empty() && self.skip_passes.is_empty() {
-            return None;
-        }
-        let names = search::pass_list().into_iter().map(|(name, _)| name);
-        let named = names.filter(|name| self.passes.is_empty() || self.passes.contains(name));
-        Some(named.filter(|name| !self.skip_passes.contains(name)).map(String::from).collect())
+    fn chosen_passes(&self) -> Vec<&'static Pass> {
+        let is_asked_for = |pass: &&Pass| self.passes.is_empty() || self.passes.contains(pass);
+        PASSES.iter().filter(is_asked_for).filter(|pass| !self.skip_passes.contains(pass)).collect()
     }
 }
 
@@ -155,7 +152,6 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
         .ok_or("expected a size of 1M or more, such as 500M or 4G")
 }
 
-fn parse_pass(text: &str) -> Result<&'static str, &'static str> {
-    let mut names = search::pass_list().into_iter().map(|(name, _)| name);
-    names.find(|&name| name == text.trim()).ok_or("no such pass; --list-passes shows them all")
+fn parse_pass(text: &str) -> Result<&'static Pass, &'static str> {
+    Pass::named(text.trim()).ok_or("no such pass; --list-passes shows them all")
 }

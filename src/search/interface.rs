@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use reducer_passes::ir::Module;
+use reducer_passes::passes::{PASSES, Pass};
 use reducer_passes::policy::Policy;
 use serde::{Deserialize, Serialize};
 
-use super::flakiness::Sample;
+use super::sample::Sample;
 use crate::error::AnyError;
 
 /// All but the first leave the best module as it is.
@@ -85,8 +86,8 @@ pub trait Validator: Sync {
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub policy: Policy,
-    /// The names of the passes to run; `None` for all.
-    pub passes: Option<Vec<String>>,
+    /// In the order of their table.
+    pub passes: Vec<&'static Pass>,
     pub jobs: usize,
     /// Let tests finish even when their verdict is no longer needed.
     pub no_cancel: bool,
@@ -109,7 +110,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             policy: Policy::default(),
-            passes: None,
+            passes: PASSES.iter().collect(),
             jobs: 1,
             no_cancel: false,
             step_limit: None,
@@ -133,8 +134,6 @@ pub struct Statistics {
     /// The verdicts that came from a stopped run. They are not among `tests`.
     pub recalled: u64,
     pub timeouts: u64,
-    /// Candidates that passed the built-in verifier but not the validator.
-    pub rejected_by_validator: u64,
     pub passes: Vec<PassStatistics>,
 }
 
@@ -154,6 +153,8 @@ pub enum Event<'a> {
         pass: &'static str,
         edits: usize,
         candidate: &'a Module,
+        /// The chance of an interesting verdict that speculation went by.
+        forecast: f32,
         verdict: Verdict,
     },
     /// The best module so far has changed.
@@ -253,20 +254,4 @@ pub struct Outcome {
     pub last_steps: LastSteps,
     /// The test accepts a module without any code, so it may be ignoring its argument.
     pub accepts_empty_module: bool,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum SearchError {
-    #[error("{0}")]
-    Outside(#[from] AnyError),
-    #[error("the input itself is no longer interesting: the device or the test rig seems broken")]
-    RigBroken,
-    #[error("the test keeps answering that it cannot tell: the device or the test rig seems stuck")]
-    RigBusy,
-    #[error("pass {pass} made a candidate that the validator rejects: {reason}")]
-    InvalidCandidate { pass: &'static str, reason: String },
-    #[error("there is no pass named '{0}'")]
-    UnknownPass(String),
-    #[error("the module has no function with id {0}")]
-    UnknownFunction(u32),
 }

@@ -14,14 +14,14 @@ use super::scan;
 use super::store::{Part, Store};
 use super::task::{Event, Task};
 use crate::digest::Digest;
-use crate::error::AnyError;
+use crate::error::{AnyError, SearchError};
 use crate::formats::Input;
 use crate::journal::{Earlier, Header, Journal, Question};
 use crate::oracle::crash::Comparison;
 use crate::oracle::{Established, Learned, NotInteresting, Oracle, Runner};
 use crate::reduction::Reduction;
 use crate::report::Size;
-use crate::search::{self, Job, Observer, Outcome, SearchError, Settings, Statistics, Verdict};
+use crate::search::{self, Job, Observer, Outcome, Settings, Statistics, Verdict};
 use crate::sys::files::write_atomically;
 use crate::sys::interrupt;
 

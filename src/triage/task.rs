@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use reducer_passes::passes::PASSES;
+
 use super::shard::Shard;
 use crate::oracle::crash::{Probe, Signature};
 use crate::oracle::{Recipe, Runner};
@@ -82,7 +84,10 @@ impl Task<'_> {
         let Settings { passes, retries, confirm, seed, .. } = &self.settings;
         let mut flags = vec![format!("--confirm {confirm} --seed {seed}")];
         flags.extend(retries.map(|retries| format!("--retries {retries}")));
-        flags.extend(passes.as_ref().map(|names| format!("--passes {}", names.join(","))));
+        if passes.len() < PASSES.len() {
+            let names: Vec<_> = passes.iter().map(|pass| pass.name).collect();
+            flags.push(format!("--passes {}", names.join(",")));
+        }
         flags.join(" ")
     }
 }

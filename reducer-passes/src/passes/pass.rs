@@ -1,5 +1,7 @@
 //! What a pass is to the search.
 
+use std::fmt;
+
 use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
 use crate::ir::Tag;
@@ -54,5 +56,18 @@ impl Pass {
         is_needed: IsNeeded<'_>,
     ) -> Opportunities<'a> {
         (self.find)(snapshot, is_needed)
+    }
+}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// Each pass exists once, in the table.
+impl PartialEq for Pass {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
 }

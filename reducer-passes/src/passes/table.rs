@@ -23,7 +23,7 @@ macro_rules! passes {
         [$($property:ident),*], $summary:literal;
     )*) => {
         /// Coarse to fine, and within that the safest first.
-        pub const PASSES: &[Pass] = &[$(Pass {
+        pub static PASSES: &[Pass] = &[$(Pass {
             name: $name,
             summary: $summary,
             risk: $risk,

@@ -2,7 +2,7 @@
 
 use reducer_passes::ir::Module;
 
-use super::flakiness::Sample;
+use crate::search::sample::Sample;
 
 const CAPACITY: usize = 24;
 

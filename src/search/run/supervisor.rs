@@ -14,18 +14,19 @@ use std::time::Duration;
 use reducer_passes::ir::Module;
 
 use super::driver::Driver;
-use super::flakiness::{Goal, Sample};
-use super::strategy::Strategy;
-use super::workshop::Halt;
-use super::{Ending, Event, Outcome, SearchError, Settings};
+use crate::error::SearchError;
+use crate::search::choose::Planner;
+use crate::search::context::Halt;
+use crate::search::interface::{Ending, Event, Outcome, Settings};
+use crate::search::sample::{Goal, Sample};
 
 /// Steps before the first recheck. Later ones are this plus a quarter of the steps so far apart.
 const SHORTEST_INTERVAL: u64 = 40;
 const LONGEST_INTERVAL: u64 = 200;
 
 const FINAL_RUNS: u32 = 2;
-/// A harmless edit that loses the bug hints at chance, or at the layout of the heap.
-const FINAL_RUNS_AFTER_ODDITY: u32 = 12;
+/// A cosmetic edit that loses the bug hints at chance, or at the layout of the heap.
+const FINAL_RUNS_FOR_FRAGILE_BUG: u32 = 12;
 
 /// An input that shows the bug this many times in a row is taken to do so always.
 const STEADY: u32 = 24;
@@ -47,7 +48,7 @@ pub struct Supervisor<'scope, 'env> {
     driver: Driver<'scope, 'env>,
     settings: &'env Settings,
     /// As it was at the last good check.
-    checkpoint: Strategy,
+    checkpoint: Planner,
     next_check: u64,
     /// How often the bug shows, once it has proved intermittent.
     rate: Option<Sample>,
@@ -61,7 +62,7 @@ pub struct Supervisor<'scope, 'env> {
 impl<'scope, 'env> Supervisor<'scope, 'env> {
     pub fn new(driver: Driver<'scope, 'env>, settings: &'env Settings) -> Self {
         Self {
-            checkpoint: driver.strategy.clone(),
+            checkpoint: driver.planner.clone(),
             driver,
             settings,
             next_check: SHORTEST_INTERVAL,
@@ -158,8 +159,8 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
         let runs = if self.setbacks > 0 {
             2 * self.driver.repeats.confirm
-        } else if self.driver.strategy.has_seen_oddity && self.rate.is_none() {
-            FINAL_RUNS_AFTER_ODDITY
+        } else if self.driver.planner.has_lost_bug_to_cosmetics() && self.rate.is_none() {
+            FINAL_RUNS_FOR_FRAGILE_BUG
         } else {
             FINAL_RUNS
         };
@@ -187,7 +188,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
         let goal = self.goal(hits);
         if goal.is_met_by(self.sample_best(goal)?) {
-            self.checkpoint = self.driver.strategy.clone();
+            self.checkpoint = self.driver.planner.clone();
             self.outages = 0;
             return Ok(true);
         }
@@ -270,12 +271,12 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     fn start_afresh(&mut self) {
         self.driver.forget_verdicts();
-        self.checkpoint = self.driver.strategy.clone();
+        self.checkpoint = self.driver.planner.clone();
     }
 
     fn recover_from_outage(&mut self) -> Result<(), Halt> {
-        let best = self.driver.strategy.best().clone();
-        self.driver.strategy = self.checkpoint.clone().moved_to(best);
+        let best = self.driver.planner.best().clone();
+        self.driver.planner = self.checkpoint.clone().moved_to(best);
         self.driver.history.forget_rechecks();
         self.driver.notify(Event::RigRecovered)
     }
@@ -302,9 +303,9 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         self.driver.history.add_rechecks(rechecks);
 
         let best = self.driver.history.latest().clone();
-        let restored = Rc::new(self.driver.strategy.best().restore(best.clone()));
-        self.driver.strategy = self.checkpoint.clone().moved_to(restored).without_blame();
-        self.checkpoint = self.driver.strategy.clone();
+        let restored = Rc::new(self.driver.planner.best().restore(best.clone()));
+        self.driver.planner = self.checkpoint.clone().moved_to(restored).without_blame();
+        self.checkpoint = self.driver.planner.clone();
         self.driver.notify(Event::Flaky { unreliable: &unreliable, best: &best })
     }
 
@@ -353,7 +354,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     /// A rig whose tests are slow, such as a phone, is also slow to come back.
     fn waits(&self) -> impl Iterator<Item = Duration> + use<> {
-        let usual = self.driver.jobs.tally.mean_time();
+        let usual = self.driver.jobs.counts.mean_time();
         let first = usual.clamp(Duration::from_millis(200), Duration::from_secs(10));
         (0..WAITS).map(move |doublings| first * (1 << doublings))
     }

@@ -8,17 +8,17 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::flakiness::Repeats;
-use super::{Job, Settings, Test, Validator, Verdict, waits_after_skips};
 use crate::error::AnyError;
+use crate::search::interface::{Job, Settings, Test, Validator, Verdict, waits_after_skips};
+use crate::search::sample::Repeats;
 
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Ticket(u64);
+pub struct JobId(u64);
 
 /// How a module is to be judged.
 #[derive(Clone, Copy)]
-pub struct Order<'env> {
+pub struct JobRequest<'env> {
     pub repeats: Repeats,
     /// Has the last word on an interesting module.
     pub validator: Option<&'env dyn Validator>,
@@ -26,28 +26,27 @@ pub struct Order<'env> {
 
 /// What a job has come to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum News {
+pub enum JobUpdate {
     Judged(Verdict),
     /// The test finds it interesting and has left its slot, and the validator is still at work.
-    Promising,
+    Validating,
 }
 
-struct Report {
-    ticket: Ticket,
-    news: std::thread::Result<Result<News, AnyError>>,
-    tally: Tally,
+struct JobMessage {
+    id: JobId,
+    update: std::thread::Result<Result<JobUpdate, AnyError>>,
+    counts: RunCounts,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct RunCounts {
     pub runs: u64,
     pub timeouts: u64,
-    pub rejected: u64,
     pub recalled: u64,
     time: Duration,
 }
 
-impl Tally {
+impl RunCounts {
     pub fn mean_time(&self) -> Duration {
         self.time.div_f64(self.runs.max(1) as f64)
     }
@@ -55,24 +54,28 @@ impl Tally {
     fn add(&mut self, other: Self) {
         self.runs += other.runs;
         self.timeouts += other.timeouts;
-        self.rejected += other.rejected;
         self.recalled += other.recalled;
         self.time += other.time;
     }
+}
+
+/// A job that has yet to be judged.
+struct OpenJob {
+    job: Arc<Job>,
+    holds_slot: bool,
 }
 
 pub struct Jobs<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     pub test: &'env dyn Test,
     settings: &'env Settings,
-    is_taken: Vec<bool>,
-    /// Each job that has yet to be judged, and whether it holds its slot.
-    open: FxHashMap<Ticket, (Arc<Job>, bool)>,
+    is_slot_taken: Vec<bool>,
+    open: FxHashMap<JobId, OpenJob>,
     started: u64,
-    sender: Sender<Report>,
-    receiver: Receiver<Report>,
+    sender: Sender<JobMessage>,
+    receiver: Receiver<JobMessage>,
     /// Of all the jobs that have ended.
-    pub tally: Tally,
+    pub counts: RunCounts,
 }
 
 impl<'scope, 'env> Jobs<'scope, 'env> {
@@ -82,70 +85,86 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         settings: &'env Settings,
     ) -> Self {
         let (sender, receiver) = channel();
-        let (is_taken, open) = (vec![false; settings.jobs.max(1)], FxHashMap::default());
-        let tally = Tally::default();
-        Self { scope, test, settings, is_taken, open, started: 0, sender, receiver, tally }
+        Self {
+            scope,
+            test,
+            settings,
+            is_slot_taken: vec![false; settings.jobs.max(1)],
+            open: FxHashMap::default(),
+            started: 0,
+            sender,
+            receiver,
+            counts: RunCounts::default(),
+        }
     }
 
     pub fn free_slot(&self) -> Option<usize> {
-        self.is_taken.iter().position(|&is_taken| !is_taken)
+        self.is_slot_taken.iter().position(|&is_taken| !is_taken)
     }
 
-    pub fn start(&mut self, slot: usize, module: Vec<u8>, order: Order<'env>) -> Ticket {
+    pub fn start(&mut self, slot: usize, module: Vec<u8>, request: JobRequest<'env>) -> JobId {
         self.started += 1;
-        let (ticket, job) = (Ticket(self.started), Arc::new(Job::in_slot(slot)));
-        self.is_taken[slot] = true;
-        self.open.insert(ticket, (job.clone(), true));
+        let id = JobId(self.started);
+        let job = Arc::new(Job::in_slot(slot));
+        self.is_slot_taken[slot] = true;
+        self.open.insert(id, OpenJob { job: job.clone(), holds_slot: true });
+
         let test = self.test;
         let sender = self.sender.clone();
         self.scope.spawn(move || {
             // Nobody listens once the search has failed.
-            let send = |news, tally| _ = sender.send(Report { ticket, news, tally });
-            let mut tally = Tally::default();
-            let news = catch_unwind(AssertUnwindSafe(|| {
-                let verdict = judge(test, &module, &job, order.repeats, &mut tally)?;
+            let send = |update, counts| _ = sender.send(JobMessage { id, update, counts });
+            let mut counts = RunCounts::default();
+
+            let update = catch_unwind(AssertUnwindSafe(|| {
+                let verdict = judge(test, &module, &job, request.repeats, &mut counts)?;
                 let is_wanted = verdict == Verdict::Interesting && !job.is_cancelled();
-                let Some(validator) = order.validator.filter(|_| is_wanted) else {
-                    return Ok(News::Judged(verdict));
+                let Some(validator) = request.validator.filter(|_| is_wanted) else {
+                    return Ok(JobUpdate::Judged(verdict));
                 };
-                send(Ok(Ok(News::Promising)), std::mem::take(&mut tally));
-                tally.rejected = validator.objection(&module)?.is_some().into();
-                Ok(News::Judged(if tally.rejected > 0 { Verdict::Boring } else { verdict }))
+
+                send(Ok(Ok(JobUpdate::Validating)), std::mem::take(&mut counts));
+                let is_valid = validator.objection(&module)?.is_none();
+                Ok(JobUpdate::Judged(if is_valid { verdict } else { Verdict::Boring }))
             }));
-            send(news, tally);
+            send(update, counts);
         });
-        ticket
+        id
     }
 
     /// The job's verdict is no longer needed. Its slot stays taken until it ends.
-    pub fn abandon(&self, ticket: Ticket) {
-        self.open
-            .get(&ticket)
-            .filter(|_| !self.settings.no_cancel)
-            .inspect(|(job, _)| job.cancel());
+    pub fn abandon(&self, id: JobId) {
+        if let Some(open) = self.open.get(&id).filter(|_| !self.settings.no_cancel) {
+            open.job.cancel();
+        }
     }
 
     pub fn cancel_all(&self) {
-        self.open.values().for_each(|(job, _)| job.cancel());
+        for open in self.open.values() {
+            open.job.cancel();
+        }
     }
 
     pub fn is_idle(&self) -> bool {
         self.open.is_empty()
     }
 
-    /// Waits this long at most for news, and passes it on unless its job was cancelled.
-    pub fn next(&mut self, patience: Duration) -> Result<Option<(Ticket, News)>, AnyError> {
-        let Ok(Report { ticket, news, tally }) = self.receiver.recv_timeout(patience) else {
+    /// Waits this long at most for an update, and passes it on unless its job was cancelled.
+    pub fn next(&mut self, patience: Duration) -> Result<Option<(JobId, JobUpdate)>, AnyError> {
+        let Ok(JobMessage { id, update, counts }) = self.receiver.recv_timeout(patience) else {
             return Ok(None);
         };
-        self.tally.add(tally);
-        let news = news.unwrap_or_else(|payload| resume_unwind(payload));
-        let Some((job, holds_slot)) = self.open.remove(&ticket) else { return Ok(None) };
-        self.is_taken[job.slot] &= !holds_slot;
-        if matches!(news, Ok(News::Promising)) {
-            self.open.insert(ticket, (job.clone(), false));
+        self.counts.add(counts);
+        let update = update.unwrap_or_else(|payload| resume_unwind(payload));
+
+        let Some(OpenJob { job, holds_slot }) = self.open.remove(&id) else { return Ok(None) };
+        if holds_slot {
+            self.is_slot_taken[job.slot] = false;
         }
-        Ok(if job.is_cancelled() { None } else { Some((ticket, news?)) })
+        if matches!(update, Ok(JobUpdate::Validating)) {
+            self.open.insert(id, OpenJob { job: job.clone(), holds_slot: false });
+        }
+        Ok(if job.is_cancelled() { None } else { Some((id, update?)) })
     }
 }
 
@@ -161,12 +180,12 @@ fn judge(
     module: &[u8],
     job: &Job,
     repeats: Repeats,
-    tally: &mut Tally,
+    counts: &mut RunCounts,
 ) -> Result<Verdict, AnyError> {
     let mut hits = 0;
     let mut misses_in_a_row = 0;
     loop {
-        let verdict = run_until_it_tells(test, module, job, tally)?;
+        let verdict = run_until_it_tells(test, module, job, counts)?;
         match verdict {
             Verdict::Skipped => return Ok(verdict),
             Verdict::Interesting => {
@@ -185,20 +204,20 @@ fn run_until_it_tells(
     test: &dyn Test,
     module: &[u8],
     job: &Job,
-    tally: &mut Tally,
+    counts: &mut RunCounts,
 ) -> Result<Verdict, AnyError> {
     if test.recalls(module) {
-        tally.recalled += 1;
+        counts.recalled += 1;
         return test.run(module, job);
     }
 
     let mut waits = waits_after_skips();
     loop {
         let start = Instant::now();
-        tally.runs += 1;
+        counts.runs += 1;
         let verdict = test.run(module, job)?;
-        tally.time += start.elapsed();
-        tally.timeouts += u64::from(verdict == Verdict::TimedOut);
+        counts.time += start.elapsed();
+        counts.timeouts += u64::from(verdict == Verdict::TimedOut);
 
         match waits.next() {
             Some(wait) if verdict == Verdict::Skipped && !job.is_cancelled() => {

@@ -6,28 +6,29 @@ use std::time::{Duration, Instant};
 use reducer_passes::candidate::Candidate;
 use reducer_passes::ir::Module;
 
-use super::flakiness::{Goal, Repeats, Sample};
 use super::history::History;
-use super::jobs::{Jobs, News, Order, Ticket};
-use super::speculation::{Node, State};
-use super::strategy::Strategy;
-use super::workshop::{Halt, Note, Workshop};
-use super::{
-    Clue, Ending, Event, LastSteps, Observer, PassStatistics, SearchError, Settings, Statistics,
-    Verdict,
+use super::jobs::{JobId, JobRequest, JobUpdate, Jobs};
+use super::speculation::{Branch, Frontier, Node, State};
+use crate::error::SearchError;
+use crate::search::choose::{Notice, Planner};
+use crate::search::context::{Context, Halt};
+use crate::search::interface::{
+    Clue, Ending, Event, LastSteps, Observer, PassStatistics, Settings, Statistics, Verdict,
 };
+use crate::search::sample::{Goal, Repeats, Sample};
+use crate::search::tuning::{WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
 
 /// How long a signal or the time limit may go unnoticed.
 const POLL: Duration = Duration::from_millis(20);
 
 pub struct Driver<'scope, 'env> {
     settings: &'env Settings,
-    workshop: &'env Workshop<'env>,
+    context: &'env Context<'env>,
     pub jobs: Jobs<'scope, 'env>,
     observer: &'scope mut dyn Observer,
     /// After the last committed verdict.
-    pub strategy: Strategy,
-    /// Grows from `strategy`.
+    pub planner: Planner,
+    /// Grows from `planner`.
     tree: Option<Box<Node>>,
     pub history: History,
     pub repeats: Repeats,
@@ -46,17 +47,18 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     pub fn new(
         input: Candidate,
         settings: &'env Settings,
-        workshop: &'env Workshop<'env>,
+        context: &'env Context<'env>,
         jobs: Jobs<'scope, 'env>,
         observer: &'scope mut dyn Observer,
     ) -> Self {
         let history = History::new(input.snapshot.module().clone());
-        let strategy = Strategy::new(Rc::new(input), settings);
+        let planner = Planner::new(Rc::new(input), settings);
         let blank = |name| PassStatistics { name, tests: 0, gains: 0, instructions_removed: 0 };
-        let passes = workshop.passes.iter().map(|pass| blank(pass.name)).collect();
+        let passes =
+            context.passes.indices().map(|pass| blank(context.passes[pass].name)).collect();
         Self {
             settings,
-            workshop,
+            context,
             jobs,
             observer,
             repeats: Repeats { retries: settings.retries.unwrap_or(1), confirm: settings.confirm },
@@ -64,7 +66,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             skipped: 0,
             clues: Vec::new(),
             is_replaying: false,
-            strategy,
+            planner,
             tree: None,
             history,
             statistics: Statistics { passes, ..Statistics::default() },
@@ -76,7 +78,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     pub fn wind_down(&mut self) {
         self.drop_tree();
         while !self.jobs.is_idle() {
-            if self.workshop.may_go_on().is_err() {
+            if self.context.may_go_on().is_err() {
                 self.jobs.cancel_all();
             }
             // No verdict matters any more, and so no failure does.
@@ -86,7 +88,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     pub fn accepts_empty_module(&self) -> bool {
-        let has_code = self.strategy.best().snapshot.code().next().is_some();
+        let has_code = self.planner.best().snapshot.code().next().is_some();
         !has_code && !self.has_seen_boring && !self.history.is_at_input()
     }
 
@@ -106,7 +108,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     /// Goes on from the best module as if it were the input.
     pub fn forget_verdicts(&mut self) {
         self.drop_tree();
-        self.strategy = self.strategy.afresh(self.settings);
+        self.planner = self.planner.restarted(self.settings.seed);
         self.last_steps = LastSteps::default();
     }
 
@@ -116,19 +118,19 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     /// Commits one verdict, unless there is nothing left to test.
     pub fn step(&mut self) -> Result<Option<Ending>, Halt> {
-        self.workshop.may_go_on()?;
+        self.context.may_go_on()?;
         if self.steps_left() == 0 {
             return Ok(Some(Ending::StepLimit));
         }
         let mut root = match self.tree.take() {
             Some(root) => root,
-            None => Box::new(Node::plan(self.strategy.clone(), self.workshop)?),
+            None => Box::new(Node::plan(self.planner.clone(), self.context)?),
         };
-        for note in std::mem::take(&mut root.notes) {
-            self.report(note)?;
+        for notice in std::mem::take(&mut root.notices) {
+            self.report(notice)?;
         }
         let Some(trial) = &root.trial else { return Ok(Some(Ending::Minimal)) };
-        self.is_replaying = self.jobs.test.recalls(&trial.candidate.snapshot.to_bytes());
+        self.is_replaying = self.jobs.test.recalls(&trial.proposal.candidate.snapshot.to_bytes());
         self.tree = Some(root);
         loop {
             if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
@@ -141,46 +143,63 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     /// Starts or plans the candidate that is likeliest to be needed; `false` if there is none.
     fn speculate(&mut self) -> Result<bool, Halt> {
         let depth = if self.is_replaying { 1 } else { self.steps_left() };
-        let Some(root) = &mut self.tree else { return Ok(false) };
-        let prospects = root.prospects(depth);
+        let Some(root) = &self.tree else { return Ok(false) };
+        let frontier = root.frontier(depth);
         let slot = self.jobs.free_slot();
-        // Preparing a candidate ahead of a free slot takes processor time from the other jobs.
-        let worth_preparing = if self.settings.jobs > 1 { 0.6 } else { 0.25 };
-        let to_plan = prospects.to_plan.filter(|&(chance, _)| {
-            prospects.nodes < 4 * (self.settings.jobs + 1)
-                && (slot.is_some() || chance >= worth_preparing && prospects.waiting < 2)
-        });
-        let to_beat = to_plan.as_ref().map_or(0.0, |(chance, _)| *chance);
-        if let (Some(slot), Some((chance, path))) = (slot, prospects.to_test)
-            && chance >= to_beat
-            && let Some(Node { trial: Some(trial), state, .. }) = root.descendant(&path)
-        {
-            let order = Order {
-                repeats: self.repeats,
-                validator: self.workshop.validator.filter(|_| trial.is_unvalidated),
-            };
-            let module = trial.candidate.snapshot.to_bytes();
-            *state = State::Running(self.jobs.start(slot, module, order));
-        } else if let Some((&verdict, path)) = to_plan.as_ref().and_then(|(_, p)| p.split_last())
-            && let Some(parent) = root.descendant(path)
-        {
-            let child = Node::plan(parent.after(self.workshop, verdict), self.workshop)?;
-            *parent.child(verdict) = Some(Box::new(child));
-        } else {
-            return Ok(false);
+
+        let to_plan =
+            frontier.to_plan.as_ref().filter(|branch| self.is_worth_planning(branch, &frontier));
+        let to_beat = to_plan.map_or(0.0, |branch| branch.chance);
+        let to_test = frontier.to_test.as_ref().filter(|branch| branch.chance >= to_beat);
+
+        match (slot.zip(to_test), to_plan) {
+            (Some((slot, branch)), _) => self.start_test(slot, branch),
+            (None, Some(branch)) => self.plan(branch)?,
+            (None, None) => return Ok(false),
         }
         Ok(true)
     }
 
-    /// Waits this long at most for news of a job, and files it.
-    fn collect(&mut self, patience: Duration) -> Result<Option<(Ticket, News)>, Halt> {
+    fn is_worth_planning(&self, branch: &Branch, frontier: &Frontier) -> bool {
+        let jobs = self.settings.jobs;
+        let least_chance =
+            if jobs > 1 { WORTH_PREPARING_AMONG_JOBS } else { WORTH_PREPARING_ALONE };
+        let is_worth_preparing = branch.chance >= least_chance && frontier.waiting < 2;
+
+        // Each node holds a module.
+        let has_room = frontier.nodes < 4 * (jobs + 1);
+        has_room && (self.jobs.free_slot().is_some() || is_worth_preparing)
+    }
+
+    fn start_test(&mut self, slot: usize, branch: &Branch) {
+        let node = self.tree.as_mut().and_then(|root| root.descendant(&branch.path));
+        let Some(Node { trial: Some(trial), state, .. }) = node else { return };
+
+        let validator = self.context.validator.filter(|_| trial.is_unvalidated);
+        let request = JobRequest { repeats: self.repeats, validator };
+        let module = trial.proposal.candidate.snapshot.to_bytes();
+        *state = State::Running(self.jobs.start(slot, module, request));
+    }
+
+    fn plan(&mut self, branch: &Branch) -> Result<(), Halt> {
+        if let Some((&verdict, path)) = branch.path.split_last()
+            && let Some(parent) = self.tree.as_mut().and_then(|root| root.descendant(path))
+        {
+            let child = Node::plan(parent.after(self.context, verdict), self.context)?;
+            *parent.child(verdict) = Some(Box::new(child));
+        }
+        Ok(())
+    }
+
+    /// Waits this long at most for an update of a job, and files it.
+    fn collect(&mut self, patience: Duration) -> Result<Option<(JobId, JobUpdate)>, Halt> {
         let ended = self.jobs.next(patience);
         // A test that a signal has ended says nothing about its candidate.
-        self.workshop.may_go_on()?;
-        let Some((ticket, news)) = ended? else { return Ok(None) };
-        let ruled_out = self.tree.as_mut().and_then(|root| root.record(ticket, news));
+        self.context.may_go_on()?;
+        let Some((id, update)) = ended? else { return Ok(None) };
+        let ruled_out = self.tree.as_mut().and_then(|root| root.record(id, update));
         self.abandon(ruled_out);
-        Ok(Some((ticket, news)))
+        Ok(Some((id, update)))
     }
 
     /// Runs the test on a module until the goal is settled; `None` if it cannot tell. This is no step.
@@ -193,27 +212,27 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         while let Some(so_far) = sample.filter(|&so_far| !goal.is_settled_by(so_far)) {
             let is_needed = so_far.hits + (running.len() as u32) < goal.hits;
             if let Some(slot) = self.jobs.free_slot().filter(|_| is_needed) {
-                let order = Order { repeats: Repeats::ONCE, validator: None };
-                running.push(self.jobs.start(slot, module.clone(), order));
+                let request = JobRequest { repeats: Repeats::ONCE, validator: None };
+                running.push(self.jobs.start(slot, module.clone(), request));
                 continue;
             }
 
-            let news = if self.is_replaying { self.collect(POLL)? } else { self.work()? };
-            if let Some((ticket, News::Judged(verdict))) = news
-                && running.contains(&ticket)
+            let update = if self.is_replaying { self.collect(POLL)? } else { self.work()? };
+            if let Some((id, JobUpdate::Judged(verdict))) = update
+                && running.contains(&id)
             {
-                running.retain(|&other| other != ticket);
+                running.retain(|&other| other != id);
                 let run = Sample { hits: (verdict == Verdict::Interesting).into(), runs: 1 };
                 sample = (verdict != Verdict::Skipped).then(|| so_far.plus(run));
             }
         }
 
-        running.into_iter().for_each(|ticket| self.jobs.abandon(ticket));
+        running.into_iter().for_each(|id| self.jobs.abandon(id));
         Ok(sample)
     }
 
-    /// Does one piece of speculation, or else waits a moment. Returns any news of a job.
-    fn work(&mut self) -> Result<Option<(Ticket, News)>, Halt> {
+    /// Does one piece of speculation, or else waits a moment. Returns any update.
+    fn work(&mut self) -> Result<Option<(JobId, JobUpdate)>, Halt> {
         let patience = if self.speculate()? { Duration::ZERO } else { POLL };
         self.collect(patience)
     }
@@ -237,17 +256,15 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     fn abandon(&self, branch: Option<Box<Node>>) {
-        branch.iter().flat_map(|node| node.running()).for_each(|ticket| self.jobs.abandon(ticket));
+        branch.iter().flat_map(|node| node.running_jobs()).for_each(|id| self.jobs.abandon(id));
     }
 
     fn commit(&mut self, verdict: Verdict) -> Result<(), Halt> {
         let Some(mut root) = self.tree.take() else { return Ok(()) };
         let is_interesting = verdict == Verdict::Interesting;
         self.tree = root.child(is_interesting).take();
-        self.strategy = root.after(self.workshop, is_interesting);
+        self.planner = root.after(self.context, is_interesting);
         let Some(trial) = &root.trial else { return Ok(()) };
-        let candidate = trial.candidate.snapshot.module();
-        let is_gain = Rc::ptr_eq(self.strategy.best(), &trial.candidate);
 
         self.has_seen_boring |= !is_interesting;
         self.statistics.steps += 1;
@@ -258,37 +275,45 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             _ => {}
         }
 
-        let record = &mut self.statistics.passes[trial.chief_pass()];
-        let pass = record.name;
-        record.tests += 1;
+        let proposal = &trial.proposal;
+        let candidate = proposal.candidate.snapshot.module();
+        let figures = &mut self.statistics.passes[proposal.chief_pass().get()];
+        let pass = figures.name;
+        figures.tests += 1;
+
+        // During a detour, an interesting candidate need not be the best.
+        let is_gain = Rc::ptr_eq(self.planner.best(), &proposal.candidate);
         if is_gain {
-            record.gains += 1;
-            let before = self.history.latest().instruction_count();
-            record.instructions_removed += (before - candidate.instruction_count()) as u64;
-            if candidate.instruction_count() < before {
+            let removed = self.history.latest().instruction_count() - candidate.instruction_count();
+            figures.gains += 1;
+            figures.instructions_removed += removed as u64;
+            if removed > 0 {
                 self.last_steps = LastSteps::default();
             }
             self.history.push(candidate.clone());
         }
-        self.notify(Event::Step { pass, edits: trial.moves.len(), candidate, verdict })?;
+
+        let edits = proposal.moves.len();
+        self.notify(Event::Step { pass, edits, candidate, forecast: trial.forecast, verdict })?;
         if is_gain {
             self.notify(Event::Gain { pass, best: candidate })?;
         }
         Ok(())
     }
 
-    fn report(&mut self, note: Note) -> Result<(), Halt> {
-        let passes = &self.workshop.passes;
-        match note {
-            Note::ValidatorRequired => self.notify(Event::ValidatorRequired),
-            Note::ValidatorRejected { pass, reason } if self.settings.fail_on_validation_error => {
+    fn report(&mut self, notice: Notice) -> Result<(), Halt> {
+        let passes = &self.context.passes;
+        match notice {
+            Notice::ValidatorRequired => self.notify(Event::ValidatorRequired),
+            Notice::ValidatorRejected { pass, reason }
+                if self.settings.fail_on_validation_error =>
+            {
                 Err(Halt::Failed(SearchError::InvalidCandidate { pass: passes[pass].name, reason }))
             }
-            Note::ValidatorRejected { pass, reason } => {
-                self.statistics.rejected_by_validator += 1;
+            Notice::ValidatorRejected { pass, reason } => {
                 self.notify(Event::ValidatorRejected { pass: passes[pass].name, reason: &reason })
             }
-            Note::PassPanicked { pass, message } => {
+            Notice::PassPanicked { pass, message } => {
                 self.notify(Event::PassPanicked { pass: passes[pass].name, message: &message })
             }
         }
@@ -300,9 +325,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     fn count_tests(&mut self) {
-        self.statistics.tests = self.jobs.tally.runs;
-        self.statistics.rejected_by_validator += std::mem::take(&mut self.jobs.tally.rejected);
-        self.statistics.recalled = self.jobs.tally.recalled;
-        self.statistics.timeouts = self.jobs.tally.timeouts;
+        self.statistics.tests = self.jobs.counts.runs;
+        self.statistics.recalled = self.jobs.counts.recalled;
+        self.statistics.timeouts = self.jobs.counts.timeouts;
     }
 }

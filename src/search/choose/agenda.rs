@@ -1,0 +1,206 @@
+//! The order in which moves are taken, and how many go into one candidate.
+//!
+//! A test tells most when it could go either way. So a candidate takes moves, pass after pass,
+//! until their risks add up to even odds.
+
+use reducer_passes::analysis::Snapshot;
+use reducer_passes::edit::{Edit, Opportunity};
+use reducer_passes::passes::Property;
+use rustc_hash::FxHashMap;
+
+use super::draft::{Draft, Extension};
+use super::evidence::Evidence;
+use super::moves::{Move, MoveId, by_pass, chance_of, total_risk};
+use crate::search::context::{Halt, PassIndex, PassList};
+use crate::search::tuning::{CHANCE_OF_GROWTH, LEFTOVER_BUDGET, MOST_CHUNKS, RISK_BUDGET};
+
+/// Every pass's moves of one tier are used up before any of the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    Untried,
+    /// Of a pass that keeps failing, which must not starve the others.
+    BackedOff,
+    /// Late, since each hang costs a timeout and may reset a GPU.
+    MayHang,
+    /// Starts a detour.
+    Grows,
+    /// Failed in an earlier round.
+    Retry,
+    /// Any later gain would undo it.
+    Renumber,
+}
+
+impl Tier {
+    fn next(self) -> Option<Self> {
+        use Tier::*;
+        [BackedOff, MayHang, Grows, Retry, Renumber].into_iter().find(|&tier| tier > self)
+    }
+}
+
+/// One pass's moves of one tier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stage {
+    pub tier: Tier,
+    pass: PassIndex,
+}
+
+impl Stage {
+    pub fn first(passes: &PassList) -> Option<Self> {
+        Some(Self { tier: Tier::Untried, pass: passes.indices().next()? })
+    }
+
+    pub fn next(self, passes: &PassList) -> Option<Self> {
+        match passes.after(self.pass) {
+            Some(pass) => Some(Self { pass, ..self }),
+            None => Some(Self { tier: self.tier.next()?, ..Self::first(passes)? }),
+        }
+    }
+}
+
+/// How many moves a candidate takes.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    Singly,
+    /// Up to the risk budget, times this.
+    Chunked(f32),
+}
+
+pub struct Agenda<'a> {
+    pub passes: &'a PassList,
+    pub evidence: &'a Evidence,
+    pub round: u32,
+    /// Nothing has gained in this round, so it may be the last.
+    pub may_renumber: bool,
+}
+
+impl Agenda<'_> {
+    /// Takes what the stage offers, if anything, and adds what else fits. Returns the chance that
+    /// the draft keeps the bug.
+    pub fn gather(&self, draft: &mut Draft<'_>, stage: Stage, pace: Pace) -> Result<f32, Halt> {
+        // A retry nearly always fails again, unless the last ones have not.
+        let do_retries_gain = stage.tier == Tier::Retry && self.evidence.retries_gained > 1;
+        match pace {
+            Pace::Chunked(scale) if stage.tier < Tier::Grows || do_retries_gain => {
+                self.fill(draft, stage, RISK_BUDGET * scale)?;
+                Ok(chance_of(draft.moves()))
+            }
+            _ => {
+                self.extend(draft, stage, 0.0)?;
+                Ok(match stage.tier {
+                    Tier::Retry => 0.0,
+                    Tier::Grows => CHANCE_OF_GROWTH,
+                    _ => chance_of(draft.moves()),
+                })
+            }
+        }
+    }
+
+    fn fill(&self, draft: &mut Draft<'_>, first: Stage, budget: f32) -> Result<(), Halt> {
+        let mut extension = self.extend(draft, first, budget)?;
+        for _ in 1..MOST_CHUNKS {
+            if extension != Extension::Added {
+                break;
+            }
+            extension = self.extend_from_the_top(draft, first.tier, budget)?;
+        }
+
+        if extension == Extension::Full && !draft.grows() {
+            self.remove_leftovers(draft)?;
+        }
+        Ok(())
+    }
+
+    /// Each chunk may have freed something for an earlier pass.
+    fn extend_from_the_top(
+        &self,
+        draft: &mut Draft<'_>,
+        last_tier: Tier,
+        budget: f32,
+    ) -> Result<Extension, Halt> {
+        let stages =
+            std::iter::successors(Stage::first(self.passes), |stage| stage.next(self.passes));
+        for stage in stages.take_while(|stage| stage.tier <= last_tier) {
+            match self.extend(draft, stage, budget)? {
+                Extension::Exhausted => {}
+                extension => return Ok(extension),
+            }
+        }
+        Ok(Extension::Exhausted)
+    }
+
+    fn extend(&self, draft: &mut Draft<'_>, stage: Stage, budget: f32) -> Result<Extension, Halt> {
+        let filter = |snapshot: &Snapshot, opportunity: &Opportunity, planned: Move| {
+            if self.tier_of(snapshot, opportunity, planned.id) != Some(stage.tier) {
+                return None;
+            }
+
+            let risk = match stage.tier {
+                // Too much to share a candidate.
+                _ if opportunity.grows => 4.0 * RISK_BUDGET,
+                Tier::Retry => 1.0 / (1.0 + self.evidence.retries_gained as f32),
+                _ => planned.risk,
+            };
+            Some(Move { risk, ..planned })
+        };
+        draft.extend(stage.pass, &filter, budget)
+    }
+
+    /// What the draft's moves have left unused is nearly safe to remove, so it rides along.
+    fn remove_leftovers(&self, draft: &mut Draft<'_>) -> Result<(), Halt> {
+        let budget = total_risk(draft.moves()) + LEFTOVER_BUDGET;
+        let filter = |snapshot: &Snapshot, opportunity: &Opportunity, planned: Move| {
+            let is_leftover = opportunity.keeps_values && opportunity.is_removal();
+            let is_untried = self.tier_of(snapshot, opportunity, planned.id) == Some(Tier::Untried);
+            (is_leftover && is_untried).then_some(planned)
+        };
+
+        for pass in self.passes.indices() {
+            if self.passes[pass].has(Property::FindsLeftovers) {
+                draft.extend(pass, &filter, budget)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` for a move that has no place in this round.
+    fn tier_of(&self, snapshot: &Snapshot, opportunity: &Opportunity, id: MoveId) -> Option<Tier> {
+        if let Some(&failed_in) = self.evidence.failed.get(&id) {
+            (failed_in < self.round).then_some(Tier::Retry)
+        } else if opportunity.edits == [Edit::Renumber] {
+            self.may_renumber.then_some(Tier::Renumber)
+        } else if opportunity.grows && !self.passes[id.pass].has(Property::EnablesOthers) {
+            Some(Tier::Grows)
+        } else if opportunity.may_hang(snapshot) {
+            Some(Tier::MayHang)
+        } else if self.evidence.is_backed_off(id.pass) {
+            Some(Tier::BackedOff)
+        } else {
+            Some(Tier::Untried)
+        }
+    }
+}
+
+/// Finds these moves again, in the draft's module, and takes them.
+pub fn retake(draft: &mut Draft<'_>, moves: &[Move]) -> Result<(), Halt> {
+    for of_one_pass in by_pass(moves) {
+        let pass = of_one_pass[0].id.pass;
+        let mut wanted: FxHashMap<_, _> =
+            of_one_pass.iter().map(|&planned| (planned.id, planned)).collect();
+
+        // A move may be offered only once another of the same pass has been made.
+        for _ in 0..MOST_CHUNKS {
+            let taken_before = draft.moves().len();
+            let filter =
+                |_: &Snapshot, _: &Opportunity, found: Move| wanted.get(&found.id).copied();
+            let extension = draft.extend(pass, &filter, f32::INFINITY)?;
+
+            for taken in &draft.moves()[taken_before..] {
+                wanted.remove(&taken.id);
+            }
+            if extension != Extension::Added || wanted.is_empty() {
+                break;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! Runs the tests that `choose` asks for.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `jobs` | run tests on threads, one to a slot |
+//! | `speculation` | a tree of the candidates that may be needed next, to keep several jobs busy |
+//! | `history`, `driver` | commit verdicts in the order that one job would give |
+//! | `supervisor` | recheck the best module, and tell a flaky bug from a broken rig |
+
+mod driver;
+mod history;
+mod jobs;
+mod speculation;
+mod supervisor;
+
+use reducer_passes::candidate::Candidate;
+
+use super::context::Context;
+use super::interface::{Observer, Outcome, Settings, Test};
+use crate::error::SearchError;
+
+pub fn search(
+    input: Candidate,
+    settings: &Settings,
+    context: &Context<'_>,
+    test: &dyn Test,
+    observer: &mut dyn Observer,
+) -> Result<Outcome, SearchError> {
+    std::thread::scope(|scope| {
+        let jobs = jobs::Jobs::new(scope, test, settings);
+        let driver = driver::Driver::new(input, settings, context, jobs, observer);
+        supervisor::Supervisor::new(driver, settings).run()
+    })
+}

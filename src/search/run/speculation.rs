@@ -1,0 +1,147 @@
+//! The tree of candidates that may be needed next: one branch for each verdict still unknown.
+
+use super::jobs::{JobId, JobUpdate};
+use crate::search::choose::{Notice, Planner, Trial};
+use crate::search::context::{Context, Halt};
+use crate::search::interface::Verdict;
+
+pub struct Node {
+    /// As it is after planning `trial`.
+    planner: Planner,
+    /// `None` where the search ends.
+    pub trial: Option<Trial>,
+    pub notices: Vec<Notice>,
+    pub state: State,
+    /// What follows a boring verdict, and an interesting one.
+    children: [Option<Box<Node>>; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Waiting,
+    Running(JobId),
+    Judged(Verdict),
+}
+
+/// A place in the tree, and the chance that the search comes to it.
+#[derive(Clone)]
+pub struct Branch {
+    /// The verdicts, `true` for interesting, that lead there from the root.
+    pub path: Vec<bool>,
+    pub chance: f32,
+}
+
+/// The work that is likeliest to be of use.
+#[derive(Default)]
+pub struct Frontier {
+    /// A node that is ready to be tested.
+    pub to_test: Option<Branch>,
+    /// A node that does not exist yet.
+    pub to_plan: Option<Branch>,
+    pub waiting: usize,
+    pub nodes: usize,
+}
+
+impl Branch {
+    fn offer_as(&self, likeliest: &mut Option<Self>) {
+        if likeliest.as_ref().is_none_or(|to_beat| self.chance > to_beat.chance) {
+            *likeliest = Some(self.clone());
+        }
+    }
+}
+
+impl Node {
+    pub fn plan(mut planner: Planner, context: &Context<'_>) -> Result<Self, Halt> {
+        let mut notices = Vec::new();
+        let trial = planner.plan(context, &mut notices)?;
+        Ok(Self { planner, trial, notices, state: State::Waiting, children: [None, None] })
+    }
+
+    /// The planner as it would be after this verdict.
+    pub fn after(&self, context: &Context<'_>, is_interesting: bool) -> Planner {
+        let mut planner = self.planner.clone();
+        if let Some(trial) = &self.trial {
+            planner.learn(context, trial, is_interesting);
+        }
+        planner
+    }
+
+    pub fn child(&mut self, is_interesting: bool) -> &mut Option<Box<Self>> {
+        &mut self.children[usize::from(is_interesting)]
+    }
+
+    pub fn descendant(&mut self, path: &[bool]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |node, &verdict| node.child(verdict).as_deref_mut())
+    }
+
+    /// Looks no further than `depth` steps ahead.
+    pub fn frontier(&self, depth: u64) -> Frontier {
+        let mut frontier = Frontier::default();
+        let mut pending = vec![(Some(self), Branch { path: Vec::new(), chance: 1.0 })];
+        while let Some((node, branch)) = pending.pop() {
+            let Some(node) = node else {
+                branch.offer_as(&mut frontier.to_plan);
+                continue;
+            };
+            let Some(trial) = &node.trial else { continue };
+
+            frontier.nodes += 1;
+            if node.state == State::Waiting {
+                frontier.waiting += 1;
+                branch.offer_as(&mut frontier.to_test);
+            }
+
+            let interesting = match node.state {
+                State::Judged(verdict) => f32::from(verdict == Verdict::Interesting),
+                State::Running(_) | State::Waiting => trial.forecast,
+            };
+            for (verdict, chance) in [(false, 1.0 - interesting), (true, interesting)] {
+                if chance > 0.0 && branch.path.len() as u64 + 1 < depth {
+                    let path = [&branch.path[..], &[verdict]].concat();
+                    let child = node.children[usize::from(verdict)].as_deref();
+                    pending.push((child, Branch { path, chance: branch.chance * chance }));
+                }
+            }
+        }
+        frontier
+    }
+
+    /// Files the update of a job, and returns the branch that it rules out.
+    pub fn record(&mut self, job: JobId, update: JobUpdate) -> Option<Box<Self>> {
+        let mut pending = vec![self];
+        while let Some(node) = pending.pop() {
+            if node.state == State::Running(job) {
+                return node.settle(update);
+            }
+            pending.extend(node.children.iter_mut().flatten().map(Box::as_mut));
+        }
+        None
+    }
+
+    fn settle(&mut self, update: JobUpdate) -> Option<Box<Self>> {
+        let is_interesting = match update {
+            JobUpdate::Judged(verdict) => {
+                self.state = State::Judged(verdict);
+                verdict == Verdict::Interesting
+            }
+            // The validator hardly ever objects.
+            JobUpdate::Validating => {
+                self.trial.as_mut()?.forecast = 1.0;
+                true
+            }
+        };
+        self.child(!is_interesting).take()
+    }
+
+    pub fn running_jobs(&self) -> Vec<JobId> {
+        let mut jobs = Vec::new();
+        let mut pending = vec![self];
+        while let Some(node) = pending.pop() {
+            if let State::Running(job) = node.state {
+                jobs.push(job);
+            }
+            pending.extend(node.children.iter().flatten().map(Box::as_ref));
+        }
+        jobs
+    }
+}

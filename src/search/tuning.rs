@@ -1,0 +1,77 @@
+//! The constants that were fitted to benchmarks. They change how many tests a search takes, and
+//! never what it may accept.
+//!
+//! `bench/refit.py` rewrites each one that names its objective and its range. The risks of single
+//! opportunities belong to the passes, and stand in their table.
+
+/// The risk that one candidate takes on. At ln 2, it is as likely as not to keep the bug.
+/// Fit: tests, 0.4 to 1.2.
+pub const RISK_BUDGET: f32 = std::f32::consts::LN_2;
+
+/// The risk that a full candidate may add, to remove what its other moves have left unused.
+/// Fit: tests, 0.05 to 0.5.
+pub const LEFTOVER_BUDGET: f32 = 0.2;
+
+/// A pass's stated risks count for this many failures, against those that it has in this run.
+/// Fit: tests, 0.3 to 3.
+pub const PRIOR_WEIGHT: f32 = 1.0;
+
+/// The same, for a pass that has failed more often than it said. One called safe soon loses that name.
+/// Fit: tests, 0.1 to 1.5.
+pub const REFUTED_PRIOR_WEIGHT: f32 = 0.5;
+
+/// What is left of a pass's record at each failure, so that early successes fade.
+/// Fit: tests, 0.5 to 1.
+pub const RECORD_DECAY: f32 = 0.8;
+
+/// After this many recent failures, a pass waits until the others are done.
+/// Fit: tests, 2 to 12.
+pub const FAILURES_TO_BACK_OFF: f32 = 6.0;
+
+/// How much of a recent failure each successful move cancels.
+/// Fit: tests, 0.05 to 1.
+pub const SUCCESS_CREDIT: f32 = 0.25;
+
+/// How many candidates a move that grows the module is given to pay off.
+pub const LONGEST_DETOUR: u32 = 40;
+
+/// With fewer refused moves than this, they are tried again before the costly tiers.
+pub const FEW_REFUSALS: usize = 200;
+
+/// Keeps the cost of one candidate linear in the module.
+pub const MOST_CHUNKS: usize = 48;
+
+/// A pass may spend this many attempts times instructions on one chunk before the others get a turn.
+pub const EFFORT_FOR_A_CHUNK: usize = 200_000;
+pub const FEWEST_ATTEMPTS: usize = 24;
+
+// The rest only guide speculation.
+
+/// Over a whole reduction, candidates fail this much more readily than their risks say.
+/// Fit: forecast, 1 to 4.
+pub const RISK_OVERRUN: f32 = 2.0;
+
+/// The chance that a move which grows the module keeps the bug.
+/// Fit: forecast, 0.3 to 0.97.
+pub const CHANCE_OF_GROWTH: f32 = 0.8;
+
+/// The forecast is a logistic model, and this is its intercept.
+/// Fit: forecast, -1 to 3.
+pub const FORECAST_BIAS: f32 = 1.0;
+
+/// The weight of the log-odds that the risks give.
+/// Fit: forecast, 0.1 to 1.5.
+pub const FORECAST_PRIOR: f32 = 0.75;
+
+/// The weight of a candidate's resemblance to an earlier failure.
+/// Fit: forecast, 0 to 4.
+pub const FORECAST_RESEMBLANCE: f32 = 1.0;
+
+/// The weight of the square of that.
+/// Fit: forecast, 0 to 4.
+pub const FORECAST_RESEMBLANCE_SQUARED: f32 = 1.7;
+
+/// How likely a candidate must be needed for it to be made before a slot is free. With several
+/// jobs, making it takes processor time from them.
+pub const WORTH_PREPARING_ALONE: f32 = 0.25;
+pub const WORTH_PREPARING_AMONG_JOBS: f32 = 0.6;
