@@ -64,7 +64,11 @@ def prepare(case: Case, folder: Path) -> None:
     commands += [["spirv-opt", "-O", "in.spv", "-o", "in.spv"]] if case.optimised else []
     for command in commands:
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    (folder / "test.sh").write_text(TEST.format(needs=" ".join(case.needs)))
+    write_test(case.needs, folder)
+
+
+def write_test(needs: list[str], folder: Path) -> None:
+    (folder / "test.sh").write_text(TEST.format(needs=" ".join(needs)))
     (folder / "test.sh").chmod(0o755)
 
 

@@ -17,7 +17,6 @@ use std::rc::Rc;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use reducer_passes::candidate::Candidate;
-use reducer_passes::ir::opcodes;
 use reducer_passes::passes::Property;
 use rustc_hash::FxHashSet;
 
@@ -74,7 +73,8 @@ pub struct Strategy {
     detour: Option<Rc<Detour>>,
     evidence: Evidence,
     refusal_age: RefusalAge,
-    /// Until the first gain, moves are taken one at a time.
+    /// Until the first gain, moves are taken one at a time. That is what the last round has tried on
+    /// a result, so reducing it again changes nothing.
     is_opening: bool,
     /// Varies the size of chunks, for a seed other than 0.
     jitter: Option<Xoshiro256PlusPlus>,
@@ -84,7 +84,6 @@ pub struct Strategy {
 impl Strategy {
     pub fn new(input: Rc<Candidate>, seed: u64) -> Self {
         let size = input.snapshot.instruction_count();
-        let names = input.snapshot.globals().filter(|global| opcodes::is_name(global.op)).count();
         Self {
             current: input,
             phase: Phase::Gathering,
@@ -92,7 +91,7 @@ impl Strategy {
             detour: None,
             evidence: Evidence::default(),
             refusal_age: RefusalAge { has_module_changed: false, size_when_cleared: size },
-            is_opening: size <= 300 && names <= 3,
+            is_opening: true,
             jitter: (seed != 0).then(|| Xoshiro256PlusPlus::seed_from_u64(seed)),
             has_lost_bug_to_cosmetics: false,
         }
