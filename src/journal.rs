@@ -4,7 +4,7 @@
 //! each verdict taken from here until they run out. The file has a line of JSON for the header, and
 //! one for each run of the test.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -55,10 +55,17 @@ pub struct Entry {
     pub is_input: bool,
 }
 
+/// Written before a result replaces the input, to tell that from a new input in its place.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    saved: Digest,
+}
+
 /// The journal of an earlier run.
 pub struct Earlier {
     pub header: Header,
     entries: Vec<Entry>,
+    saved: Vec<Saved>,
 }
 
 pub struct Journal {
@@ -110,8 +117,15 @@ impl Earlier {
         let header = serde_json::from_value(header).map_err(damaged)?;
 
         // A torn line costs only its own verdict.
-        let entries = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-        Ok(Some(Self { header, entries }))
+        let entries = lines.clone().filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let saved = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        Ok(Some(Self { header, entries, saved }))
+    }
+
+    /// Whether a reduction in place has left this in its input's place.
+    pub fn has_saved(&self, file: &[u8]) -> bool {
+        let digest = Digest::of(file);
+        self.saved.iter().any(|record| record.saved == digest)
     }
 
     /// Why these verdicts do not answer this question, if they do not.
@@ -139,7 +153,19 @@ impl Earlier {
             // Whatever killed us may have killed the last test first.
             self.entries.pop();
         }
-        self.entries
+
+        // A skip is no verdict. It is retraced only where a gain came after it, and depends on it.
+        let mut accepted = HashSet::new();
+        let mut is_gain = |entry: &Entry| {
+            entry.verdict == Verdict::Interesting && accepted.insert(entry.candidate.clone())
+        };
+        let gains =
+            self.entries.iter().enumerate().filter(|(_, entry)| !entry.is_input && is_gain(entry));
+        let after_last_gain = gains.last().map_or(0, |(at, _)| at + 1);
+
+        let mut tail = self.entries.split_off(after_last_gain);
+        tail.retain(|entry| entry.verdict != Verdict::Skipped);
+        self.entries.into_iter().chain(tail).collect()
     }
 }
 
@@ -147,6 +173,10 @@ impl Journal {
     /// Replaces the file with one that has this header, and the earlier verdicts.
     pub fn start(path: &Path, header: &Header, earlier: Option<Earlier>) -> Result<Self, AnyError> {
         let mut contents = line_for(header)?;
+        for saved in earlier.iter().flat_map(|earlier| &earlier.saved) {
+            contents.extend(line_for(saved)?);
+        }
+
         let mut unused = HashMap::<_, VecDeque<_>>::new();
         for entry in earlier.map(Earlier::trusted_entries).unwrap_or_default() {
             contents.extend(line_for(&entry)?);
@@ -184,7 +214,15 @@ impl Journal {
     }
 
     pub fn record(&self, entry: &Entry) -> Result<(), AnyError> {
-        let line = line_for(entry)?;
+        self.append(entry)
+    }
+
+    pub fn record_saved(&self, file: &[u8]) -> Result<(), AnyError> {
+        self.append(&Saved { saved: Digest::of(file) })
+    }
+
+    fn append(&self, record: &impl Serialize) -> Result<(), AnyError> {
+        let line = line_for(record)?;
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.write_all(&line).map_err(WriteError::at(&self.path))?;
         // A full channel means that a flush is due anyway.

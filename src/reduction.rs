@@ -75,7 +75,7 @@ impl Test for Reduction<'_> {
         }
 
         let verdict = self.oracle.judge(self.input, module, job)?;
-        if verdict != Verdict::Skipped && !job.is_cancelled() {
+        if !job.is_cancelled() {
             journal.record(&Entry { candidate, verdict, is_input: module == self.input_module })?;
         }
         Ok(verdict)

@@ -2,12 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use reducer_passes::ir::Module;
 
 use super::args::ReduceArgs;
 use crate::error::AnyError;
 use crate::formats::{self, Format, Input, LoadOptions};
+use crate::journal::Journal;
 use crate::report::Size;
 use crate::sys::files::{self, WriteError, write_atomically};
 
@@ -22,6 +24,7 @@ pub struct Destination {
     earlier: Option<Size>,
     holds_result: bool,
     history: Option<History>,
+    journal: Option<Arc<Journal>>,
 }
 
 struct History {
@@ -50,6 +53,7 @@ impl Destination {
             earlier: None,
             holds_result: false,
             history: None,
+            journal: None,
         };
         destination.encode(input, &input.module, format)?;
 
@@ -97,6 +101,10 @@ impl Destination {
         self.replaces_input
     }
 
+    pub fn record_saves_in(&mut self, journal: Arc<Journal>) {
+        self.journal = Some(journal);
+    }
+
     /// From now on a result is saved only once it is as small as what OUT holds.
     pub fn keep_until_beaten(&mut self) {
         let shader = self.shader.as_deref().filter(|_| self.format == Format::Amber);
@@ -114,6 +122,13 @@ impl Destination {
         self.earlier = None;
     }
 
+    /// Where this run ends on a larger result than the earlier one, copies that and says where to.
+    pub fn keep_earlier_if_smaller(&self, total: Size) -> Result<Option<PathBuf>, WriteError> {
+        let is_smaller =
+            self.earlier.is_some_and(|earlier| earlier.instructions < total.instructions);
+        is_smaller.then(|| files::keep_original(&self.path)).transpose()
+    }
+
     /// `total` is the size of all the file's modules. Returns whether the result is news.
     pub fn save(&mut self, input: &Input, best: &Module, total: Size) -> Result<bool, AnyError> {
         let order = |size: Size| (size.instructions, size.bytes);
@@ -122,6 +137,9 @@ impl Destination {
         }
 
         let contents = self.encode(input, best, self.format)?;
+        if let Some(journal) = &self.journal {
+            journal.record_saved(&contents)?;
+        }
         if files::is_stream(&self.path) {
             self.held_back = Some(contents);
         } else {

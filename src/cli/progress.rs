@@ -89,6 +89,12 @@ impl Progress {
 
         let is_final = !outcome.ending.is_cut_short() && input.later_modules().next().is_none();
         if is_final {
+            if let Some(copy) = self.destination.keep_earlier_if_smaller(self.report.after)? {
+                self.console.warn(format_args!(
+                    "the stopped run had a smaller result, which is kept as {}",
+                    copy.display()
+                ));
+            }
             self.destination.give_up_earlier();
         }
         self.save(input, &outcome.best).map(drop)

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
@@ -172,7 +172,7 @@ struct Run<'a> {
     args: &'a ReduceArgs,
     path: &'a Path,
     oracle: Oracle,
-    journal: Option<Journal>,
+    journal: Option<Arc<Journal>>,
     /// Shared with the thread that ends a run which is slow to obey a signal.
     progress: Mutex<Progress>,
 }
@@ -188,7 +188,7 @@ impl Run<'_> {
         self.progress().save_input(&input)?;
         loop {
             let settings = self.begin_search(&input, &validation, limits);
-            let reduction = Reduction::new(&input, &self.oracle, self.journal.as_ref());
+            let reduction = Reduction::new(&input, &self.oracle, self.journal.as_deref());
             let outcome = reduction.run(
                 &validation,
                 &settings,

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::args::ReduceArgs;
 use super::console::Console;
@@ -30,6 +31,9 @@ pub fn source(args: &ReduceArgs, input: &Path) -> PathBuf {
     let in_place =
         args.output.as_deref().filter(|output| args.resume && files::is_same_file(output, input));
     let earlier = in_place.and_then(|output| Earlier::read(&journal_path(output)).ok()?);
+    // The file may have been replaced by a new input since.
+    let earlier =
+        earlier.filter(|earlier| fs::read(input).is_ok_and(|file| earlier.has_saved(&file)));
     earlier.and_then(|earlier| earlier.header.original).unwrap_or_else(|| input.into())
 }
 
@@ -74,7 +78,7 @@ impl Start {
         source: &Path,
         destination: &mut Destination,
         console: &Console,
-    ) -> Result<Option<Journal>, AnyError> {
+    ) -> Result<Option<Arc<Journal>>, AnyError> {
         if files::is_stream(&destination.path) {
             return Ok(None);
         }
@@ -114,6 +118,10 @@ impl Start {
             console
                 .say(format_args!("the journal of an earlier run is kept as {}", aside.display()));
         }
-        Journal::start(&path, &header, earlier).map(Some)
+        let journal = Arc::new(Journal::start(&path, &header, earlier)?);
+        if destination.replaces_input() {
+            destination.record_saves_in(journal.clone());
+        }
+        Ok(Some(journal))
     }
 }

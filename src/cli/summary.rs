@@ -19,6 +19,9 @@ use crate::validation::Validation;
 const SMALL: usize = 80;
 
 pub fn announce_test(console: &Console, args: &ReduceArgs, input: &Input, oracle: &Oracle) {
+    if args.program.len() > 1 {
+        console.say(format_args!("test: {}", oracle.command()));
+    }
     if oracle.format != input.format {
         console.say(format_args!(
             "the command does not read {}, so it gets binaries",

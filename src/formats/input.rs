@@ -52,10 +52,11 @@ impl Format {
             Self::Amber => b'#',
         };
         let mut blank = file.to_vec();
-        for line in blank.split_mut(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+        let lines = blank.split_mut(|&byte| byte == b'\n');
+        // A tool may quote the first bytes, which are a comment already.
+        for line in lines.filter(|line| line.first().is_some_and(|&first| first != comment)) {
+            line.fill(b' ');
             line[0] = comment;
-            let start = if line.starts_with(b"#!amber") { line.len() } else { 1 };
-            line[start..].fill(b' ');
         }
         blank
     }

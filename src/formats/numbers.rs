@@ -25,16 +25,28 @@ pub fn read(text: &str) -> Option<Result<Vec<u8>, String>> {
     let tokens: Vec<_> = tokens.filter_map(|found| found.get(0)).collect();
     let words: Vec<_> = tokens.iter().map(|token| token.as_str()).collect();
 
-    let start_in =
-        |from: usize| (from..words.len()).find_map(|at| Some((at, Notation::at(&words, at)?)));
+    let count_at = |at: usize, notation: Notation| {
+        words[at..].iter().take_while(|word| notation.value(word).is_some()).count()
+    };
+    // A lone magic number is only being talked about.
+    let start_in = |from: usize| {
+        let mut starts = (from..words.len()).filter_map(|at| Some((at, Notation::at(&words, at)?)));
+        starts.find(|&(at, notation)| count_at(at, notation) * notation.width > 4)
+    };
     let (start, notation) = start_in(0)?;
-    let count = words[start..].iter().take_while(|word| notation.value(word).is_some()).count();
-    let end = start + count;
+    let end = start + count_at(start, notation);
 
     let line_of = |at: usize| text[..tokens[at].start()].matches('\n').count() + 1;
-    if let Some(word) =
-        words.get(end).filter(|word| !matches!(**word, "}" | "]" | ")" | ";" | "```"))
-    {
+    let is_closed =
+        words.get(end).is_none_or(|word| matches!(*word, "}" | "]" | ")" | ";" | "```"));
+    // A prompt or a greeting may follow, but not more numbers, nor the dots that stand for them.
+    let is_other_text = || {
+        let has_more_numbers =
+            words[end..].iter().filter(|word| notation.value(word).is_some()).count() > 4;
+        line_of(end) > line_of(end - 1) && !matches!(words[end], "." | "…") && !has_more_numbers
+    };
+    if !is_closed && !is_other_text() {
+        let word = words[end];
         let kind = if notation.width == 1 { "byte" } else { "32-bit word" };
         let problem = format!(
             "it is SPIR-V written out as numbers, but '{word}' in line {} is no {kind}",
@@ -95,6 +107,7 @@ mod tests {
         for text in [
             "// 11.1.0\n0x07230203,0x00010000",
             "#pragma once\nconst uint32_t a[2] = { /* 0x1 */\n0x7230203u, 0X10000u, };\nint n = 2;",
+            "#define MAGIC 0x07230203\nint m = 0x07230203;\n0x07230203,0x10000\n$ Thanks, see bug 12",
             "[119734787, 65536]",
             "07230203 00010000\n",
             "unsigned char a[] = { 0x03, 0x02, 0x23, 0x07, 0x00, 0x00, 0x01, 0x00 };",
@@ -108,7 +121,7 @@ mod tests {
     fn a_gap_and_a_second_module_are_errors_with_their_lines() {
         let error = |text| read(text).unwrap().unwrap_err();
         assert!(error("{0x07230203,\n0x1, ...\n0x2}").contains("'.' in line 2"));
-        assert!(error("{0x07230203, 0x1};\n\n{0x07230203}").contains("lines 1 and 3"));
+        assert!(error("{0x07230203, 0x1};\n\n{0x07230203, 0x2}").contains("lines 1 and 3"));
         assert_eq!(read("0000000 07230203 00010000"), None);
     }
 }

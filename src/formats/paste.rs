@@ -12,8 +12,12 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed")
 });
 
+/// Prose that starts with an opcode goes on in lower case.
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^[\s\p{Cf}]*(%\S+\s*=\s*)?(?<opcode>Op[A-Z]\w*)").expect("the pattern is fixed")
+    Regex::new(
+        r"^[\s\p{Cf}]*(%\S+\s*=\s*)?(?<opcode>Op[A-Z]\w*)([\s\p{Cf}]*$|[\s\p{Cf}]+[^a-z\s]|;)",
+    )
+    .expect("the pattern is fixed")
 });
 
 pub struct Assembly {
@@ -29,7 +33,8 @@ pub fn plain(text: &str) -> String {
     let is_coloured = text.contains('\x1b') || text.matches("[0m").count() > 2;
     let text = if is_coloured { COLOUR.replace_all(&text, "").into_owned() } else { text };
 
-    let is_quoted_mail = text.lines().all(|line| line.is_empty() || line.starts_with('>'));
+    let quoted_lines = text.lines().filter(|line| line.starts_with('>')).count();
+    let is_quoted_mail = 2 * quoted_lines > text.lines().count();
     match is_quoted_mail {
         true => text.split_inclusive('\n').map(|line| line.trim_start_matches('>')).collect(),
         false => text,

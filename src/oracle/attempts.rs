@@ -17,12 +17,26 @@ pub struct Attempts {
     retries: Option<u32>,
     start: Instant,
     skips: usize,
+    /// The pauses that a command which cannot tell is given.
+    waits: Vec<Duration>,
     pub misses: u32,
 }
 
 impl Attempts {
     pub fn new(retries: Option<u32>) -> Self {
-        Self { retries, start: Instant::now(), skips: 0, misses: 0 }
+        Self {
+            retries,
+            start: Instant::now(),
+            skips: 0,
+            waits: waits_after_skips().collect(),
+            misses: 0,
+        }
+    }
+
+    /// Waits longer for a busy device, since giving up ends the whole run.
+    pub fn patient(mut self) -> Self {
+        self.waits.extend([1, 2, 4].map(Duration::from_secs));
+        self
     }
 
     /// The runs so far, with one that ended the trying.
@@ -32,7 +46,7 @@ impl Attempts {
 
     /// Whether to ask again, after a pause, because the command could not tell.
     pub fn waits_out(&mut self, run: &Finished) -> bool {
-        let wait = waits_after_skips().nth(self.skips).filter(|_| run.end == CANNOT_TELL);
+        let wait = self.waits.get(self.skips).copied().filter(|_| run.end == CANNOT_TELL);
         self.skips += usize::from(wait.is_some());
         wait.map(std::thread::sleep).is_some()
     }
@@ -47,7 +61,7 @@ impl Attempts {
         let may_be_chance =
             !matches!(run.end, End::Exited(125..=127) | End::TimedOut | End::OutOfMemory);
         match self.retries {
-            Some(retries) => self.misses < retries,
+            Some(retries) => self.misses < retries && run.end != CANNOT_TELL,
             None => may_be_chance && self.misses < MOST_MISSES && self.start.elapsed() < PATIENCE,
         }
     }

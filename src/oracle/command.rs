@@ -47,7 +47,14 @@ impl CommandTemplate {
             word.trim_start_matches(|c: char| c.is_ascii_digit())
                 .starts_with(['|', '&', ';', '<', '>'])
         };
+        // An argument such as the pattern `a|b` must not start other commands or write files.
+        let hides_operator = |word: &OsString| {
+            let text = word.to_string_lossy();
+            !is_operator(word)
+                && (text.contains(['|', '&', ';', '<', '>', '`']) || text.contains("$("))
+        };
         match (one_by_one, Self::parse(&words.join(" ".as_ref()))) {
+            (Ok(program), _) if words.iter().any(hides_operator) => Ok(vec![program]),
             (Ok(program), Ok(line)) if words.iter().any(is_operator) => Ok(vec![line, program]),
             (Ok(program), Ok(line)) => Ok(vec![program, line]),
             (Ok(only), Err(_)) | (Err(_), Ok(only)) => Ok(vec![only]),

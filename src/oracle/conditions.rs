@@ -3,17 +3,18 @@
 //! A stored verdict holds only while these are as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::path::Path;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
 use std::{env, fs};
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::command::CommandTemplate;
+use super::named_programs::{NamedPrograms, resolve};
 use crate::digest::Digest;
 use crate::sys::files::is_same_file;
-use crate::sys::programs::{find_on_path, is_executable};
 
 /// Variables that choose or steer a driver or a sanitizer, by how their names start.
 const STEERING: &[&str] = &[
@@ -47,12 +48,12 @@ const STEERING: &[&str] = &[
 /// Either lists the manifests of the Vulkan drivers.
 pub const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 
-const SCRIPT_EXTENSIONS: &[&str] = &["bash", "jar", "js", "pl", "py", "rb", "sh"];
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{?([A-Za-z_]\w*)").expect("the pattern is fixed"));
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conditions {
     environment: BTreeMap<String, String>,
-    /// By a path, by a name that PATH resolves, or by a `$VARIABLE` that holds either.
     programs: BTreeMap<String, Fingerprint>,
 }
 
@@ -71,6 +72,8 @@ pub struct Inventory {
     fingerprints: Mutex<BTreeMap<String, Option<Fingerprint>>>,
     /// The programs that the commands and their scripts name.
     named: BTreeSet<String>,
+    /// The variables that the commands themselves expand.
+    variables: BTreeSet<String>,
 }
 
 impl Inventory {
@@ -78,26 +81,29 @@ impl Inventory {
         commands: impl IntoIterator<Item = &'a CommandTemplate>,
         largest_hashed: u64,
     ) -> Self {
-        let mut named = BTreeSet::new();
+        let mut named = NamedPrograms::default();
+        let mut variables = BTreeSet::new();
         for command in commands {
-            if let CommandTemplate::Program(words) = command {
-                // These may have spaces in them.
-                words.iter().for_each(|word| add_program(&word.to_string_lossy(), &mut named));
+            if let CommandTemplate::Shell(line) = command {
+                variables.extend(VARIABLE.captures_iter(line).map(|found| found[1].to_owned()));
             }
-            add_programs_in(&command.to_string(), &mut named);
+            named.add_command(command);
         }
+        // Each test gets its own.
+        variables.retain(|name| name != "TMPDIR" && name != "SPV_REDUCE_JOB");
+
         for list in DRIVER_LISTS.into_iter().filter_map(env::var_os) {
-            let manifests = env::split_paths(&list).filter(|path| path.is_file());
-            named.extend(
-                manifests.map(|path| Path::new(".").join(path).to_string_lossy().into_owned()),
-            );
+            for manifest in env::split_paths(&list) {
+                named.add_file(&manifest);
+            }
         }
 
         let inventory = Self {
             start: SystemTime::now(),
             largest_hashed,
             fingerprints: Mutex::default(),
-            named,
+            named: named.0,
+            variables,
         };
         inventory.conditions(&BTreeSet::new());
         inventory
@@ -111,7 +117,8 @@ impl Inventory {
             let path = resolve(name)?;
             // What the test itself has just built or written is its product.
             let modified = fs::metadata(&path).ok()?.modified().ok()?;
-            let is_product = (self.start..=SystemTime::now()).contains(&modified);
+            let is_product =
+                !self.named.contains(name) && (self.start..=SystemTime::now()).contains(&modified);
             if is_product || is_same_file(&path, &own) {
                 return None;
             }
@@ -124,12 +131,12 @@ impl Inventory {
         };
 
         let programs = self.named.iter().chain(loaded).filter_map(lasting).collect();
-        Conditions { environment: steering_environment(), programs }
+        Conditions { environment: self.environment(), programs }
     }
 
     /// What has changed since, if anything has.
     pub fn change_since(&self, earlier: &Conditions) -> Option<String> {
-        let now = steering_environment();
+        let now = self.environment();
         let mut variables = now.keys().chain(earlier.environment.keys());
         let variable = variables.find(|name| now.get(*name) != earlier.environment.get(*name));
 
@@ -137,6 +144,14 @@ impl Inventory {
             |(name, was): &(&String, &Fingerprint)| self.fingerprint(name).as_ref() != Some(was);
         let program = || earlier.programs.iter().find(is_changed).map(|(name, _)| name);
         variable.or_else(program).map(|name| format!("{name} has changed"))
+    }
+
+    fn environment(&self) -> BTreeMap<String, String> {
+        // A variable of the command may hold a secret.
+        let hashed = self.variables.iter().filter_map(|name| {
+            Some((name.clone(), Digest::of(env::var_os(name)?.as_encoded_bytes()).to_string()))
+        });
+        hashed.chain(steering_environment()).collect()
     }
 
     fn fingerprint(&self, name: &str) -> Option<Fingerprint> {
@@ -164,46 +179,4 @@ pub fn steering_environment() -> BTreeMap<String, String> {
         Some((name.into_string().ok()?, value.to_string_lossy().into_owned()))
     });
     variables.filter(|(name, _)| steers(name)).collect()
-}
-
-fn resolve(name: &str) -> Option<PathBuf> {
-    let name = match name.strip_prefix('$') {
-        Some(variable) if !variable.is_empty() && !variable.contains(['/', '=']) => {
-            env::var(variable).ok()?
-        }
-        _ => name.into(),
-    };
-    let path = Path::new(&name);
-    let as_path = path.is_file().then(|| path.into());
-    if name.contains('/') { as_path } else { find_on_path(&name).or(as_path) }
-}
-
-/// The loader reports neither scripts nor static programs, so shell text is searched for them.
-fn add_programs_in(shell_text: &str, names: &mut BTreeSet<String>) {
-    let text = shell_text.replace("${", "$");
-    let words = text.split(|c: char| c.is_whitespace() || "'\"`;|&<>(){}=".contains(c));
-    for word in words.filter(|word| !word.is_empty()).collect::<BTreeSet<_>>() {
-        add_program(word, names);
-    }
-}
-
-fn add_program(name: &str, names: &mut BTreeSet<String>) {
-    const LARGEST_SCRIPT: u64 = 64 << 10;
-
-    let Some(path) = resolve(name) else { return };
-    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("");
-    let is_program = is_executable(&path) || SCRIPT_EXTENSIONS.contains(&extension);
-    if !is_program || !names.insert(name.into()) {
-        return;
-    }
-
-    // The words of the system's own scripts would lead on and on.
-    let is_users = !path.starts_with("/usr") && !path.starts_with("/bin");
-    let is_small = fs::metadata(&path).is_ok_and(|metadata| metadata.len() <= LARGEST_SCRIPT);
-    if is_users
-        && is_small
-        && let Ok(script) = fs::read_to_string(&path)
-    {
-        add_programs_in(&script, names);
-    }
 }

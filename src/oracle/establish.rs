@@ -14,7 +14,7 @@ use super::runner::{Runner, Subject};
 use super::script;
 use crate::error::AnyError;
 use crate::formats::{Format, Input};
-use crate::search::{Job, Settings, Verdict};
+use crate::search::{Job, Settings};
 use crate::sys::process::{Finished, Limits};
 
 /// The test that the user asked for.
@@ -99,7 +99,7 @@ impl Recipe {
             }
         };
 
-        let mut attempts = Attempts::new(settings.retries);
+        let mut attempts = Attempts::new(settings.retries).patient();
         let (kind, run) = match &self.test {
             TestRecipe::Script(readings) => {
                 let (command, run) =
@@ -147,7 +147,7 @@ pub fn run_until_failure(
         let run = runner.run(&probe.command, subject, job)?;
         let may_pass_by_chance =
             matches!(probe.symptom(&run), Symptom::Succeeded | Symptom::Unexpected);
-        if !(attempts.waits_out(&run) || may_pass_by_chance && attempts.allow_another(&run)) {
+        if !may_pass_by_chance || !attempts.allow_another(&run) {
             return Ok(run);
         }
     }
@@ -229,8 +229,6 @@ impl Study<'_> {
         failure: &Failure,
     ) -> Result<bool, AnyError> {
         let blank = Subject { file: subject.format.blanked(&subject.file).into(), ..*subject };
-        let test = SameCrash::new(self.probe.clone(), failure.clone());
-        Ok(test.judge(&self.runner.timed_after(run), &blank, &Job::default())?
-            == Verdict::Interesting)
+        self.probe.fails_alike(failure, &self.runner.timed_after(run), &blank)
     }
 }

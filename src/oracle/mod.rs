@@ -8,6 +8,7 @@ mod differ;
 mod establish;
 mod judge;
 mod mistakes;
+mod named_programs;
 mod requirement;
 mod runner;
 mod script;

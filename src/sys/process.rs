@@ -195,7 +195,7 @@ impl Running {
 
             if let Some(limit) = memory.filter(|_| last_weighed.elapsed() >= MEMORY_INTERVAL) {
                 // No grace, in which it would only take more.
-                if self.tree.resident_bytes() > limit {
+                if self.tree.holds_more_than(limit) {
                     return Ok(End::OutOfMemory);
                 }
                 last_weighed = Instant::now();

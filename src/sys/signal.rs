@@ -2,6 +2,8 @@
 
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGCHLD, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
+pub const TRAP: i32 = SIGTRAP;
+
 /// Such as `SIGSEGV`.
 pub fn name(signal: i32) -> String {
     signal_hook::low_level::signal_name(signal)

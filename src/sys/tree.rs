@@ -14,7 +14,6 @@ struct Process {
     id: Pid,
     parent: Option<Pid>,
     group: Pid,
-    session: i32,
     is_zombie: bool,
     resident_pages: u64,
 }
@@ -24,15 +23,22 @@ impl ProcessTree {
         Self { groups: vec![leader] }
     }
 
-    /// Takes in the groups that members have started, as `timeout` does. A daemon, which starts a
-    /// session of its own, is left alone.
+    /// Takes in the groups that members have started, as `timeout` does. A daemon, whose parent
+    /// has ended, is left alone.
     pub fn follow_children(&mut self) {
         self.members();
     }
 
-    pub fn resident_bytes(&mut self) -> u64 {
-        let pages: u64 = self.members().iter().map(|member| member.resident_pages).sum();
-        pages * rustix::param::page_size() as u64
+    pub fn holds_more_than(&mut self, bytes: u64) -> bool {
+        let members = self.members();
+        let page = rustix::param::page_size() as u64;
+        let resident = |member: &Process| member.resident_pages * page;
+
+        // The exact figure counts a shared page once, but is slow to read.
+        let exact =
+            |member: &Process| member.proportional_bytes().unwrap_or_else(|| resident(member));
+        members.iter().map(resident).sum::<u64>() > bytes
+            && members.iter().map(exact).sum::<u64>() > bytes
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -71,12 +77,9 @@ impl ProcessTree {
         loop {
             members.extend(others.extract_if(.., |process| self.holds(process)));
 
-            let is_child_of = |child: &Process, member: &Process| {
-                child.parent == Some(member.id) && child.session == member.session
-            };
             let leaders = others.iter().filter(|process| process.id == process.group);
             let mut children =
-                leaders.filter(|leader| members.iter().any(|m| is_child_of(leader, m)));
+                leaders.filter(|leader| members.iter().any(|m| leader.parent == Some(m.id)));
             match children.next() {
                 Some(child) => self.groups.push(child.group),
                 None => return members,
@@ -95,6 +98,18 @@ fn process_table() -> Option<Vec<Process>> {
 }
 
 impl Process {
+    /// Its resident memory, with each shared page divided among those who share it.
+    fn proportional_bytes(&self) -> Option<u64> {
+        let summary =
+            fs::read_to_string(format!("/proc/{}/smaps_rollup", self.id.as_raw_nonzero())).ok()?;
+        let kilobytes = summary
+            .lines()
+            .find_map(|line| line.strip_prefix("Pss:"))?
+            .split_whitespace()
+            .next()?;
+        Some(kilobytes.parse::<u64>().ok()? << 10)
+    }
+
     fn parse(id: Pid, stat: &str) -> Option<Self> {
         // The name, in parentheses, may hold anything. proc(5) numbers the next field 3.
         let fields: Vec<_> = stat.rsplit(')').next()?.split_whitespace().collect();
@@ -105,7 +120,6 @@ impl Process {
             is_zombie: field(3)? == "Z",
             parent: process_id(4),
             group: process_id(5)?,
-            session: field(6)?.parse().ok()?,
             resident_pages: field(24)?.parse().ok()?,
         })
     }

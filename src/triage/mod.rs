@@ -71,7 +71,10 @@ pub fn run(task: &Task<'_>) -> Result<Option<Summary>, AnyError> {
 /// "No bugs" would be a false answer for a folder in which nothing could be tried.
 fn check_some_ran(task: &Task<'_>, findings: &[Finding]) -> Result<(), AnyError> {
     let was_tried = |finding: &Finding| {
-        !matches!(finding.outcome, Outcome::SetAside(Status::Unreadable | Status::Invalid, _))
+        !matches!(
+            finding.outcome,
+            Outcome::SetAside(Status::Unreadable | Status::Invalid | Status::Skipped, _)
+        )
     };
     if findings.iter().any(was_tried) {
         return Ok(());
@@ -79,15 +82,19 @@ fn check_some_ran(task: &Task<'_>, findings: &[Finding]) -> Result<(), AnyError>
 
     let example = findings
         .iter()
-        .max_by_key(|finding| matches!(finding.outcome, Outcome::SetAside(Status::Invalid, _)));
+        .max_by_key(|finding| !matches!(finding.outcome, Outcome::SetAside(Status::Unreadable, _)));
     let example = example.and_then(|finding| match &finding.outcome {
         Outcome::SetAside(status, Some(why)) => {
-            Some(format!(". {} is {}: {why}", finding.path.display(), status.heading()))
+            Some(format!(". {}: {}: {why}", finding.path.display(), status.heading()))
         }
         _ => None,
     });
-    Err(format!("{} holds no module to run{}", task.folder.display(), example.unwrap_or_default())
-        .into())
+    Err(format!(
+        "{} holds no module that could be judged{}",
+        task.folder.display(),
+        example.unwrap_or_default()
+    )
+    .into())
 }
 
 fn smallest_first(findings: &[Finding]) -> Vec<usize> {

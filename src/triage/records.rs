@@ -41,6 +41,9 @@ pub struct RunRecord {
     /// How many runs the module had in which to fail.
     #[serde(default)]
     pub tries: u32,
+    /// The flags under which the module was found valid.
+    #[serde(default)]
+    pub rules: Vec<String>,
 }
 
 /// How the command took one module.
@@ -105,6 +108,9 @@ pub struct ResultRecord {
     /// The step limit, time limit or timeout that `ending` is due to; times are in seconds.
     #[serde(default)]
     pub limit: Option<f64>,
+    /// The command could not tell for some of the last candidates.
+    #[serde(default)]
+    pub has_skipped: bool,
 }
 
 impl Setup {

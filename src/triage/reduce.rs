@@ -253,6 +253,7 @@ impl<'a> Recorder<'a> {
             ending,
             effort: self.task.effort(),
             limit: self.task.limit_behind(ending),
+            has_skipped: outcome.last_steps.skipped > 0,
         });
         self.store.save_reduction(&self.record, &outcome.best.to_bytes())?;
 

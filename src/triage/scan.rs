@@ -197,6 +197,7 @@ impl Scan<'_> {
             run,
             provenance: Some(self.store.provenance(&self.runner.loaded())?),
             tries,
+            rules: self.task.validation.flags(),
         };
         self.store.save_run(&digest, &record)?;
         Ok(Some(self.outcome(record.run, digest, &input.module)))
@@ -243,6 +244,8 @@ impl Scan<'_> {
                     run.excerpt()
                 )
                 .into());
+            } else if run.end == End::TimedOut {
+                return Ok(Some(Run::TimedOut { seconds: self.timeout() }));
             } else if !run.succeeded() {
                 return Ok(Some(Run::Excluded { reason: format!("'{command}' {}", run.end) }));
             }

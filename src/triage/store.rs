@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once, PoisonError};
+use std::time::SystemTime;
 use std::{env, fs};
 
 use serde::Serialize;
@@ -28,6 +29,7 @@ pub struct Store<'a> {
     pub inventory: Inventory,
     /// It held runs when it was opened.
     pub is_used: bool,
+    opened: SystemTime,
     question: String,
     /// For each record of conditions that has been looked at, what has changed since.
     changes: Mutex<BTreeMap<Digest, Option<String>>>,
@@ -87,6 +89,7 @@ impl<'a> Store<'a> {
             // Shards on other machines have copies of the programs, so only contents will do.
             inventory: Inventory::new(task.recipe.commands(), u64::MAX),
             is_used,
+            opened: SystemTime::now(),
             question: task.question(),
             changes: Mutex::default(),
             stale_notice: Once::new(),
@@ -123,7 +126,7 @@ impl<'a> Store<'a> {
 
     /// How the module was taken, if that would be so again.
     pub fn run(&self, module: &Digest, timeout: f64) -> Option<Run> {
-        let RunRecord { run, provenance, tries } = read(&self.path("runs", module, "json"))?;
+        let RunRecord { run, provenance, tries, rules } = read(&self.path("runs", module, "json"))?;
         if let Some(doubt) = self.doubt(provenance.as_ref()) {
             let notice =
                 || (self.task.tell)(Event::Note(&format!("{doubt}, so the inputs are run again")));
@@ -132,6 +135,7 @@ impl<'a> Store<'a> {
         }
 
         match run {
+            _ if rules != self.task.validation.flags() => None,
             Run::TimedOut { seconds } if seconds < timeout => None,
             Run::Passed | Run::Unmatched if tries < self.task.settings.retries.unwrap_or(1) => None,
             run => Some(run),
@@ -191,6 +195,7 @@ impl<'a> Store<'a> {
             && reduction.constraints == self.task.constraints()
             && result.effort == self.task.effort()
             && !is_lifted
+            && !(result.has_skipped && result.time < self.opened)
     }
 
     /// The names of the bugs that have a folder in OUTDIR.

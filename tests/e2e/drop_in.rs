@@ -52,6 +52,8 @@ fn the_words_after_the_dashes_go_through_a_shell_where_they_need_one() {
     ] {
         sandbox.shell(&format!("$REDUCE in.spv --step-limit=0 -- {words}")).succeeds();
     }
+    sandbox.shell("$REDUCE in.spv --step-limit=0 -- ./test.sh 'a|true' 'b > written'").exits(1);
+    assert!(!sandbox.exists("written"));
     sandbox
         .shell("$REDUCE in.spv --step-limit=0 -- WANTED=c ./test.sh a b")
         .exits(1)

@@ -101,7 +101,7 @@ fn assembly_from_a_terminal_or_a_chat_gives_the_same_result() {
         clean.replace("  ", "\u{a0} "),
         clean.replace('\n', "\r"),
         clean.replace("\"main\"", "“main”"),
-        clean.lines().map(|line| format!("> {line}\n")).collect(),
+        format!("On Monday, you wrote:\n> OpFDiv crashes it:\n> {}", clean.replace('\n', "\n> ")),
         format!("It's this one:\n```\n$ spirv-dis in.spv\n{clean}$ \n```\n"),
         sandbox.disassemble("in.spv"),
     ] {

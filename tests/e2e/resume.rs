@@ -71,6 +71,11 @@ fn out_never_goes_back_to_a_larger_module() {
     run(&sandbox, &format!("{USUAL} --resume --step-limit 2 --report r.json")).succeeds();
     assert_eq!(sandbox.read("out.spv"), saved);
     assert_eq!(sandbox.json("r.json")["after"]["bytes"], saved.len());
+
+    run(&sandbox, &format!("{USUAL} --resume --passes renumber-ids"))
+        .succeeds()
+        .says("smaller result");
+    assert_eq!(sandbox.read("out.spv.orig"), saved);
 }
 
 #[test]
@@ -129,6 +134,13 @@ fn a_reduction_in_place_resumes_from_its_original() {
     assert_eq!(sandbox.read("in.spv"), expected);
     assert_eq!(sandbox.read("in.spv.orig"), PARTICLES);
     assert!(!sandbox.exists("in.spv.orig.1"));
+
+    // The journal is still there when a new input takes the result's place.
+    sandbox.shell("spirv-opt --strip-debug in.spv.orig -o new.spv; cp new.spv in.spv").succeeds();
+    run(&sandbox, "--test ./test.sh -o in.spv --resume --step-limit=3")
+        .succeeds()
+        .says("another input");
+    assert_eq!(sandbox.read("in.spv.orig.1"), sandbox.read("new.spv"));
 }
 
 #[test]
@@ -146,4 +158,19 @@ fn the_verdicts_of_a_broken_rig_are_not_resumed() {
     assert_eq!(run(&sandbox, "--test ./rig.sh -o out.spv").status.code(), None);
     run(&sandbox, "--test ./rig.sh -o out.spv --resume").succeeds().never_says("warning");
     assert_eq!(sandbox.read("out.spv"), expected);
+}
+
+#[test]
+fn candidates_that_were_passed_over_do_not_throw_a_resumed_run_off_its_way() {
+    let sandbox = with_killer();
+    sandbox.script("busy.sh", r#"./test.sh "$1"; verdict=$?; case $(wc -l <runs) in [2-6]) exit 125 ;; esac; exit $verdict"#);
+    let flags = "--test ./busy.sh -o out.spv";
+    run(&sandbox, flags).succeeds();
+    let expected = sandbox.read("out.spv");
+    let unbroken = runs(&sandbox);
+
+    run_until(&sandbox, unbroken - 4, flags);
+    run(&sandbox, &format!("{flags} --resume")).succeeds();
+    assert_eq!(sandbox.read("out.spv"), expected);
+    assert!(runs(&sandbox) <= unbroken + 5);
 }

@@ -69,7 +69,7 @@ fn faults_are_told_apart_by_their_callers_and_lines() {
 #[test]
 fn a_tool_that_gives_up_is_known_by_where_it_does() {
     let sandbox = with_two_bugs(&["-g", "-D_GLIBCXX_ASSERTIONS"]);
-    for how in ["exit", "helpers", "uncaught", "index"] {
+    for how in ["exit", "helpers", "uncaught", "index", "wrapped"] {
         keeps_its_bug(&sandbox, &format!("./two_bugs {how} {{}}"));
     }
     keeps_its_bug(&sandbox, "./two_bugs caught {}").says("exit status 1 in fail < lower_division");
@@ -113,7 +113,8 @@ fn the_cause_counts_wherever_it_stands_among_generic_lines() {
         "echo $cause; echo 'error: 1 error generated' >&2",
         r"printf 'Error: bad module\n\nCaused by:\n  0: while lowering\n  1: %s\n' $cause >&2",
         "echo 'error: no display' >&2; echo error: $cause >&2; seq -f 'see manual page %g' 9 >&2",
-        "[ $cause = divider ] || echo $cause >&2; echo Compilation failed >&2",
+        r"printf 'no %s\none\ntwo\nthree\nCompilation failed\n' $cause >&2",
+        r"printf 'a\nb\nc\nd\ne\nno %s\n' $cause; echo Compilation failed >&2",
     ] {
         let script =
             format!("if {DIVIDES}; then cause=divider; else cause=emitter; fi; {lines}; exit 1");
@@ -172,7 +173,7 @@ fn a_failure_with_neither_cause_nor_stack_gets_a_warning() {
     let sandbox = with_small_input(&format!("echo 'error: no display' >&2; ! {DIVIDES}"));
     reduce(&sandbox, "./test.sh", &["--step-limit=0"])
         .succeeds()
-        .says("any silent exit status 1 counts as the same");
+        .says("any such exit status 1 counts as the same");
 }
 
 #[test]
@@ -187,6 +188,13 @@ fn assembly_reaches_a_tool_in_the_form_that_it_reads() {
     reduce("grep -q OpFDiv {} && echo 'no divider' >&2 && exit 1; :")
         .succeeds()
         .never_says("binaries");
+    sandbox.script(
+        "assembles.sh",
+        r#"spirv-as "$1" -o "$TMPDIR/m" && spirv-val "$TMPDIR/m" && ./two_bugs exit "$TMPDIR/m""#,
+    );
+    let loosely = ["in.spvasm", "--crash", "./assembles.sh", "--match", "error", "--step-limit=0"];
+    sandbox.run(&loosely).succeeds().never_says("binaries");
+
     reduce("spirv-val {}").exits(1).says("does not read this format").says("succeeds");
     reduce("false {}").exits(1).says("does not depend on the module");
 }
@@ -208,4 +216,24 @@ fn a_requirement_holds_with_any_test() {
     sandbox.reduce(&["--require", "false"]).exits(1).says("the required command 'false {}'");
     sandbox.write("in.spvasm", SMALL);
     sandbox.run(&["in.spvasm", "--test", "grep -q OpFDiv", "--require", "spirv-val"]).succeeds();
+}
+
+#[test]
+fn a_busy_device_is_never_taken_for_the_bug() {
+    let sandbox = with_two_bugs(&["-g"]);
+    // Its first run in gdb is the seventh.
+    let busy = "echo >>runs; case $(wc -l <runs) in [1-5] | 7) echo busy >&2; exit 125 ;; esac";
+    sandbox.script("test.sh", &format!(r#"{busy}; ./two_bugs helpers "$1""#));
+    keeps_its_bug(&sandbox, "./test.sh");
+
+    reduce(&sandbox, "exit 125; : {}", &[]).exits(1).says("cannot tell");
+}
+
+#[test]
+fn a_candidate_that_names_a_cause_is_not_an_input_that_names_none() {
+    let sandbox = with_small_input(&format!(
+        "{DIVIDES} || echo no emitter >&2; echo Compilation failed >&2; exit 1"
+    ));
+    reduce(&sandbox, "./test.sh", &[]).succeeds().says("prints no cause");
+    assert!(sandbox.disassemble("out.spv").contains("OpFDiv"));
 }

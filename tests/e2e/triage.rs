@@ -226,7 +226,7 @@ fn a_folder_belongs_to_one_test_and_one_format() {
 fn a_folder_with_nothing_to_run_is_an_error() {
     let sandbox = Sandbox::with_test(TOOL);
     sandbox.write("found/shader.comp", "#version 450\n");
-    triage(&sandbox, &[]).exits(1).says("no module to run").says("GLSL");
+    triage(&sandbox, &[]).exits(1).says("no module that could be judged").says("GLSL");
 }
 
 #[test]

@@ -129,3 +129,32 @@ fn a_store_without_provenance_opens_and_keeps_its_names() {
     triage(&sandbox, &[]).succeeds();
     assert_eq!(runs(&sandbox), before);
 }
+
+#[test]
+fn what_a_wrapper_or_the_command_leads_to_is_watched_too() {
+    let sandbox = with_one_finding(TOOL);
+    sandbox.script("bin/run.sh", r#"exec python3 "$(dirname "$0")/main.py" "$@""#);
+    sandbox.write("bin/main.py", "import sys\nfrom compiler.lower import STATUS\nsys.exit(STATUS if sys.argv[1] == 'on' else 0)");
+    let bugs_with = |status: u8, mode: &str| {
+        sandbox.write("bin/compiler/lower.py", format!("STATUS = {status}"));
+        let line = "$REDUCE triage found --crash 'bin/run.sh $MODE {}' -o out --step-limit=0";
+        sandbox.shell(&format!("PYTHONDONTWRITEBYTECODE=1 MODE={mode} {line}")).succeeds();
+        bugs(&sandbox).len()
+    };
+    assert_eq!(
+        [bugs_with(3, "on"), bugs_with(3, "off"), bugs_with(3, "on"), bugs_with(0, "on")],
+        [1, 0, 1, 0]
+    );
+}
+
+#[test]
+fn a_reduction_that_a_busy_device_held_up_is_taken_up_again() {
+    let sandbox = with_one_finding(&format!(
+        "[ -e free ] || cmp -s \"$1\" found/divide.spv || exit 125\n{TOOL}"
+    ));
+    let flags = ["--passes=remove-debug-info"];
+    triage(&sandbox, &flags).succeeds().says("free the device");
+    sandbox.write("free", "");
+    triage(&sandbox, &flags).succeeds();
+    assert_eq!(bugs(&sandbox)[0]["ending"], "minimal");
+}

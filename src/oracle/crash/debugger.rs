@@ -29,6 +29,8 @@ const SETTINGS: &[&str] = &[
     "set filename-display absolute",
     "set detach-on-fork off",
     "set schedule-multiple on",
+    // Stopping every process at once waits for ever on a shell that is in `vfork`.
+    "set non-stop on",
     "set breakpoint pending on",
     // A bug that depends on addresses should show as often as it does outside gdb.
     "set disable-randomization off",
@@ -135,7 +137,7 @@ impl Debugger {
             settings.push("set auto-solib-add off");
         } else {
             // C++ exceptions and Rust panics both start here.
-            settings.push("break _Unwind_RaiseException");
+            settings.extend(["break _Unwind_RaiseException", "break __cxa_end_catch"]);
         }
         if failure.end.signal().is_none() {
             // A catchpoint on the system call would hold only for the first process.
@@ -147,10 +149,8 @@ impl Debugger {
         for setting in settings {
             gdb.args(["-iex", setting]);
         }
-        gdb.args(["-ex", "run"]);
-        for _ in 0..RESTARTS {
-            gdb.arg("-x").arg(&script);
-        }
+        gdb.arg("-x").arg(&script).args(["-ex", "run"]);
+        gdb.args(["-ex", "follow"].repeat(RESTARTS));
         // gdb starts only binaries, not scripts, and quotes arguments for a POSIX shell.
         gdb.args(["--args", shell::SHELL, "-c", r#"exec "$@""#, "sh"]).env("SHELL", shell::SHELL);
         gdb.args(command.words(&runner.write(subject, &scratch)?));

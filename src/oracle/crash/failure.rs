@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::debugger::Shortcut;
 use super::line::{Line, Names};
-use super::message::{Message, is_diagnostic};
+use super::message::{Background, Message, is_diagnostic};
 use super::printed_stacks::Splitter;
 use super::signature::Signature;
 use super::stack::Stack;
@@ -17,7 +17,7 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn of(run: &Finished, module: &[u8], harmless: &[Line]) -> Self {
+    pub fn of(run: &Finished, module: &[u8], background: &Background) -> Self {
         let texts = [&run.stdout, &run.stderr].map(|stream| stream.text());
         let texts =
             texts.each_ref().map(|text| console::strip_ansi_codes(text).replace('\r', "\n"));
@@ -27,7 +27,7 @@ impl Output {
         let stacks = splitter.stacks();
 
         let message =
-            Message::read([&stdout, &stderr], &Names::of(module), harmless, !stacks.is_empty());
+            Message::read([&stdout, &stderr], &Names::of(module), background, !stacks.is_empty());
         Self { message, stacks }
     }
 }
@@ -62,31 +62,48 @@ pub struct Failure {
     pub caveat: Option<String>,
 
     pub(super) relevant: Relevant,
-    /// The lines that may be the cause, whether or not the signature has them.
+    /// The lines that are likeliest to be the cause, whether or not the signature has them.
     pub(super) telling: Vec<Line>,
+    /// Those, and all others that nothing accounts for.
+    pub(super) unexplained: Vec<Line>,
     /// Every line of the output.
     pub(super) printed: Vec<Line>,
-    /// What the tool prints for a module that it accepts.
-    pub(super) harmless: Vec<Line>,
-    /// Some line reads differently each time.
-    pub(super) is_volatile: bool,
+    pub(super) background: Background,
+    /// Some line reads differently each time, or the output was too long. So a line that is not
+    /// among `printed` need not be new.
+    pub(super) is_open_ended: bool,
     /// A quicker way to the same stack.
     pub(super) shortcut: Option<Shortcut>,
 }
 
 impl Failure {
-    /// Whether a run's message starts or ends with something that the input's did not say.
+    /// Takes the lines of a reading of the output.
+    pub(super) fn set_message(&mut self, message: Message) {
+        self.telling = message.telling;
+        self.unexplained = message.unexplained;
+        self.printed = message.all;
+        self.background.listings = message.listings;
+        self.is_open_ended = message.is_partial;
+    }
+
+    /// Whether a run says something that the input's did not, which may be the cause of another bug.
     ///
-    /// In between, a new line is more likely to follow from the same cause than to be another.
+    /// A further error amid the known ones is more likely to follow from the same cause.
     pub(super) fn is_contradicted_by(&self, message: &Message, signature: &Signature) -> bool {
-        let lines = self.relevant.filter(&message.telling);
-        let opening = lines.iter().take_while(|line| !line.is_among(&signature.lines));
-        let mut ends = opening.chain(lines.last());
-        !self.is_volatile && ends.any(|line| !line.is_among(&self.printed))
+        let lines = self.relevant.filter(&message.unexplained);
+        let first_known =
+            lines.iter().position(|line| line.is_among(&signature.lines)).unwrap_or(lines.len());
+        let is_follow_up =
+            |at: usize| at > first_known && at + 1 < lines.len() && is_diagnostic(&lines[at]);
+
+        let mut others = (0..lines.len()).filter(|&at| !is_follow_up(at));
+        !self.is_open_ended && others.any(|at| !lines[at].is_among(&self.printed))
     }
 
     /// How the result's failure differs from this one, in ways that nothing accounts for.
     pub(super) fn differences(&self, result: &Self, signature: &Signature) -> Vec<String> {
+        const MOST_LISTED: usize = 10;
+
         let mut differences = Vec::new();
         if result.signature.end != self.signature.end {
             differences.push(format!(
@@ -98,10 +115,14 @@ impl Failure {
         let is_gone = |line: &&Line| {
             !line.is_among(&result.printed) && !line.is_among(&signature.dropped_lines)
         };
-        let gone = self.telling.iter().filter(is_gone);
+        let gone = self.unexplained.iter().filter(is_gone).take(MOST_LISTED);
         differences.extend(gone.map(|line| format!("only the input prints: {line}")));
 
-        let new = result.telling.iter().filter(|line| !line.is_among(&self.printed));
+        let new = result
+            .unexplained
+            .iter()
+            .filter(|line| !line.is_among(&self.printed))
+            .take(MOST_LISTED);
         differences.extend(new.map(|line| format!("only the result prints: {line}")));
 
         if self.stack != result.stack && !self.stack.is_empty() {

@@ -3,19 +3,23 @@
 //! Addresses, ids and counts become `№`. A path, or a name that the module holds, is set in `«»`:
 //! another run may have any name there, a generated one or none.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use reducer_passes::ir::Module;
 use reducer_passes::reflect;
+use reducer_passes::spirv::Op;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::fixed;
 
 const NUMBER: &str = "№";
-const MAX_LENGTH: usize = 300;
+const MAX_LENGTH: usize = 2000;
+const LONGEST_NAME: usize = 300;
 
 static PATH_OR_ID: LazyLock<Regex> = LazyLock::new(|| {
     fixed(concat!(
@@ -28,8 +32,9 @@ static PATH_OR_ID: LazyLock<Regex> = LazyLock::new(|| {
 /// A word with digits in it. Those in `code` say what went wrong, and not where.
 static NUMERAL: LazyLock<Regex> = LazyLock::new(|| {
     fixed(concat!(
-        r"(?-u)(?<code>(?i:\b(opcode|code|errno|capability|decoration|builtin|class|mode|model",
+        r"(?-u)(?<code>(?i:\b(opcode|(error|exit|status|result|return) code|errno|capability|decoration|builtin|class|mode|model",
         r"|width|enum|enumerant)[ :=#(]+-?(0x[0-9a-f]+|\d+)\b|\b\d+-bit\b",
+        r"|\b(\w*result|status|returned|err|error|code)[ :=(]+-\d+\b|\bcode[=:] ?\d+\b",
         r"|\b([biud]|f(16|32|64))?(vec|mat)[234](x[234])?\b",
         r"|\b(v\d+)?([iuf]|bf|fp|u?int|float|half|rgba?)(8|16|32|64)(_t)?\b",
         r"|\b(u?int|float|half|bool|double)[234](x[234])?\b)",
@@ -38,40 +43,42 @@ static NUMERAL: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// A number that may be an opcode, or may as well be an index.
+static MAYBE_OPCODE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed(r"(?i-u)\b(op|opc|operation|operator|inst|insn|instruction)[ :=#(]+(?<number>\d+)\b")
+});
+
+/// The words before a name in a phrase that a tool leaves out when there is no name.
+const PREPOSITIONS: &[&str] =
+    &["at", "called", "for", "from", "in", "named", "near", "of", "within"];
+
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| fixed(r"[[:alnum:]№]+|\S"));
 
 /// What tools print where a module has no name.
-const PLACEHOLDERS: &[&str] = &[
-    "anon",
-    "anonymous",
-    "fn",
-    "func",
-    "function",
-    "id",
-    "nil",
-    "noname",
-    "none",
-    "null",
-    "temp",
-    "tmp",
-    "unknown",
-    "unnamed",
-    "value",
-    "var",
-];
+const PLACEHOLDERS: &str = "a an anon anonymous fn func function id name nil no noname none null temp tmp unknown unnamed value var";
 
-/// Finds the names of one module in a text.
-pub struct Names(Option<AhoCorasick>);
+/// Finds what comes from one module in a text.
+pub struct Names {
+    names: Option<AhoCorasick>,
+    opcodes: BTreeSet<u32>,
+}
 
 impl Names {
     pub fn of(module: &[u8]) -> Self {
-        let names = Module::parse(module).map(|module| reflect::names(&module));
-        Self::new(names.iter().flatten().map(String::as_str))
+        /// Lower ones are in every module, and as common as indices are.
+        const FIRST_TELLING_OPCODE: u32 = Op::Function as u32;
+
+        let Ok(module) = Module::parse(module) else { return Self::new([]) };
+        let opcodes = module.instructions().map(|instruction| instruction.opcode());
+        Self {
+            opcodes: opcodes.filter(|&opcode| opcode >= FIRST_TELLING_OPCODE).collect(),
+            ..Self::new(reflect::names(&module).iter().map(String::as_str))
+        }
     }
 
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let spellings =
-            names.into_iter().filter(|name| name.len() <= MAX_LENGTH).flat_map(|name| {
+            names.into_iter().filter(|name| name.len() <= LONGEST_NAME).flat_map(|name| {
                 // glslang names a function `f(u1;`, which tools print as `f` or `f_u1_`.
                 let bare = name.split('(').next().unwrap_or(name);
                 let as_identifier = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
@@ -79,24 +86,20 @@ impl Names {
                 [name, bare, &as_identifier, file_name].map(|spelling| spelling.trim().to_owned())
             });
         let words = spellings.filter(|spelling| spelling.contains(char::is_alphabetic));
-        Self(AhoCorasick::new(words).ok())
+        Self { names: AhoCorasick::new(words).ok(), opcodes: BTreeSet::new() }
     }
 
     /// The text, with its names marked and its numbers masked.
     fn mark(&self, text: &str) -> String {
-        let occurrences = self.0.iter().flat_map(|names| names.find_overlapping_iter(text));
-        let is_whole_word = |span: &std::ops::Range<usize>| {
-            !text[..span.start].ends_with(char::is_alphanumeric)
-                && !text[span.end..].starts_with(char::is_alphanumeric)
-        };
+        let occurrences = self.names.iter().flat_map(|names| names.find_overlapping_iter(text));
         let mut spans: Vec<_> =
-            occurrences.map(|found| found.range()).filter(is_whole_word).collect();
+            occurrences.filter_map(|found| word_around(text, found.range())).collect();
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
 
         // A name must not hide the word that makes a number a code.
         let codes: Vec<_> =
             NUMERAL.captures_iter(text).filter_map(|found| found.name("code")).collect();
-        let is_in_code = |span: &std::ops::Range<usize>| {
+        let is_in_code = |span: &Range<usize>| {
             codes.iter().any(|code| code.range().contains(&span.start) && code.len() > span.len())
         };
 
@@ -104,13 +107,42 @@ impl Names {
         let mut done = 0;
         for span in spans {
             if span.start >= done && !is_in_code(&span) {
-                marked += &without_numbers(&text[done..span.start]);
+                marked += &self.masked(&text[done..span.start]);
                 marked += &format!("«{}»", without_numbers(&text[span.clone()]));
                 done = span.end;
             }
         }
-        marked + &without_numbers(&text[done..])
+        marked + &self.masked(&text[done..])
     }
+
+    /// An opcode of the module keeps its digits, after the mark of a number.
+    fn masked(&self, text: &str) -> String {
+        let mut masked = String::new();
+        let mut done = 0;
+        for number in MAYBE_OPCODE.captures_iter(text).filter_map(|found| found.name("number")) {
+            if number.as_str().parse().is_ok_and(|opcode| self.opcodes.contains(&opcode)) {
+                masked += &(without_numbers(&text[done..number.end()]) + number.as_str());
+                done = number.end();
+            }
+        }
+        masked + &without_numbers(&text[done..])
+    }
+}
+
+/// The whole word, if this occurrence of a name is one, or is numbered (`shade1`) or mangled (`_Z5shadef`).
+fn word_around(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    const SHORTEST_WITHIN_WORD: usize = 3;
+
+    let start = text[..name.start].trim_end_matches(char::is_alphanumeric).len();
+    let end = text.len() - text[name.end..].trim_start_matches(char::is_alphanumeric).len();
+    let before = &text[start..name.start];
+    let after = &text[name.end..end];
+
+    let is_numbered = before.is_empty() && after.bytes().all(|byte| byte.is_ascii_digit());
+    let is_mangled = before.ends_with(&name.len().to_string());
+    let is_whole = before.is_empty() && after.is_empty();
+    (is_whole || name.len() >= SHORTEST_WITHIN_WORD && (is_numbered || is_mangled))
+        .then_some(start..end)
 }
 
 fn without_numbers(text: &str) -> String {
@@ -135,7 +167,7 @@ struct Token {
 impl Line {
     pub fn new(raw: &str, names: &Names) -> Self {
         let is_mark = |c: char| c.is_control() || "«»№".contains(c);
-        let raw: String = raw.replace(is_mark, " ").chars().take(4 * MAX_LENGTH).collect();
+        let raw: String = raw.replace(is_mark, " ").chars().take(2 * MAX_LENGTH).collect();
 
         let mut marked = String::new();
         let mut done = 0;
@@ -173,26 +205,36 @@ impl Line {
 
     /// Whether the other line has our tokens, with any name in place of each of our names.
     fn allows(&self, other: &Self) -> bool {
+        /// As in `in function 'f'`.
+        const LONGEST_PHRASE: usize = 3;
+
+        // For each of our parts so far, the places in the other line that it may start at.
+        let mut starts: Vec<(&Token, Vec<usize>)> = Vec::new();
         let mut reached = vec![0];
         for part in self.tokens.chunk_by(|a, b| a.is_name && b.is_name) {
-            let mut next = Vec::new();
-            for start in reached {
+            let fits = |&start: &usize| {
                 let rest = &other.tokens[start..];
-                if rest.len() >= part.len() && part.iter().zip(rest).all(|(a, b)| a.reads_as(b)) {
-                    next.push(start + part.len());
-                }
-                if part[0].is_name {
+                rest.len() >= part.len() && part.iter().zip(rest).all(|(a, b)| a.reads_as(b))
+            };
+            let mut next: Vec<_> =
+                reached.iter().copied().filter(fits).map(|start| start + part.len()).collect();
+
+            let recent = &starts[starts.len().saturating_sub(LONGEST_PHRASE)..];
+            if part[0].is_name {
+                let phrases =
+                    recent.iter().filter(|(first, _)| PREPOSITIONS.contains(&first.text.as_str()));
+                for &start in phrases.flat_map(|(_, places)| places).chain(&reached) {
                     let longest =
-                        rest.iter().take_while(|token| token.may_stand_for_name()).count();
-                    next.extend(start..=start + longest);
+                        other.tokens[start..].iter().take_while(|token| token.may_stand_for_name());
+                    next.extend(start..=start + longest.count());
                 }
-            }
-            next.sort_unstable();
-            next.dedup();
-            if next.is_empty() {
+            } else if reached.is_empty() && recent.iter().all(|(_, places)| places.is_empty()) {
                 return false;
             }
-            reached = next;
+
+            next.sort_unstable();
+            next.dedup();
+            starts.push((&part[0], std::mem::replace(&mut reached, next)));
         }
         reached.contains(&other.tokens.len())
     }
@@ -226,7 +268,11 @@ impl Token {
     /// `1 error` reads as `2 errors`.
     fn reads_as(&self, other: &Self) -> bool {
         let is_plural_of = |one: &str, other: &str| one.strip_suffix('s') == Some(other);
+        // What is an opcode in only one of the modules was an index.
+        let is_any_number = |one: &str, other: &str| one == NUMBER && other.starts_with(NUMBER);
         self.text == other.text
+            || is_any_number(&self.text, &other.text)
+            || is_any_number(&other.text, &self.text)
             || is_plural_of(&self.text, &other.text)
             || is_plural_of(&other.text, &self.text)
     }
@@ -235,7 +281,7 @@ impl Token {
         self.is_name
             || self.text.contains(NUMBER)
             || !self.text.contains(char::is_alphabetic)
-            || PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(&self.text))
+            || PLACEHOLDERS.split(' ').any(|word| word.eq_ignore_ascii_case(&self.text))
     }
 }
 
@@ -272,13 +318,16 @@ impl fmt::Display for Line {
     /// A bare word that happens to be a name, such as `index`, is more likely the tool's own.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         static NAME: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(['"`]?)«([^»]*)»?"#));
+        static OPCODE: LazyLock<Regex> = LazyLock::new(|| fixed(r"№(\d)"));
+
         let spell = |found: &Captures<'_>| {
             let (_, [quote, name]) = found.extract();
             let is_plain = quote.is_empty() && name.chars().all(|c| c.is_ascii_lowercase());
             let is_kept = is_plain || matches!(name, "PATH" | "main");
             format!("{quote}{}", if is_kept { name } else { "NAME" })
         };
-        f.write_str(&NAME.replace_all(&self.marked, spell).replace(NUMBER, "N"))
+        let text = NAME.replace_all(&self.marked, spell);
+        f.write_str(&OPCODE.replace_all(&text, "$1").replace(NUMBER, "N"))
     }
 }
 
@@ -321,6 +370,7 @@ mod tests {
             ("no 16-bit storage", "no 8-bit storage"),
             ("error C1008: bad", "error C7011: bad"),
             ("[VUID-StandaloneSpirv-None-04633] bad", "[VUID-StandaloneSpirv-None-04634] bad"),
+            ("VkResult -13", "VkResult -3"),
             ("no float3 here", "no float4 here"),
         ] {
             assert!(!line(one, &["opcode"]).matches(&line(other, &["opcode"])), "{one}");
@@ -337,10 +387,22 @@ mod tests {
             ("bad %7 (shade) here", "bad %2 here"),
             ("no divider in shade", "no divider in main"),
             ("index out of range", "index out of range"),
+            ("no divider in function 'shade': at byte code 76", "no divider: at byte code 12"),
+            ("no divider in shade1", "no divider in <no name>"),
+            ("no divider in _Z5shadef", "no divider in _Z3f12f"),
             ("2 errors in shade", "1 error in func3"),
         ] {
             assert!(named(with_name).matches(&line(without, &["main"])), "{with_name}");
         }
+    }
+
+    #[test]
+    fn a_number_counts_where_it_is_an_opcode_of_both_modules() {
+        let names = Names { opcodes: [62, 136].into(), ..Names::new([]) };
+        let [division, store, index] =
+            [136, 62, 17].map(|n| Line::new(&format!("bad instruction {n}"), &names));
+        assert!(!division.matches(&store) && division.matches(&index));
+        assert_eq!(division.to_string(), "bad instruction 136");
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::fixed;
 use super::line::{Line, Names};
@@ -19,8 +20,8 @@ const ABOVE: usize = 2;
 const BELOW: usize = 3;
 /// The last lines count even with no diagnostic near them.
 const LAST: usize = 2;
-/// Standard output that is longer than this is the tool's product, apart from its diagnostics.
-const SHORT_OUTPUT: usize = 4;
+/// A longer stream is read only near its ends and its diagnostics.
+const LONGEST_WHOLE_STREAM: usize = 400;
 
 static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
     fixed(concat!(
@@ -32,6 +33,16 @@ static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
 static REMARK: LazyLock<Regex> = LazyLock::new(|| {
     fixed(r"(?i)^\W*(\S+\s+){0,3}\W*(warn|warning|info|debug|trace)( \w*\d)?\s*[:\]]|^\W*warning\b")
 });
+
+/// SPIR-V assembly, a compiler's own IR, or source.
+static CODE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed(r#"\d = |^\s*Op[A-Z]\w*(\s*$|\s+[%"\dA-Z])|[;{}]\s*$|^\s*#[a-z]+ |^\s*\S+( \S+)?\(.*\)$"#)
+});
+
+/// Words that any failure may be announced with.
+const STOCK_WORDS: &str = "a aborted aborting an build compilation compile compiler could due error errors \
+    exiting failed failure fatal generated has input internal module no not occurred path shader stopped the to \
+    translation unable unknown with";
 
 /// A shell's report of a signal, and other lines that follow from the ending alone.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
@@ -52,8 +63,23 @@ static SANITIZER_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Message {
     /// Each line once.
     pub all: Vec<Line>,
-    /// Those that may be the cause.
+    /// Those that are neither harmless, nor remarks, nor part of a listing.
+    pub unexplained: Vec<Line>,
+    /// Those of them that are likeliest to be the cause.
     pub telling: Vec<Line>,
+    /// How the lines of its listings start.
+    pub listings: BTreeSet<String>,
+    /// It was too long to be read whole.
+    pub is_partial: bool,
+}
+
+/// What a tool prints that has nothing to do with its failure.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Background {
+    /// What it prints for a module that it accepts.
+    pub harmless: Vec<Line>,
+    /// How the lines of its logs and dumps start. A small module's may be too short to recognise.
+    pub listings: BTreeSet<String>,
 }
 
 struct Entry {
@@ -66,16 +92,16 @@ enum Kind {
     Diagnostic,
     /// A warning, or the like.
     Remark,
-    Other,
+    Code,
+    Prose,
 }
 
 impl Message {
-    /// `harmless` are lines that the tool also prints for a module that it accepts. `has_stack`
-    /// says that the output gave the place of the failure.
+    /// `has_stack` says that the output gave the place of the failure.
     pub fn read(
         [stdout, stderr]: [&[&str]; 2],
         names: &Names,
-        harmless: &[Line],
+        background: &Background,
         has_stack: bool,
     ) -> Self {
         let summary = stdout.iter().chain(stderr).rev().find_map(|raw| {
@@ -84,16 +110,28 @@ impl Message {
             Some(Line::new(if has_stack { kind } else { raw }, names))
         });
         if let Some(summary) = summary {
-            return Self { all: vec![summary.clone()], telling: vec![summary] };
+            let lines = vec![summary];
+            return Self {
+                all: lines.clone(),
+                unexplained: lines.clone(),
+                telling: lines,
+                ..Self::default()
+            };
         }
 
+        let is_partial = stdout.len().max(stderr.len()) > LONGEST_WHOLE_STREAM;
         let [stdout, stderr] = [stdout, stderr].map(|stream| entries(stream, names));
         let all = distinct(stdout.iter().chain(&stderr).map(|entry| &entry.line));
 
-        let is_unexplained = |entry: &Entry| !entry.line.is_among(harmless);
-        let [stdout, stderr] = [stdout, stderr].map(|entries| -> Vec<_> {
-            without_listings(entries).into_iter().filter(is_unexplained).collect()
-        });
+        let mut listings = background.listings.clone();
+        listings.extend(listing_starts(&stdout).chain(listing_starts(&stderr)));
+        let is_unexplained = |entry: &Entry| {
+            let is_listed = entry.listing_start().is_some_and(|start| listings.contains(&start));
+            !is_listed && !entry.line.is_among(&background.harmless)
+        };
+        let [stdout, stderr] = [stdout, stderr]
+            .map(|entries| -> Vec<_> { entries.into_iter().filter(is_unexplained).collect() });
+
         // With -Werror, a warning is the cause.
         let remarks_are_fatal = stdout.iter().chain(&stderr).any(|entry| {
             let words: Vec<_> = entry.line.words().map(str::to_lowercase).collect();
@@ -104,23 +142,34 @@ impl Message {
         let stdout: Vec<_> = stdout.iter().filter(counts).collect();
         let stderr: Vec<_> = stderr.iter().filter(counts).collect();
 
-        let last_of_stdout = if stdout.len() <= SHORT_OUTPUT { LAST } else { 0 };
-        let mut telling = distinct(select(&stdout, last_of_stdout).chain(select(&stderr, LAST)));
+        // Standard output may be the tool's product, so only its end and its diagnostics count.
+        let unexplained = distinct(select(&stdout).chain(stderr.iter().map(|entry| &entry.line)));
+        let mut telling = distinct(select(&stdout).chain(select(&stderr)));
         if telling.len() > MOST_LINES {
             telling.drain(MOST_LINES / 2..telling.len() - MOST_LINES / 2);
         }
-        Self { all, telling }
+        Self { all, unexplained, telling, listings, is_partial }
     }
+}
+
+/// As `Compilation failed` is: it does not say why.
+pub fn is_generic(line: &Line) -> bool {
+    line.words()
+        .all(|word| STOCK_WORDS.split_whitespace().any(|stock| stock.eq_ignore_ascii_case(word)))
 }
 
 pub fn is_diagnostic(line: &Line) -> bool {
     DIAGNOSTIC.is_match(&line.words().collect::<Vec<_>>().join(" "))
 }
 
-/// The lines near the ends of a stream and near its diagnostics, which bounds the work.
-fn entries(stream: &[&str], names: &Names) -> Vec<Entry> {
+/// The lines to read, which bounds the work.
+fn window(stream: &[&str]) -> BTreeSet<usize> {
     const REACH: usize = 12;
     const MOST_DIAGNOSTICS: usize = 20;
+
+    if stream.len() <= LONGEST_WHOLE_STREAM {
+        return (0..stream.len()).collect();
+    }
 
     let mut centres: Vec<_> =
         (0..stream.len()).filter(|&at| DIAGNOSTIC.is_match(stream[at])).collect();
@@ -129,10 +178,12 @@ fn entries(stream: &[&str], names: &Names) -> Vec<Entry> {
     }
     centres.extend([0, 2 * REACH, stream.len().saturating_sub(2 * REACH), stream.len()]);
     let around = |centre: usize| centre.saturating_sub(REACH)..(centre + REACH).min(stream.len());
-    let window: BTreeSet<_> = centres.into_iter().flat_map(around).collect();
+    centres.into_iter().flat_map(around).collect()
+}
 
+fn entries(stream: &[&str], names: &Names) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
-    for at in window {
+    for at in window(stream) {
         let raw = stream[at];
         let is_quoted_source = stream.get(at + 1).is_some_and(|next| is_caret(next));
         let line = Line::new(raw, names);
@@ -142,16 +193,18 @@ fn entries(stream: &[&str], names: &Names) -> Vec<Entry> {
 
         let follows_remark = entries.last().is_some_and(|entry| entry.kind == Kind::Remark);
         let continues = raw.starts_with([' ', '\t']) || raw.contains("note:");
-        let starts_as_diagnostic =
-            raw.split(':').next().is_some_and(|start| DIAGNOSTIC.is_match(start));
-        let kind = if REMARK.is_match(raw) && !starts_as_diagnostic {
+        let is_labelled_remark =
+            REMARK.find(raw).is_some_and(|label| !DIAGNOSTIC.is_match(label.as_str()));
+        let kind = if is_labelled_remark {
             Kind::Remark
         } else if is_diagnostic(&line) {
             Kind::Diagnostic
         } else if follows_remark && continues {
             Kind::Remark
+        } else if CODE.is_match(raw) {
+            Kind::Code
         } else {
-            Kind::Other
+            Kind::Prose
         };
         entries.push(Entry { line, kind });
     }
@@ -163,39 +216,39 @@ fn is_caret(raw: &str) -> bool {
     raw.contains('^') && raw.chars().all(|c| c.is_whitespace() || "^~|".contains(c))
 }
 
-/// Drops logs and dumps of the module: runs of plain lines that start alike.
-fn without_listings(mut entries: Vec<Entry>) -> Vec<Entry> {
-    const SHORTEST_LISTING: usize = 3;
-
-    let start_of = |entry: &Entry| {
-        let word = entry.line.words().next().unwrap_or_default();
-        let is_instruction = word.starts_with("Op") || entry.line.to_string().contains("N = ");
-        if is_instruction { String::new() } else { word.to_owned() }
-    };
-    let mut counts = HashMap::<_, usize>::new();
-    for entry in entries.iter().filter(|entry| entry.kind == Kind::Other) {
-        *counts.entry(start_of(entry)).or_default() += 1;
+impl Entry {
+    /// What the lines of one log or dump have in common. All code is one dump.
+    fn listing_start(&self) -> Option<String> {
+        let mut words = self.line.words();
+        let first = words.next()?;
+        match self.kind {
+            Kind::Code => Some(String::new()),
+            // A tool may put its name before all that it says.
+            Kind::Prose if self.line.marked().starts_with(&format!("{first}:")) => {
+                Some(format!("{first}: {}", words.next().unwrap_or_default()))
+            }
+            Kind::Prose => Some(first.into()),
+            Kind::Diagnostic | Kind::Remark => None,
+        }
     }
-
-    // The last of such lines may be the cause after all, as in `tool: reading`, `tool: no divider`.
-    let is_prefixed = |entry: &Entry| entry.line.to_string().starts_with(&(start_of(entry) + ":"));
-    let last_prefixed =
-        entries.iter().rposition(|entry| entry.kind == Kind::Other && is_prefixed(entry));
-    let mut index = 0;
-    entries.retain(|entry| {
-        index += 1;
-        entry.kind != Kind::Other
-            || counts[&start_of(entry)] < SHORTEST_LISTING
-            || last_prefixed == Some(index - 1)
-    });
-    entries
 }
 
-/// The diagnostics with their neighbours, and so many last lines.
-fn select<'a>(entries: &[&'a Entry], last: usize) -> impl Iterator<Item = &'a Line> {
+/// Logs and dumps of the module: several plain lines that start alike.
+fn listing_starts(entries: &[Entry]) -> impl Iterator<Item = String> {
+    const SHORTEST_LISTING: usize = 3;
+
+    let mut counts = HashMap::<_, usize>::new();
+    for start in entries.iter().filter_map(Entry::listing_start) {
+        *counts.entry(start).or_default() += 1;
+    }
+    counts.into_iter().filter(|&(_, count)| count >= SHORTEST_LISTING).map(|(start, _)| start)
+}
+
+/// The diagnostics with their neighbours, and the last lines.
+fn select<'a>(entries: &[&'a Entry]) -> impl Iterator<Item = &'a Line> {
     let is_telling = move |&at: &usize| {
         let near = &entries[at.saturating_sub(BELOW)..(at + ABOVE + 1).min(entries.len())];
-        at + last >= entries.len() || near.iter().any(|entry| entry.kind == Kind::Diagnostic)
+        at + LAST >= entries.len() || near.iter().any(|entry| entry.kind == Kind::Diagnostic)
     };
     (0..entries.len()).filter(is_telling).map(|at| &entries[at].line)
 }
@@ -217,8 +270,9 @@ mod tests {
     fn telling(stdout: &str, stderr: &str, harmless: &[&str]) -> Vec<String> {
         let names = Names::new(["main"]);
         let [stdout, stderr] = [stdout, stderr].map(|text| text.lines().collect::<Vec<_>>());
-        let harmless: Vec<_> = harmless.iter().map(|raw| Line::new(raw, &names)).collect();
-        let message = Message::read([&stdout, &stderr], &names, &harmless, true);
+        let harmless = harmless.iter().map(|raw| Line::new(raw, &names)).collect();
+        let background = Background { harmless, ..Background::default() };
+        let message = Message::read([&stdout, &stderr], &names, &background, true);
         message.telling.iter().map(Line::to_string).collect()
     }
 
@@ -253,9 +307,16 @@ mod tests {
     }
 
     #[test]
-    fn the_last_line_of_a_log_with_the_tools_name_is_kept() {
-        let stderr = "cc: reading\ncc: linking\ncc: no divider\nfailed";
-        assert_eq!(telling("", stderr, &[]), ["cc: no divider", "failed"]);
+    fn lines_that_only_look_like_a_log_or_a_remark_are_kept() {
+        for stderr in [
+            "cc: no divider\ncc: giving up",
+            "OpFDiv has no lowering",
+            "cc: error: debug info: no divider",
+        ] {
+            let lines =
+                telling("", &format!("cc: reading\nOpLoad is fine\nOpFMul is fine\n{stderr}"), &[]);
+            assert!(lines.join("\n").ends_with(stderr), "{lines:?}");
+        }
     }
 
     #[test]

@@ -98,7 +98,11 @@ impl Splitter {
             if trace.style == Style::Python {
                 trace.frames.reverse();
             }
-            let cause = if self.is_overflow { Cause::Overflow } else { Cause::Deliberate };
+            let cause = match trace.style {
+                _ if self.is_overflow => Cause::Overflow,
+                Style::Sanitizer => Cause::Fault,
+                _ => Cause::Deliberate,
+            };
             Stack::new(trace.frames, cause)
         };
         self.traces.into_iter().filter_map(stack).collect()

@@ -11,6 +11,7 @@ use super::baseline;
 use super::debugger::{Debugger, Shortcut, Target, Trace};
 use super::failure::{Failure, Output, Relevant};
 use super::line::Line;
+use super::message::{Background, is_generic};
 use super::signature::{Signature, StackSource};
 use super::stack::Stack;
 use crate::digest::Digest;
@@ -18,7 +19,7 @@ use crate::error::AnyError;
 use crate::formats::Input;
 use crate::oracle::command::CommandTemplate;
 use crate::oracle::mistakes;
-use crate::oracle::runner::{Runner, Subject};
+use crate::oracle::runner::{CANNOT_TELL, Runner, Subject};
 use crate::search::Job;
 use crate::sys::process::{End, Finished};
 use crate::sys::signal;
@@ -119,6 +120,8 @@ impl Probe {
             (_, End::TimedOut) if self.is_for_hangs() => return Symptom::Failed("hang".into()),
             (_, End::TimedOut | End::Cancelled) => return Symptom::TimedOut,
             (_, End::Exited(126 | 127)) => return Symptom::Unusable,
+            // Unless the user says otherwise, this is a busy device and no bug.
+            (_, CANNOT_TELL) if self.pattern().is_none() => return Symptom::Unexpected,
             (_, End::OutOfMemory) => "out of memory".into(),
             (Some(number), _) | (None, End::Signalled(number)) => signal::name(number),
             (None, End::Exited(status)) => format!("exit status {status}"),
@@ -158,7 +161,7 @@ impl Probe {
         let Specimen { subject, run, .. } = specimen;
         let target =
             Target { command: &self.command, runner, subject, failure: run, job, shortcut: None };
-        let mut failure = self.observe(target, &[], thoroughness)?;
+        let mut failure = self.observe(target, &Background::default(), thoroughness)?;
         if failure.relevant == Relevant::Nothing && thoroughness == Thoroughness::Signature {
             return Ok(failure);
         }
@@ -177,22 +180,22 @@ impl Probe {
         let may_be_all_harmless =
             thoroughness == Thoroughness::WholeFailure && !failure.telling.is_empty();
         if has_choice || may_be_all_harmless {
-            failure.harmless = self.harmless_lines(specimen, runner, job)?;
-            failure.telling = Output::of(run, subject.module, &failure.harmless).message.telling;
+            failure.background.harmless = self.harmless_lines(specimen, runner, job)?;
+            failure.set_message(Output::of(run, subject.module, &failure.background).message);
         }
 
         let causes = failure.relevant.filter(&failure.telling);
-        let is_silent = causes.is_empty();
+        let is_silent = causes.iter().all(is_generic);
         if has_choice {
             lines = causes;
         }
         if lines.len() > 1 {
             let again = runner.run(&self.command, subject, job)?;
-            let printed = Output::of(&again, subject.module, &[]).message.all;
+            let printed = Output::of(&again, subject.module, &Background::default()).message.all;
             let lasting: Vec<_> =
                 lines.iter().filter(|line| line.is_among(&printed)).cloned().collect();
             if again.end == run.end && !lasting.is_empty() {
-                failure.is_volatile = lasting.len() < lines.len();
+                failure.is_open_ended |= lasting.len() < lines.len();
                 lines = lasting;
             }
         }
@@ -208,7 +211,7 @@ impl Probe {
     pub(super) fn observe(
         &self,
         target: Target<'_>,
-        harmless: &[Line],
+        background: &Background,
         thoroughness: Thoroughness,
     ) -> Result<Failure, AnyError> {
         let end = target.failure.end;
@@ -219,10 +222,11 @@ impl Probe {
 
         let is_over_limit = matches!(end, End::TimedOut | End::OutOfMemory);
         let Output { mut message, stacks } =
-            Output::of(target.failure, target.subject.module, harmless);
+            Output::of(target.failure, target.subject.module, background);
         if is_over_limit {
             // Where the limit strikes is chance.
             message.telling.clear();
+            message.unexplained.clear();
         }
 
         let is_compared = self.pattern().is_none() && !is_over_limit;
@@ -246,18 +250,46 @@ impl Probe {
             signature.message = self.pattern().map(|pattern| format!("output matches /{pattern}/"));
         }
 
-        Ok(Failure {
+        let mut failure = Failure {
             signature,
             stack: stacks.iter().flat_map(Stack::listing).collect(),
             caveat: None,
             relevant,
-            telling: message.telling,
-            printed: message.all,
-            harmless: harmless.to_vec(),
-            is_volatile: false,
+            telling: Vec::new(),
+            unexplained: Vec::new(),
+            printed: Vec::new(),
+            background: background.clone(),
+            is_open_ended: false,
             shortcut: Shortcut::to(&stacks)
                 .filter(|_| is_compared && source == StackSource::Debugger),
-        })
+        };
+        failure.set_message(message);
+        Ok(failure)
+    }
+
+    /// Whether a run on another file fails just as this did, whatever pattern the user gave.
+    pub fn fails_alike(
+        &self,
+        failure: &Failure,
+        runner: &Runner,
+        other: &Subject<'_>,
+    ) -> Result<bool, AnyError> {
+        let job = Job::default();
+        let run = runner.run(&self.command, other, &job)?;
+        if !matches!(self.symptom(&run), Symptom::Failed(_)) {
+            return Ok(false);
+        }
+
+        let target = Target {
+            command: &self.command,
+            runner,
+            subject: other,
+            failure: &run,
+            job: &job,
+            shortcut: None,
+        };
+        let other = self.observe(target, &failure.background, Thoroughness::WholeFailure)?;
+        Ok(failure.differences(&other, &failure.signature).is_empty())
     }
 
     fn find_stacks(
@@ -337,8 +369,11 @@ impl Probe {
 
         // The user may have set no limit yet, and this module has not been seen to end.
         let run = runner.timed_after(specimen.run).run(&self.command, &subject, job)?;
-        let lines =
-            if run.succeeded() { Output::of(&run, &module, &[]).message.all } else { Vec::new() };
+        let lines = if run.succeeded() {
+            Output::of(&run, &module, &Background::default()).message.all
+        } else {
+            Vec::new()
+        };
         lock(&self.baselines).insert(digest, lines.clone());
         Ok(lines)
     }
@@ -358,7 +393,7 @@ impl Probe {
         let ending = &signature.end;
         Some(match is_silent {
             true => format!(
-                "the failure prints no cause and {stack}, so any silent {ending} counts as the same"
+                "the failure prints no cause and {stack}, so any such {ending} counts as the same"
             ),
             false => format!(
                 "the failure has a message but {stack}, so any {ending} with that message counts as the same"
@@ -380,6 +415,7 @@ impl Probe {
                 return format!("the command cannot be run:\n{}\nhint: {remedy}", run.excerpt())
                     .into();
             }
+            _ if run.end == CANNOT_TELL => (ended, flaky),
             _ if self.is_for_hangs() => (
                 format!(
                     "the command does not hang: it {} after {:.2} s",

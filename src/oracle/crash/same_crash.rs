@@ -9,7 +9,7 @@ use super::probe::{Probe, Symptom, Thoroughness, lock};
 use super::signature::{Signature, StackSource};
 use crate::digest::Digest;
 use crate::error::AnyError;
-use crate::oracle::runner::{CANNOT_TELL, Runner, Subject, verdict_without_bug};
+use crate::oracle::runner::{Runner, Subject, verdict_without_bug};
 use crate::search::{Clue, Job, Verdict};
 use crate::sys::process::Finished;
 
@@ -69,7 +69,7 @@ impl SameCrash {
     /// The verdict as far as it can be told without a debugger.
     pub fn judge_output(&self, subject: &Subject<'_>, run: &Finished) -> Verdict {
         let signature = self.signature();
-        let output = || Output::of(run, subject.module, &self.failure.harmless);
+        let output = || Output::of(run, subject.module, &self.failure.background);
         let near_miss = |output: Output| {
             let miss = NearMiss::new(&signature.lines, &output.message.all, run.succeeded());
             miss.map_or(Verdict::Boring, |miss| Verdict::NearMiss(miss.into()))
@@ -146,9 +146,7 @@ impl SameCrash {
         let job = Job::default();
         for _ in 0..tries {
             let run = runner.run(&self.probe.command, result, &job)?;
-            let is_skipped =
-                run.end == CANNOT_TELL && self.judge_output(result, &run) != Verdict::Interesting;
-            if is_skipped || !matches!(self.probe.symptom(&run), Symptom::Failed(_)) {
+            if !matches!(self.probe.symptom(&run), Symptom::Failed(_)) {
                 continue;
             }
 
@@ -161,7 +159,7 @@ impl SameCrash {
                 shortcut: None,
             };
             let failure =
-                self.probe.observe(target, &self.failure.harmless, Thoroughness::WholeFailure)?;
+                self.probe.observe(target, &self.failure.background, Thoroughness::WholeFailure)?;
             let differences = self.failure.differences(&failure, &self.signature());
             return Ok(Comparison { run: Some(run), stack: failure.stack, differences });
         }

@@ -17,7 +17,7 @@ static SIGNAL: LazyLock<Regex> = LazyLock::new(|| fixed(r"received signal (SIG\w
 static STARTED: LazyLock<Regex> =
     LazyLock::new(|| fixed(r"process (\d+) is executing new program"));
 static EXITED: LazyLock<Regex> =
-    LazyLock::new(|| fixed(r"\(process (\d+)\) exited (normally|with code \d+)"));
+    LazyLock::new(|| fixed(r"\(process (\d+)\) exited (normally|with code (\d+))"));
 static PROCESS: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?m)^process (\d+)$"));
 static MAPPING: LazyLock<Regex> =
     LazyLock::new(|| fixed(r"(?m)^\s*0x([0-9a-f]+)\s+0x([0-9a-f]+)\s[^/\n]*(/.*\S)"));
@@ -40,8 +40,8 @@ pub struct Transcript {
 struct Process {
     id: String,
     stops: Vec<Stop>,
-    /// Whether it exited with status 0; `None` if it was killed, or not seen to end.
-    has_succeeded: Option<bool>,
+    /// `None` if it was killed, or not seen to end.
+    status: Option<i32>,
 }
 
 struct Stop {
@@ -55,6 +55,7 @@ struct Stop {
 enum Reason {
     Signal(String),
     Throw,
+    EndOfCatch,
     Exit,
 }
 
@@ -74,13 +75,14 @@ impl Transcript {
 
         for found in EXITED.captures_iter(log) {
             let known = transcript.processes.iter_mut().find(|process| process.id == found[1]);
-            let has_succeeded = Some(&found[2] == "normally");
+            let status =
+                found.get(3).map_or(Some(0), |octal| i32::from_str_radix(octal.as_str(), 8).ok());
             match known {
-                Some(process) => process.has_succeeded = has_succeeded,
+                Some(process) => process.status = status,
                 None => transcript.processes.push(Process {
                     id: found[1].into(),
                     stops: Vec::new(),
-                    has_succeeded,
+                    status,
                 }),
             }
         }
@@ -103,7 +105,7 @@ impl Transcript {
         let first = self.processes.iter().find(|process| self.is_first(process));
         let has_status = first.is_some_and(|process| {
             let was_exiting = process.stops.last().is_some_and(|stop| stop.reason == Reason::Exit);
-            process.has_succeeded.map_or(was_exiting, |has_succeeded| !has_succeeded)
+            process.status.map_or(was_exiting, |status| End::Exited(status) == end)
         });
         let mut stops = self.processes.iter().flat_map(|process| &process.stops);
         has_status || end.signal().is_some_and(|number| stops.any(|stop| stop.is_signal(number)))
@@ -111,6 +113,19 @@ impl Transcript {
 
     /// The stacks that explain this ending; none if it was not the work of native code.
     pub fn stacks_of(&self, end: End) -> Vec<Stack> {
+        // The device may have been busy this time, or another bug may have struck first.
+        let status = self
+            .processes
+            .iter()
+            .find(|process| self.is_first(process))
+            .and_then(|first| first.status);
+        if status.map(End::Exited).is_some_and(|now| {
+            now != end && (now.signal().is_none() || now.signal() != end.signal())
+        }) && end.signal() != Some(signal::TRAP)
+        {
+            return Vec::new();
+        }
+
         // A script may turn its tool's crash into a status, and `timeout` raises the signal again.
         let crashes = self.processes.iter().filter_map(|process| process.crash(end.signal()));
         let is_lone_tool = self.processes.len() <= 2;
@@ -137,7 +152,7 @@ impl Process {
             return stop.is_in_handler.then(|| self.stacks_at(at));
         };
         // gdb keeps SIGTRAP to itself, so the process goes on after it.
-        (self.has_succeeded != Some(true) || name == "SIGTRAP").then(|| self.stacks_at(at))
+        (self.status != Some(0) || name == "SIGTRAP").then(|| self.stacks_at(at))
     }
 
     fn failing_exit(&self, is_the_tool: bool) -> Option<Vec<Stack>> {
@@ -145,7 +160,7 @@ impl Process {
         let stacks = self.stacks_at(at);
         // A script's helpers, such as `cmp`, exit from `main` as a matter of course.
         let is_telling = is_the_tool || stacks.iter().any(|stack| stack.depth() > 1);
-        (self.has_succeeded != Some(true) && is_telling).then_some(stacks)
+        (self.status != Some(0) && is_telling).then_some(stacks)
     }
 
     fn stacks_at(&self, mut at: usize) -> Vec<Stack> {
@@ -156,18 +171,33 @@ impl Process {
 
         let stop = &self.stops[at];
         let mut stacks: Vec<_> = stop.stack().into_iter().collect();
-        // A caught exception has left the stack by the time that the tool gives up.
-        let mut throws =
-            self.stops[..at].iter().rev().take_while(|before| before.reason == Reason::Throw);
-        let thrown =
-            throws.find(|throw| !throw.frames.iter().any(|f| f.name().contains("rethrow")));
-        if let Some(origin) =
-            thrown.filter(|_| stop.cause() == Cause::Deliberate).and_then(Stop::stack)
-        {
+        let thrown = self.first_throw_behind(at).filter(|_| stop.cause() == Cause::Deliberate);
+        if let Some(origin) = thrown.and_then(Stop::stack) {
             stacks.retain(|stack| stack.depth() > 1 && !stack.listing().eq(origin.listing()));
             stacks.push(origin);
         }
         stacks
+    }
+
+    /// A caught exception has left the stack by the time that the tool gives up. Its handler may
+    /// have thrown others, to wrap it or while clearing up.
+    fn first_throw_behind(&self, at: usize) -> Option<&Stop> {
+        let mut in_flight = 0_usize;
+        let mut first = None;
+        for stop in &self.stops[..at] {
+            match stop.reason {
+                Reason::Throw if in_flight == 0 => {
+                    first = Some(stop);
+                    in_flight = 1;
+                }
+                Reason::Throw => in_flight += 1,
+                Reason::EndOfCatch => in_flight = in_flight.saturating_sub(1),
+                _ => {}
+            }
+        }
+
+        // A handler that has ended may have left an error to return, but hardly a signal to raise.
+        first.filter(|_| in_flight > 0 || self.stops[at].reason == Reason::Exit)
     }
 }
 
@@ -181,11 +211,11 @@ impl Stop {
         let frames: Vec<_> =
             FRAME.captures_iter(report).map(|found| frame(&found, &mappings)).collect();
 
+        let innermost = frames.first().map(Frame::name).unwrap_or_default();
         let reason = match SIGNAL.captures_iter(before).last() {
             Some(found) => Reason::Signal(found[1].into()),
-            None if frames.first().is_some_and(|top| top.name() == "_Unwind_RaiseException") => {
-                Reason::Throw
-            }
+            None if innermost == "_Unwind_RaiseException" => Reason::Throw,
+            None if innermost.contains("__cxa_end_catch") => Reason::EndOfCatch,
             None => Reason::Exit,
         };
         let distance_from_stack = FAULT

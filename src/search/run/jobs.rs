@@ -206,20 +206,24 @@ fn run_until_it_tells(
     job: &Job,
     counts: &mut RunCounts,
 ) -> Result<Verdict, AnyError> {
-    if test.recalls(module) {
-        counts.recalled += 1;
-        return test.run(module, job);
-    }
-
     let mut waits = waits_after_skips();
     loop {
+        let wait = waits.next();
+        if test.recalls(module) {
+            counts.recalled += 1;
+            match test.run(module, job)? {
+                Verdict::Skipped if wait.is_some() => continue,
+                verdict => return Ok(verdict),
+            }
+        }
+
         let start = Instant::now();
         counts.runs += 1;
         let verdict = test.run(module, job)?;
         counts.time += start.elapsed();
         counts.timeouts += u64::from(verdict == Verdict::TimedOut);
 
-        match waits.next() {
+        match wait {
             Some(wait) if verdict == Verdict::Skipped && !job.is_cancelled() => {
                 std::thread::sleep(wait)
             }

@@ -32,7 +32,7 @@ static void fail(const char *cause) {
   char source[64] = {};
   if (how == "exit") give_up();
   if (how == "helpers") use_register();
-  if (how == "uncaught" || how == "caught") bytes.at(too_far) = 0;
+  if (how == "uncaught" || how == "caught" || how == "wrapped") bytes.at(too_far) = 0;
   if (how == "index") bytes[too_far] = 0;
   if (how == "memcpy") memcpy(bytes.data(), source, too_far);
   if (how == "quoted") fprintf(stderr, "error: cannot select '%s'\n", cause);
@@ -86,9 +86,14 @@ int main(int, char **argv) {
   if (how == "switch" && has_function) one_switch(divides);
 
   auto compile = [&] { return divides ? lower_division(0) : has_function ? abort_function(0) : 0; };
-  if (how != "caught") return compile();
+  if (how != "caught" && how != "wrapped") return compile();
   try {
-    return compile();
+    try {
+      return compile();
+    } catch (const std::out_of_range &) {
+      if (how == "wrapped") throw std::runtime_error("compilation failed");
+      throw;
+    }
   } catch (const std::exception &) {
     fputs("error: out of range\n", stderr);
     return 1;
