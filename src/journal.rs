@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread;
 
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,9 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::oracle::Learned;
-use crate::oracle::conditions::{Conditions, Inventory};
+use crate::oracle::conditions::{Conditions, Fingerprinter};
 use crate::search::Verdict;
+use crate::sync::lock;
 use crate::sys::files::{WriteError, write_atomically};
 use crate::sys::process::Limits;
 
@@ -27,7 +28,7 @@ const FORMAT_VERSION: u64 = 1;
 
 /// What the verdicts are about.
 #[derive(Serialize, Deserialize)]
-pub struct Header {
+pub struct JournalHeader {
     format_version: u64,
     question: Question,
     conditions: Conditions,
@@ -47,7 +48,7 @@ pub struct Question {
 
 /// One run of the test.
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct JournalEntry {
     pub candidate: Digest,
     pub verdict: Verdict,
     /// It was the input, which a working rig accepts.
@@ -63,8 +64,8 @@ struct Saved {
 
 /// The journal of an earlier run.
 pub struct Earlier {
-    pub header: Header,
-    entries: Vec<Entry>,
+    pub header: JournalHeader,
+    entries: Vec<JournalEntry>,
     saved: Vec<Saved>,
 }
 
@@ -89,7 +90,7 @@ impl Question {
     }
 }
 
-impl Header {
+impl JournalHeader {
     pub fn new(question: Question, conditions: Conditions, learned: Learned) -> Self {
         Self { format_version: FORMAT_VERSION, question, conditions, learned, original: None }
     }
@@ -129,7 +130,7 @@ impl Earlier {
     }
 
     /// Why these verdicts do not answer this question, if they do not.
-    pub fn mismatch(&self, question: &Question, inventory: &Inventory) -> Option<String> {
+    pub fn mismatch(&self, question: &Question, fingerprinter: &Fingerprinter) -> Option<String> {
         let asked = &self.header.question;
         if asked.input != question.input {
             Some("it is for another input".into())
@@ -138,12 +139,12 @@ impl Earlier {
         } else if asked != question {
             Some("it is for another --timeout or --memory-limit".into())
         } else {
-            inventory.change_since(&self.header.conditions)
+            fingerprinter.change_since(&self.header.conditions)
         }
     }
 
     /// Less those that the end of the run casts doubt on.
-    fn trusted_entries(mut self) -> Vec<Entry> {
+    fn trusted_entries(mut self) -> Vec<JournalEntry> {
         let last_hit = self.entries.iter().rposition(|entry| entry.verdict == Verdict::Interesting);
         let first_of_misses = last_hit.map_or(0, |at| at + 1);
         if self.entries[first_of_misses..].iter().any(|entry| entry.is_input) {
@@ -156,7 +157,7 @@ impl Earlier {
 
         // A skip is no verdict. It is retraced only where a gain came after it, and depends on it.
         let mut accepted = HashSet::new();
-        let mut is_gain = |entry: &Entry| {
+        let mut is_gain = |entry: &JournalEntry| {
             entry.verdict == Verdict::Interesting && accepted.insert(entry.candidate.clone())
         };
         let gains =
@@ -171,7 +172,11 @@ impl Earlier {
 
 impl Journal {
     /// Replaces the file with one that has this header, and the earlier verdicts.
-    pub fn start(path: &Path, header: &Header, earlier: Option<Earlier>) -> Result<Self, AnyError> {
+    pub fn start(
+        path: &Path,
+        header: &JournalHeader,
+        earlier: Option<Earlier>,
+    ) -> Result<Self, AnyError> {
         let mut contents = line_for(header)?;
         for saved in earlier.iter().flat_map(|earlier| &earlier.saved) {
             contents.extend(line_for(saved)?);
@@ -213,7 +218,7 @@ impl Journal {
         verdict
     }
 
-    pub fn record(&self, entry: &Entry) -> Result<(), AnyError> {
+    pub fn record(&self, entry: &JournalEntry) -> Result<(), AnyError> {
         self.append(entry)
     }
 
@@ -223,7 +228,7 @@ impl Journal {
 
     fn append(&self, record: &impl Serialize) -> Result<(), AnyError> {
         let line = line_for(record)?;
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = lock(&self.file);
         file.write_all(&line).map_err(WriteError::at(&self.path))?;
         // A full channel means that a flush is due anyway.
         let _ = self.flusher.try_send(());
@@ -231,7 +236,7 @@ impl Journal {
     }
 
     fn unused(&self) -> MutexGuard<'_, HashMap<Digest, VecDeque<Verdict>>> {
-        self.unused.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.unused)
     }
 }
 

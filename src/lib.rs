@@ -22,6 +22,7 @@ mod oracle;
 mod reduction;
 mod report;
 mod search;
+mod sync;
 mod sys;
 mod tool;
 mod triage;

@@ -111,7 +111,8 @@ impl Reducer {
         }
         let mut settings = self.settings.clone();
         settings.policy.rules = Some(verify::strictest_rules(&input));
-        let (test, never) = (Closure(is_interesting), AtomicBool::new(false));
+        let test = Closure(is_interesting);
+        let never = AtomicBool::new(false);
         let outcome = search::reduce(input, &settings, &test, None, &mut Impatient, &never)
             .map_err(|error| Error::Aborted(error.to_string()))?;
         Ok(Reduced {

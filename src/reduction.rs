@@ -3,9 +3,9 @@
 use crate::digest::Digest;
 use crate::error::{AnyError, SearchError};
 use crate::formats::Input;
-use crate::journal::{Entry, Journal};
+use crate::journal::{Journal, JournalEntry};
 use crate::oracle::Oracle;
-use crate::oracle::crash::Comparison;
+use crate::oracle::crash::FailureComparison;
 use crate::search::{self, Clue, Job, Observer, Outcome, Settings, Test, Validator, Verdict};
 use crate::sys::interrupt;
 use crate::validation::Validation;
@@ -51,7 +51,7 @@ impl<'a> Reduction<'a> {
     }
 
     /// For a test that keeps a failure: the result's whole failure, beside the input's.
-    pub fn compare(&self, outcome: &Outcome) -> Result<Option<Comparison>, AnyError> {
+    pub fn compare(&self, outcome: &Outcome) -> Result<Option<FailureComparison>, AnyError> {
         const FEWEST_TRIES: u32 = 3;
 
         let tries = FEWEST_TRIES * outcome.rechecks.retries_needed();
@@ -76,7 +76,11 @@ impl Test for Reduction<'_> {
 
         let verdict = self.oracle.judge(self.input, module, job)?;
         if !job.is_cancelled() {
-            journal.record(&Entry { candidate, verdict, is_input: module == self.input_module })?;
+            journal.record(&JournalEntry {
+                candidate,
+                verdict,
+                is_input: module == self.input_module,
+            })?;
         }
         Ok(verdict)
     }

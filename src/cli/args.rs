@@ -10,7 +10,7 @@ use super::ready_made::ReadyMadeArgs;
 use super::search_args::SearchArgs;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::oracle::{Recipe, TestRecipe};
+use crate::oracle::{TestCommand, TestSpec};
 use crate::search::Settings;
 
 #[derive(Debug, Args)]
@@ -68,23 +68,23 @@ pub struct ReduceArgs {
 }
 
 impl ReduceArgs {
-    pub fn recipe(&self) -> Result<Recipe, AnyError> {
+    pub fn spec(&self) -> Result<TestSpec, AnyError> {
         let has_dashes = std::env::args_os().any(|word| word == "--");
         let test = match (&self.test, &self.program[..]) {
-            (None, []) => self.ready_made.recipe()?,
+            (None, []) => self.ready_made.spec()?,
             (Some(text), _) | (None, [text]) => {
-                TestRecipe::Script(vec![CommandTemplate::parse(text)?])
+                TestCommand::Script(vec![CommandTemplate::parse(text)?])
             }
-            (None, words) if has_dashes => TestRecipe::Script(CommandTemplate::readings(words)?),
-            (None, words) => TestRecipe::Script(vec![CommandTemplate::program(words.to_vec())?]),
+            (None, words) if has_dashes => TestCommand::Script(CommandTemplate::readings(words)?),
+            (None, words) => TestCommand::Script(vec![CommandTemplate::program(words.to_vec())?]),
         };
-        Ok(Recipe { test, requirements: self.search.requirements()? })
+        Ok(TestSpec { test, requirements: self.search.requirements()? })
     }
 
     /// The same for two command lines only if they ask the same of a candidate.
-    pub fn description(&self, recipe: &Recipe) -> String {
+    pub fn description(&self, spec: &TestSpec) -> String {
         let shader = self.shader.iter().map(|name| format!(" --shader {name}"));
-        recipe.description() + &shader.collect::<String>()
+        spec.description() + &shader.collect::<String>()
     }
 
     pub fn settings(&self) -> Settings {

@@ -23,11 +23,11 @@ pub struct Destination {
     /// The size of a stopped run's result, which OUT keeps while this run retraces the way there.
     earlier: Option<Size>,
     holds_result: bool,
-    history: Option<History>,
+    history: Option<HistoryFolder>,
     journal: Option<Arc<Journal>>,
 }
 
-struct History {
+struct HistoryFolder {
     folder: PathBuf,
     next: u64,
 }
@@ -66,7 +66,7 @@ impl Destination {
             }
             files::check_writable(report)?;
         }
-        let history = args.history.as_deref().map(History::open).transpose()?;
+        let history = args.history.as_deref().map(HistoryFolder::open).transpose()?;
         Ok(Self { history, ..destination })
     }
 
@@ -156,7 +156,7 @@ impl Destination {
 
     /// Adds a step to the history, in the format that the test reads.
     pub fn remember(&mut self, input: &Input, best: &Module, cause: &str) -> Result<(), AnyError> {
-        let Some(History { folder, next }) = &mut self.history else { return Ok(()) };
+        let Some(HistoryFolder { folder, next }) = &mut self.history else { return Ok(()) };
         let path = folder.join(format!("{next:04}-{cause}.{}", input.format.extension()));
         *next += 1;
         Ok(write_atomically(&path, &self.encode(input, best, input.format)?)?)
@@ -178,14 +178,15 @@ impl Destination {
     fn encode(&self, input: &Input, module: &Module, format: Format) -> Result<Vec<u8>, AnyError> {
         let binary = module.to_bytes();
         let contents = input.encode(&binary, format)?.map_err(|reason| {
-            let (path, extension) = (self.path.display(), format.extension());
+            let path = self.path.display();
+            let extension = format.extension();
             format!("cannot write {path} as .{extension}: {reason}")
         })?;
         Ok(contents.into_owned())
     }
 }
 
-impl History {
+impl HistoryFolder {
     /// Numbering goes on after an earlier run's steps, which stay.
     fn open(folder: &Path) -> Result<Self, WriteError> {
         let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder));

@@ -9,8 +9,8 @@ use regex::{Regex, RegexBuilder};
 use super::vulkan::DriverArgs;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::oracle::crash::{Expectation, Probe};
-use crate::oracle::{Differ, TestRecipe};
+use crate::oracle::crash::{Expectation, FailingCommand};
+use crate::oracle::{Differ, TestCommand};
 
 /// The command that has these flags defines the group `kind_of_test`.
 #[derive(Debug, Args)]
@@ -39,7 +39,7 @@ pub struct FailureArgs {
 }
 
 impl FailureArgs {
-    pub fn probe(&self) -> Result<Arc<Probe>, AnyError> {
+    pub fn failing_command(&self) -> Result<Arc<FailingCommand>, AnyError> {
         let command = match self.crash.as_ref().or(self.hang.as_ref()) {
             Some(text) => CommandTemplate::parse(text)?,
             None => self.driver.command()?,
@@ -49,7 +49,7 @@ impl FailureArgs {
             None if self.hang.is_some() => Expectation::Hang,
             None => Expectation::Any,
         };
-        Ok(Probe::new(command, expectation, self.vulkan).into())
+        Ok(FailingCommand::new(command, expectation, self.vulkan).into())
     }
 }
 
@@ -66,13 +66,13 @@ pub struct ReadyMadeArgs {
 }
 
 impl ReadyMadeArgs {
-    pub fn recipe(&self) -> Result<TestRecipe, AnyError> {
+    pub fn spec(&self) -> Result<TestCommand, AnyError> {
         Ok(match &self.differ[..] {
-            [first, second] => TestRecipe::Differ(Differ([
+            [first, second] => TestCommand::Differ(Differ([
                 CommandTemplate::parse(first)?,
                 CommandTemplate::parse(second)?,
             ])),
-            _ => TestRecipe::Failure(self.failure.probe()?),
+            _ => TestCommand::Failure(self.failure.failing_command()?),
         })
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Instant;
 
@@ -17,12 +17,13 @@ use super::resume::{self, Start};
 use super::{first_run, summary};
 use crate::error::AnyError;
 use crate::formats::{self, Format, Input, LoadOptions};
-use crate::journal::{Header, Journal, Question};
-use crate::oracle::conditions::Inventory;
-use crate::oracle::{Established, Oracle, Recipe, Runner};
+use crate::journal::{Journal, JournalHeader, Question};
+use crate::oracle::conditions::Fingerprinter;
+use crate::oracle::{Established, Oracle, Runner, TestSpec};
 use crate::reduction::Reduction;
 use crate::report::{Conclusion, Report, Size};
 use crate::search::{Event, Observer, Settings, Statistics};
+use crate::sync::lock;
 use crate::sys::files::write_atomically;
 use crate::sys::{self, interrupt};
 use crate::tool::Tool;
@@ -39,10 +40,10 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
     let input = formats::load(&source, LoadOptions { shader: args.shader.as_deref(), target_env })?;
     let mut destination = Destination::check(args, path, &input)?;
 
-    let recipe = args.recipe()?;
-    let inventory = Inventory::new(recipe.commands(), LARGEST_HASHED_PROGRAM);
-    let question = Question::new(&input.contents, args.description(&recipe), args.search.limits());
-    let start = Start::find(args, &destination, &question, &inventory)?;
+    let spec = args.spec()?;
+    let fingerprinter = Fingerprinter::new(spec.commands(), LARGEST_HASHED_PROGRAM);
+    let question = Question::new(&input.contents, args.description(&spec), args.search.limits());
+    let start = Start::find(args, &destination, &question, &fingerprinter)?;
 
     sys::prepare_for_tests()?;
     let console = Console::new(args.verbosity);
@@ -50,28 +51,28 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
         console.warn(warning);
     }
 
-    let runner = runner(args, &recipe, &input, &start);
-    let first_runs = FirstRuns { args, input: &input, recipe: &recipe, console: &console };
+    let runner = runner(args, &spec, &input, &start);
+    let first_runs = FirstRuns { args, input: &input, spec: &spec, console: &console };
     let (established, validation) = first_runs.run(&runner, &start)?;
     let report = first_report(args, path, &input, &destination, &established, &validation);
     let Established { oracle, learned, .. } = established;
     let settings = Settings { has_missed_input: learned.has_missed_input, ..args.settings() };
 
-    let header = Header::new(question, inventory.conditions(&runner.loaded()), learned);
+    let header = JournalHeader::new(question, fingerprinter.conditions(&runner.loaded()), learned);
     let journal = start
         .begin(header, &source, &mut destination, &console)
         .inspect_err(|_| console.end_status())?;
 
     let progress = Mutex::new(Progress::new(console, destination, report, started));
-    let run = Run { args, path, oracle, journal, progress };
+    let run = Session { args, path, oracle, journal, progress };
     let searches = || run.reduce_all(input, validation, &settings);
     let result = interrupt::promptly(searches, || drop(run.conclude(None)));
     let concluded = run.conclude(result.as_ref().ok());
     result.and(concluded)
 }
 
-fn runner(args: &ReduceArgs, recipe: &Recipe, input: &Input, start: &Start) -> Runner {
-    let mut runner = recipe.runner(args.search.limits(), args.search.jobs);
+fn runner(args: &ReduceArgs, spec: &TestSpec, input: &Input, start: &Start) -> Runner {
+    let mut runner = spec.runner(args.search.limits(), args.search.jobs);
     runner.note_loading(true);
     if let Some(prefix) = &args.temp_file_prefix {
         let earlier_format =
@@ -88,7 +89,7 @@ fn runner(args: &ReduceArgs, recipe: &Recipe, input: &Input, start: &Start) -> R
 struct FirstRuns<'a> {
     args: &'a ReduceArgs,
     input: &'a Input,
-    recipe: &'a Recipe,
+    spec: &'a TestSpec,
     console: &'a Console,
 }
 
@@ -126,7 +127,7 @@ impl FirstRuns<'_> {
             scope.spawn(move || first_run::show_if_slow(self.console, &output));
             let validation = scope.spawn(|| request.choose(&self.input.module));
             let established =
-                self.recipe.establish(self.input, runner, &self.args.settings(), start.learned());
+                self.spec.establish(self.input, runner, &self.args.settings(), start.learned());
             runner.echo_next_run(None);
 
             let validation = validation.join().map_err(|_| "the built-in verifier panicked");
@@ -168,7 +169,7 @@ fn first_report(
     report
 }
 
-struct Run<'a> {
+struct Session<'a> {
     args: &'a ReduceArgs,
     path: &'a Path,
     oracle: Oracle,
@@ -177,7 +178,7 @@ struct Run<'a> {
     progress: Mutex<Progress>,
 }
 
-impl Run<'_> {
+impl Session<'_> {
     /// Reduces the module, or each shader of an Amber script in turn, and returns the last result.
     fn reduce_all(
         &self,
@@ -259,12 +260,12 @@ impl Run<'_> {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.progress)
     }
 }
 
 struct Following<'a> {
-    run: &'a Run<'a>,
+    run: &'a Session<'a>,
     input: &'a Input,
 }
 

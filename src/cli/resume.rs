@@ -8,9 +8,9 @@ use super::args::ReduceArgs;
 use super::console::Console;
 use super::destination::Destination;
 use crate::error::AnyError;
-use crate::journal::{Earlier, Header, Journal, Question};
+use crate::journal::{Earlier, Journal, JournalHeader, Question};
 use crate::oracle::Learned;
-use crate::oracle::conditions::Inventory;
+use crate::oracle::conditions::Fingerprinter;
 use crate::sys::files::{self, WriteError};
 
 /// How this run relates to an earlier one.
@@ -42,7 +42,7 @@ impl Start {
         args: &ReduceArgs,
         destination: &Destination,
         question: &Question,
-        inventory: &Inventory,
+        fingerprinter: &Fingerprinter,
     ) -> Result<Self, AnyError> {
         if !args.resume {
             return Ok(Self::Afresh);
@@ -54,7 +54,7 @@ impl Start {
 
         let path = journal_path(&destination.path);
         let reason = match Earlier::read(&path) {
-            Ok(Some(earlier)) => match earlier.mismatch(question, inventory) {
+            Ok(Some(earlier)) => match earlier.mismatch(question, fingerprinter) {
                 Some(reason) => reason,
                 None => return Ok(Self::Resumed(earlier.into())),
             },
@@ -74,7 +74,7 @@ impl Start {
     /// Keeps whatever this run would overwrite, and opens its journal. A pipe gets none.
     pub fn begin(
         self,
-        mut header: Header,
+        mut header: JournalHeader,
         source: &Path,
         destination: &mut Destination,
         console: &Console,

@@ -90,7 +90,8 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
         before.instructions, after.instructions, before.bytes, after.bytes
     ));
     let timeouts = (report.timeouts > 0).then(|| format!("; {} timed out", report.timeouts));
-    let (tests, time) = (counted(report.tests, "test"), spell_time(progress.start.elapsed()));
+    let tests = counted(report.tests, "test");
+    let time = spell_time(progress.start.elapsed());
     let recalled = (report.recalled > 0)
         .then(|| format!("; {} from the journal", counted(report.recalled, "verdict")));
     lines.push(format!(

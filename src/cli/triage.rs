@@ -9,9 +9,9 @@ use super::doubts;
 use super::ready_made::FailureArgs;
 use super::search_args::SearchArgs;
 use crate::error::AnyError;
-use crate::oracle::{Recipe, TestRecipe};
+use crate::oracle::{TestCommand, TestSpec};
 use crate::sys::{self, interrupt};
-use crate::triage::{self, Event, Shard, Summary, Task};
+use crate::triage::{Shard, Summary, Triage, TriageEvent};
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("kind_of_test").required(true)))]
@@ -49,22 +49,22 @@ pub struct TriageArgs {
 }
 
 pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
-    let probe = args.test.probe()?;
+    let failing_command = args.test.failing_command()?;
     let validation = args.search.validation.request();
     validation.tool()?;
-    let recipe = Recipe {
-        test: TestRecipe::Failure(probe.clone()),
+    let spec = TestSpec {
+        test: TestCommand::Failure(failing_command.clone()),
         requirements: args.search.requirements()?,
     };
 
     sys::prepare_for_tests()?;
     let console = Console::new(args.verbosity);
-    let task = Task {
+    let triage = Triage {
         folder: &args.folder,
         output: &args.output,
         shard: args.shard,
-        probe,
-        recipe,
+        failing_command,
+        spec,
         limits: args.search.limits(),
         settings: args.search.settings(),
         validation,
@@ -74,7 +74,7 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
         console.end_status();
         console.insist("stopped; the same command goes on from here");
     };
-    let summary = interrupt::promptly(|| triage::run(&task), stopped);
+    let summary = interrupt::promptly(|| crate::triage::run(&triage), stopped);
     console.end_status();
     match summary {
         Err(_) if interrupt::signal().is_some() => stopped(),
@@ -87,25 +87,25 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
     Ok(())
 }
 
-fn tell(console: &Console, event: Event<'_>) {
+fn tell(console: &Console, event: TriageEvent<'_>) {
     match event {
-        Event::Examined { path, verdict, done, total } => {
+        TriageEvent::Examined { path, verdict, done, total } => {
             console.status(format_args!("running the inputs: {done} of {total}"));
             console.detail(format_args!("{}: {verdict}", path.display()));
         }
-        Event::Grouped { files, failures, signatures } => console.say(format_args!(
+        TriageEvent::Grouped { files, failures, signatures } => console.say(format_args!(
             "{}: {}, with {}",
             counted(files, "file"),
             counted(failures, "failure"),
             counted(signatures, "signature")
         )),
-        Event::Reducing { path, signature } => {
+        TriageEvent::Reducing { path, signature } => {
             console.say(format_args!("reducing {}: {signature}", path.display()));
         }
-        Event::Shrunk { size, tests } => {
+        TriageEvent::Shrunk { size, tests } => {
             console.status(format_args!("{size}, {}", counted(tests, "test")));
         }
-        Event::Reduced { before, outcome, tests, differences } => {
+        TriageEvent::Reduced { before, outcome, tests, differences } => {
             let after = outcome.best.instruction_count();
             console.say(format_args!(
                 "    from {before} instructions to {after}, in {}",
@@ -116,15 +116,16 @@ fn tell(console: &Console, event: Event<'_>) {
                 console.warn(doubts::differences(differences));
             }
         }
-        Event::Note(text) => console.say(text),
-        Event::Warning(text) => console.warn(text),
+        TriageEvent::Note(text) => console.say(text),
+        TriageEvent::Warning(text) => console.warn(text),
     }
 }
 
 fn summarise(console: &Console, summary: &Summary, args: &TriageArgs) {
     console.say(format_args!("\n{}", summary.headline()));
     for bug in &summary.bugs {
-        let (inputs, size) = (counted(bug.inputs.len(), "input"), bug.after.instructions);
+        let inputs = counted(bug.inputs.len(), "input");
+        let size = bug.after.instructions;
         let unfinished = if bug.ending.is_cut_short() { " when a limit was reached" } else { "" };
         console.say(format_args!("  {}: {inputs}, {size} instructions{unfinished}", bug.name));
     }

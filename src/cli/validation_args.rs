@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use reducer_passes::policy::BlockLayout;
 
-use crate::validation::{Request, version_of_env};
+use crate::validation::{ValidationRequest, version_of_env};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Validity")]
@@ -69,7 +69,7 @@ pub struct ValidationArgs {
 }
 
 impl ValidationArgs {
-    pub fn request(&self) -> Request {
+    pub fn request(&self) -> ValidationRequest {
         let layouts = [
             (self.relax_block_layout, BlockLayout::Relaxed),
             (self.scalar_block_layout, BlockLayout::Scalar),
@@ -84,7 +84,7 @@ impl ValidationArgs {
             (self.uniform_buffer_standard_layout, "--uniform-buffer-standard-layout"),
             (self.workgroup_scalar_block_layout, "--workgroup-scalar-block-layout"),
         ];
-        Request {
+        ValidationRequest {
             off: self.no_validate,
             validator: self.validator.clone(),
             target_env: self.target_env.clone(),

@@ -67,7 +67,8 @@ pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     let DriverArgs { device, partner, run, force } = &args.driver;
     let module = load(&args.file)?;
     let partner = partner.as_deref().map(load).transpose()?;
-    let (partner, device) = (partner.as_ref(), device.as_deref());
+    let partner = partner.as_ref();
+    let device = device.as_deref();
     let request = Request { module: &module, partner, device, run: *run, force: *force };
     match vulkan::submit(request, &|text| console::note(text)) {
         Ok(changes) => {

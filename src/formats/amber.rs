@@ -10,14 +10,14 @@ use crate::validation::version_of_env;
 
 /// Where in its script the shader being reduced is, and which shaders follow it.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct ScriptContext {
     name: String,
     before: String,
     after: String,
     later: Vec<(String, Module)>,
 }
 
-struct Block<'a> {
+struct ShaderBlock<'a> {
     name: &'a str,
     language: &'a str,
     target_env: Option<&'a str>,
@@ -29,10 +29,10 @@ pub fn is_script(text: &str) -> bool {
 }
 
 /// The first assembly shader, or the one named `only`.
-pub fn first_shader(script: &str, only: Option<&str>) -> Result<(Module, Place), AnyError> {
+pub fn first_shader(script: &str, only: Option<&str>) -> Result<(Module, ScriptContext), AnyError> {
     let blocks = blocks(script)?;
     let is_chosen =
-        |block: &&Block| block.is_assembly() && only.is_none_or(|name| name == block.name);
+        |block: &&ShaderBlock| block.is_assembly() && only.is_none_or(|name| name == block.name);
     let mut shaders = Vec::new();
     for block in blocks.iter().filter(is_chosen) {
         let text = &script[block.body.clone()];
@@ -46,7 +46,7 @@ pub fn first_shader(script: &str, only: Option<&str>) -> Result<(Module, Place),
     first_of(shaders, script).ok_or_else(|| problem.into())
 }
 
-fn nothing_to_reduce(blocks: &[Block], only: Option<&str>) -> String {
+fn nothing_to_reduce(blocks: &[ShaderBlock], only: Option<&str>) -> String {
     let list: Vec<_> = blocks.iter().map(|b| format!("{} ({})", b.name, b.language)).collect();
     let list = if list.is_empty() { "none".into() } else { list.join(", ") };
     let named = only.map(|name| format!(" named '{name}'")).unwrap_or_default();
@@ -56,15 +56,16 @@ fn nothing_to_reduce(blocks: &[Block], only: Option<&str>) -> String {
     )
 }
 
-fn first_of(mut shaders: Vec<(String, Module)>, script: &str) -> Option<(Module, Place)> {
+fn first_of(mut shaders: Vec<(String, Module)>, script: &str) -> Option<(Module, ScriptContext)> {
     let later = shaders.split_off(1.min(shaders.len()));
     let (name, module) = shaders.pop()?;
     let body = blocks(script).ok()?.into_iter().find(|block| block.name == name)?.body;
-    let (before, after) = (script[..body.start].into(), script[body.end..].into());
-    Some((module, Place { name, before, after, later }))
+    let before = script[..body.start].into();
+    let after = script[body.end..].into();
+    Some((module, ScriptContext { name, before, after, later }))
 }
 
-impl Place {
+impl ScriptContext {
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -73,7 +74,7 @@ impl Place {
         self.later.iter().map(|(_, module)| module)
     }
 
-    pub fn next(&self, script: &str) -> Option<(Module, Place)> {
+    pub fn next(&self, script: &str) -> Option<(Module, ScriptContext)> {
         first_of(self.later.clone(), script)
     }
 
@@ -94,21 +95,21 @@ impl Place {
     }
 }
 
-impl Block<'_> {
+impl ShaderBlock<'_> {
     fn is_assembly(&self) -> bool {
         self.language == "SPIRV-ASM"
     }
 }
 
 /// Every shader whose text stands in the script.
-fn blocks(script: &str) -> Result<Vec<Block<'_>>, String> {
+fn blocks(script: &str) -> Result<Vec<ShaderBlock<'_>>, String> {
     let mut offset = 0;
     let mut lines = script.split_inclusive('\n').map(|line| {
         offset += line.len();
         let words: Vec<_> = line.split('#').next().unwrap_or("").split_whitespace().collect();
         (offset - line.len()..offset, words)
     });
-    let mut blocks: Vec<Block> = Vec::new();
+    let mut blocks: Vec<ShaderBlock> = Vec::new();
     while let Some((opening, words)) = lines.next() {
         let ["SHADER", _, name, language, ref options @ ..] = words[..] else { continue };
         if language == "PASSTHROUGH" || options.iter().any(|word| word.ends_with("FILE")) {
@@ -120,7 +121,7 @@ fn blocks(script: &str) -> Result<Vec<Block<'_>>, String> {
         let (closing, _) = closing.ok_or_else(|| format!("shader {name} has no END line"))?;
         let target_env =
             options.windows(2).find(|pair| pair[0] == "TARGET_ENV").map(|pair| pair[1]);
-        blocks.push(Block { name, language, target_env, body: opening.end..closing.start });
+        blocks.push(ShaderBlock { name, language, target_env, body: opening.end..closing.start });
     }
     Ok(blocks)
 }

@@ -72,7 +72,7 @@ pub struct Input {
     pub assumptions: Vec<String>,
     /// The file spelled the binary out in text.
     pub was_numbers: bool,
-    amber: Option<amber::Place>,
+    amber: Option<amber::ScriptContext>,
 }
 
 /// A file's contents, or why the format cannot hold the module.
@@ -99,7 +99,7 @@ impl Input {
         Ok(Self::within(script, shader))
     }
 
-    fn within(script: String, (module, place): (Module, amber::Place)) -> Self {
+    fn within(script: String, (module, place): (Module, amber::ScriptContext)) -> Self {
         Self { amber: Some(place), ..Self::new(module, script.into(), Format::Amber, Vec::new()) }
     }
 
@@ -132,12 +132,12 @@ impl Input {
 
     /// The name of the shader being reduced, in an Amber script.
     pub fn shader_name(&self) -> Option<&str> {
-        self.amber.as_ref().map(amber::Place::name)
+        self.amber.as_ref().map(amber::ScriptContext::name)
     }
 
     /// The shaders of an Amber script that wait for their turn.
     pub fn later_modules(&self) -> impl Iterator<Item = &Module> {
-        self.amber.iter().flat_map(amber::Place::later_modules)
+        self.amber.iter().flat_map(amber::ScriptContext::later_modules)
     }
 
     /// The next shader of an Amber script, once this one has become `reduced`.

@@ -20,7 +20,7 @@ static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is fixed")
 });
 
-pub struct Assembly {
+pub struct PastedAssembly {
     pub text: String,
     /// The numbers of the lines around it that were no assembly, such as a shell's prompt.
     pub dropped: Vec<usize>,
@@ -42,7 +42,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// The assembly in a [`plain`] text, if it holds any.
-pub fn assembly(text: &str) -> Option<Assembly> {
+pub fn assembly(text: &str) -> Option<PastedAssembly> {
     let mut lines: Vec<_> = text.split('\n').collect();
     let opcode = |line: &str| INSTRUCTION.captures(line).map(|found| found["opcode"].to_owned());
     let first = lines.iter().position(|line| opcode(line).is_some())?;
@@ -62,7 +62,7 @@ pub fn assembly(text: &str) -> Option<Assembly> {
         lines[at] = "";
     }
     let dropped = dropped.into_iter().map(|at| at + 1).collect();
-    Some(Assembly { text: in_ascii(&lines.join("\n")), dropped })
+    Some(PastedAssembly { text: in_ascii(&lines.join("\n")), dropped })
 }
 
 /// Undoes typography, except within strings.

@@ -104,8 +104,8 @@ fn from_text(text: &str, options: LoadOptions) -> Result<Option<Input>, AnyError
     Ok(Some(input))
 }
 
-fn from_assembly(pasted: paste::Assembly, options: LoadOptions) -> Result<Input, AnyError> {
-    let paste::Assembly { text, dropped } = pasted;
+fn from_assembly(pasted: paste::PastedAssembly, options: LoadOptions) -> Result<Input, AnyError> {
+    let paste::PastedAssembly { text, dropped } = pasted;
     let mut assumptions = Vec::new();
     if let [first, others @ ..] = &dropped[..] {
         let more =

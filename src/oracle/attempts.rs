@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::command::CommandTemplate;
-use super::runner::{CANNOT_TELL, Runner, Subject};
+use super::runner::{CANNOT_TELL, Runner, TestFile};
 use crate::error::AnyError;
 use crate::search::{Job, waits_after_skips};
 use crate::sys::process::{End, Finished};
@@ -71,7 +71,7 @@ impl Attempts {
 pub fn run_until_it_tells(
     command: &CommandTemplate,
     runner: &Runner,
-    subject: &Subject<'_>,
+    subject: &TestFile<'_>,
     job: &Job,
 ) -> Result<Finished, AnyError> {
     let mut attempts = Attempts::new(Some(1));

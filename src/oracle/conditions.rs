@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::time::SystemTime;
 use std::{env, fs};
 
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::command::CommandTemplate;
 use super::named_programs::{NamedPrograms, resolve};
 use crate::digest::Digest;
+use crate::sync::lock;
 use crate::sys::files::is_same_file;
 
 /// Variables that choose or steer a driver or a sanitizer, by how their names start.
@@ -65,7 +66,7 @@ enum Fingerprint {
 }
 
 /// Looks at this machine, and at each file only once.
-pub struct Inventory {
+pub struct Fingerprinter {
     start: SystemTime,
     /// A larger file is known by its size and time, which is quicker but does not survive a copy.
     largest_hashed: u64,
@@ -76,7 +77,7 @@ pub struct Inventory {
     variables: BTreeSet<String>,
 }
 
-impl Inventory {
+impl Fingerprinter {
     pub fn new<'a>(
         commands: impl IntoIterator<Item = &'a CommandTemplate>,
         largest_hashed: u64,
@@ -98,15 +99,15 @@ impl Inventory {
             }
         }
 
-        let inventory = Self {
+        let fingerprinter = Self {
             start: SystemTime::now(),
             largest_hashed,
             fingerprints: Mutex::default(),
             named: named.0,
             variables,
         };
-        inventory.conditions(&BTreeSet::new());
-        inventory
+        fingerprinter.conditions(&BTreeSet::new());
+        fingerprinter
     }
 
     /// The conditions of runs that loaded these programs and libraries.
@@ -165,7 +166,7 @@ impl Inventory {
                 _ => Fingerprint::Contents(Digest::of_file(&path).ok()?),
             })
         };
-        let mut known = self.fingerprints.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.fingerprints);
         known.entry(name.into()).or_insert_with(take).clone()
     }
 }

@@ -3,7 +3,7 @@
 use super::attempts::Attempts;
 use super::command::CommandTemplate;
 use super::mistakes::not_interesting;
-use super::runner::{Runner, Subject, verdict_without_bug};
+use super::runner::{Runner, TestFile, verdict_without_bug};
 use crate::error::AnyError;
 use crate::search::{Job, Verdict};
 use crate::sys::files::write_atomically;
@@ -18,7 +18,7 @@ impl Differ {
     pub fn establish(
         &self,
         runner: &Runner,
-        input: &Subject<'_>,
+        input: &TestFile<'_>,
         attempts: &mut Attempts,
     ) -> Result<Finished, AnyError> {
         let [first, second] = &self.0;
@@ -64,7 +64,7 @@ impl Differ {
     pub fn judge(
         &self,
         runner: &Runner,
-        subject: &Subject<'_>,
+        subject: &TestFile<'_>,
         job: &Job,
     ) -> Result<Verdict, AnyError> {
         Ok(match &run_in_turn(&self.0.each_ref(), runner, subject, job)?[..] {
@@ -79,7 +79,7 @@ impl Differ {
 fn run_in_turn(
     commands: &[&CommandTemplate],
     runner: &Runner,
-    subject: &Subject<'_>,
+    subject: &TestFile<'_>,
     job: &Job,
 ) -> Result<Vec<Finished>, AnyError> {
     let scratch = Scratch::new()?;

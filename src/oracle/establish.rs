@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::attempts::Attempts;
 use super::command::CommandTemplate;
-use super::crash::{Failure, Probe, SameCrash, Specimen, Symptom, Thoroughness};
+use super::crash::{Detail, FailedInput, FailingCommand, Failure, SameCrash, Symptom};
 use super::differ::Differ;
-use super::judge::{Kind, Oracle};
-use super::requirement::Requirement;
-use super::runner::{Runner, Subject};
+use super::judge::{Oracle, TestKind};
+use super::requirement::RequiredCommand;
+use super::runner::{Runner, TestFile};
 use super::script;
 use crate::error::AnyError;
 use crate::formats::{Format, Input};
@@ -18,15 +18,15 @@ use crate::search::{Job, Settings};
 use crate::sys::process::{Finished, Limits};
 
 /// The test that the user asked for.
-pub struct Recipe {
-    pub test: TestRecipe,
+pub struct TestSpec {
+    pub test: TestCommand,
     pub requirements: Vec<CommandTemplate>,
 }
 
-pub enum TestRecipe {
+pub enum TestCommand {
     /// The ways to read the user's words, the likeliest first.
     Script(Vec<CommandTemplate>),
-    Failure(Arc<Probe>),
+    Failure(Arc<FailingCommand>),
     Differ(Differ),
 }
 
@@ -47,34 +47,37 @@ pub struct Established {
     pub runs: u64,
 }
 
-impl Recipe {
+impl TestSpec {
     pub fn commands(&self) -> impl Iterator<Item = &CommandTemplate> {
         let own = match &self.test {
-            TestRecipe::Script(readings) => readings,
-            TestRecipe::Failure(probe) => std::slice::from_ref(&probe.command),
-            TestRecipe::Differ(differ) => &differ.0,
+            TestCommand::Script(readings) => readings,
+            TestCommand::Failure(failing_command) => std::slice::from_ref(&failing_command.command),
+            TestCommand::Differ(differ) => &differ.0,
         };
         own.iter().chain(&self.requirements)
     }
 
     pub fn runner(&self, limits: Limits, jobs: usize) -> Runner {
         let mut runner = Runner::new(limits, jobs);
-        runner.wants_backtraces = matches!(self.test, TestRecipe::Failure(_));
+        runner.wants_backtraces = matches!(self.test, TestCommand::Failure(_));
         runner
     }
 
     /// The same for two recipes only if they ask the same of a candidate.
     pub fn description(&self) -> String {
         let mut words = match &self.test {
-            TestRecipe::Script(readings) => vec![format!("--test {}", readings[0])],
-            TestRecipe::Failure(probe) if probe.is_for_hangs() => {
-                vec![format!("--hang {}", probe.spelling())]
+            TestCommand::Script(readings) => vec![format!("--test {}", readings[0])],
+            TestCommand::Failure(failing_command) if failing_command.is_for_hangs() => {
+                vec![format!("--hang {}", failing_command.spelling())]
             }
-            TestRecipe::Failure(probe) => {
-                let pattern = probe.pattern().map(|pattern| format!("--match {pattern}"));
-                [format!("--crash {}", probe.spelling())].into_iter().chain(pattern).collect()
+            TestCommand::Failure(failing_command) => {
+                let pattern = failing_command.pattern().map(|pattern| format!("--match {pattern}"));
+                [format!("--crash {}", failing_command.spelling())]
+                    .into_iter()
+                    .chain(pattern)
+                    .collect()
             }
-            TestRecipe::Differ(Differ([first, second])) => {
+            TestCommand::Differ(Differ([first, second])) => {
                 vec![format!("--differ {first} {second}")]
             }
         };
@@ -92,43 +95,44 @@ impl Recipe {
     ) -> Result<Established, AnyError> {
         let module = input.module.to_bytes();
         let mut learned = earlier.cloned().unwrap_or_default();
-        let subject_for = |learned: &Learned| match learned.needs_binary {
-            true => Subject::binary(&module),
+        let file_for = |learned: &Learned| match learned.needs_binary {
+            true => TestFile::binary(&module),
             false => {
-                Subject { module: &module, file: input.contents[..].into(), format: input.format }
+                TestFile { module: &module, file: input.contents[..].into(), format: input.format }
             }
         };
 
         let mut attempts = Attempts::new(settings.retries).patient();
         let (kind, run) = match &self.test {
-            TestRecipe::Script(readings) => {
+            TestCommand::Script(readings) => {
                 let (command, run) =
-                    script::establish(readings, runner, &subject_for(&learned), &mut attempts)?;
-                (Kind::Script(command), run)
+                    script::establish(readings, runner, &file_for(&learned), &mut attempts)?;
+                (TestKind::Script(command), run)
             }
-            TestRecipe::Differ(differ) => (
-                Kind::Differ(differ.clone()),
-                differ.establish(runner, &subject_for(&learned), &mut attempts)?,
+            TestCommand::Differ(differ) => (
+                TestKind::Differ(differ.clone()),
+                differ.establish(runner, &file_for(&learned), &mut attempts)?,
             ),
-            TestRecipe::Failure(probe) => {
-                let mut run = first_failure(probe, runner, &subject_for(&learned), &mut attempts)?;
-                let study = Study { probe, runner, input, settings };
+            TestCommand::Failure(failing_command) => {
+                let mut run =
+                    first_failure(failing_command, runner, &file_for(&learned), &mut attempts)?;
+                let learner = FailureLearner { failing_command, runner, input, settings };
                 let failure = match learned.failure.take() {
                     Some(failure) => failure,
                     None => {
-                        study.learn(&subject_for(&learned), &mut run, &mut learned.needs_binary)?
+                        learner.learn(&file_for(&learned), &mut run, &mut learned.needs_binary)?
                     }
                 };
                 learned.failure = Some(failure.clone());
-                (Kind::Failure(Box::new(SameCrash::new(probe.clone(), failure))), run)
+                (TestKind::Failure(Box::new(SameCrash::new(failing_command.clone(), failure))), run)
             }
         };
         if earlier.is_none() {
             learned.has_missed_input = attempts.misses > 0;
         }
 
-        let subject = subject_for(&learned);
-        let establish = |command| Requirement::establish(command, runner, &subject);
+        let subject = file_for(&learned);
+        let establish = |command| RequiredCommand::establish(command, runner, &subject);
         let requirements = self.requirements.iter().map(establish).collect::<Result<_, _>>()?;
         let oracle = Oracle::new(kind, requirements, runner.timed_after(&run), subject.format);
         Ok(Established { oracle, learned, runs: attempts.runs() })
@@ -137,16 +141,16 @@ impl Recipe {
 
 /// Runs the command until it fails, or the attempts are used up. Returns the last run.
 pub fn run_until_failure(
-    probe: &Probe,
+    failing_command: &FailingCommand,
     runner: &Runner,
-    subject: &Subject<'_>,
+    subject: &TestFile<'_>,
     attempts: &mut Attempts,
     job: &Job,
 ) -> Result<Finished, AnyError> {
     loop {
-        let run = runner.run(&probe.command, subject, job)?;
+        let run = runner.run(&failing_command.command, subject, job)?;
         let may_pass_by_chance =
-            matches!(probe.symptom(&run), Symptom::Succeeded | Symptom::Unexpected);
+            matches!(failing_command.symptom(&run), Symptom::Succeeded | Symptom::Unexpected);
         if !may_pass_by_chance || !attempts.allow_another(&run) {
             return Ok(run);
         }
@@ -154,37 +158,37 @@ pub fn run_until_failure(
 }
 
 fn first_failure(
-    probe: &Probe,
+    failing_command: &FailingCommand,
     runner: &Runner,
-    subject: &Subject<'_>,
+    subject: &TestFile<'_>,
     attempts: &mut Attempts,
 ) -> Result<Finished, AnyError> {
-    let run = run_until_failure(probe, runner, subject, attempts, &Job::default())?;
-    match probe.symptom(&run) {
+    let run = run_until_failure(failing_command, runner, subject, attempts, &Job::default())?;
+    match failing_command.symptom(&run) {
         Symptom::Failed(_) => Ok(run),
-        _ => Err(probe.not_a_failure(&run)),
+        _ => Err(failing_command.not_a_failure(&run)),
     }
 }
 
 /// Learns a failure, and makes sure that it is about the module and not about the file's format.
-struct Study<'a> {
-    probe: &'a Arc<Probe>,
+struct FailureLearner<'a> {
+    failing_command: &'a Arc<FailingCommand>,
     runner: &'a Runner,
     input: &'a Input,
     settings: &'a Settings,
 }
 
-impl Study<'_> {
+impl FailureLearner<'_> {
     /// Where the command turns out to read only binaries, `run` becomes its run on one.
     fn learn(
         &self,
-        subject: &Subject<'_>,
+        subject: &TestFile<'_>,
         run: &mut Finished,
         needs_binary: &mut bool,
     ) -> Result<Failure, AnyError> {
         let failure = self.learn_from(subject, run)?;
         if subject.format == Format::Binary
-            || !self.probe.may_misread_text()
+            || !self.failing_command.may_misread_text()
             || !self.fails_on_blank(subject, run, &failure)?
         {
             return Ok(failure);
@@ -202,9 +206,9 @@ impl Study<'_> {
             .into());
         }
 
-        let binary = Subject::binary(subject.module);
+        let binary = TestFile::binary(subject.module);
         let mut attempts = Attempts::new(self.settings.retries);
-        *run = first_failure(self.probe, self.runner, &binary, &mut attempts)
+        *run = first_failure(self.failing_command, self.runner, &binary, &mut attempts)
             .map_err(|error| format!("{misreads}. Given a binary instead, {error}"))?;
         let failure = self.learn_from(&binary, run)?;
         if self.fails_on_blank(&binary, run, &failure)? {
@@ -217,18 +221,19 @@ impl Study<'_> {
         Ok(failure)
     }
 
-    fn learn_from(&self, subject: &Subject<'_>, run: &Finished) -> Result<Failure, AnyError> {
-        let specimen = Specimen { input: self.input, policy: &self.settings.policy, subject, run };
-        self.probe.learn(specimen, self.runner, Thoroughness::WholeFailure, &Job::default())
+    fn learn_from(&self, subject: &TestFile<'_>, run: &Finished) -> Result<Failure, AnyError> {
+        let failed_input =
+            FailedInput { input: self.input, policy: &self.settings.policy, subject, run };
+        self.failing_command.learn(failed_input, self.runner, Detail::WholeFailure, &Job::default())
     }
 
     fn fails_on_blank(
         &self,
-        subject: &Subject<'_>,
+        subject: &TestFile<'_>,
         run: &Finished,
         failure: &Failure,
     ) -> Result<bool, AnyError> {
-        let blank = Subject { file: subject.format.blanked(&subject.file).into(), ..*subject };
-        self.probe.fails_alike(failure, &self.runner.timed_after(run), &blank)
+        let blank = TestFile { file: subject.format.blanked(&subject.file).into(), ..*subject };
+        self.failing_command.fails_alike(failure, &self.runner.timed_after(run), &blank)
     }
 }

@@ -3,23 +3,23 @@
 use std::time::Duration;
 
 use super::command::CommandTemplate;
-use super::crash::{Comparison, SameCrash};
+use super::crash::{FailureComparison, SameCrash};
 use super::differ::Differ;
-use super::requirement::Requirement;
-use super::runner::{Runner, Subject, verdict_by_status};
+use super::requirement::RequiredCommand;
+use super::runner::{Runner, TestFile, verdict_by_status};
 use crate::error::AnyError;
 use crate::formats::{Format, Input};
 use crate::search::{Job, Verdict};
 
 pub struct Oracle {
-    kind: Kind,
-    requirements: Vec<Requirement>,
+    kind: TestKind,
+    requirements: Vec<RequiredCommand>,
     runner: Runner,
     /// Of the files that the commands get.
     pub format: Format,
 }
 
-pub(super) enum Kind {
+pub(super) enum TestKind {
     Script(CommandTemplate),
     Failure(Box<SameCrash>),
     Differ(Differ),
@@ -27,8 +27,8 @@ pub(super) enum Kind {
 
 impl Oracle {
     pub(super) fn new(
-        kind: Kind,
-        requirements: Vec<Requirement>,
+        kind: TestKind,
+        requirements: Vec<RequiredCommand>,
         mut runner: Runner,
         format: Format,
     ) -> Self {
@@ -38,15 +38,15 @@ impl Oracle {
 
     /// Judges a module in the place of the input's.
     pub fn judge(&self, input: &Input, module: &[u8], job: &Job) -> Result<Verdict, AnyError> {
-        let Some(subject) = Subject::new(input, module, self.format)? else {
+        let Some(subject) = TestFile::new(input, module, self.format)? else {
             return Ok(Verdict::Boring);
         };
         let mut verdict = match &self.kind {
-            Kind::Script(command) => {
+            TestKind::Script(command) => {
                 verdict_by_status(self.runner.run(command, &subject, job)?.end)
             }
-            Kind::Failure(test) => test.judge(&self.runner, &subject, job)?,
-            Kind::Differ(test) => test.judge(&self.runner, &subject, job)?,
+            TestKind::Failure(test) => test.judge(&self.runner, &subject, job)?,
+            TestKind::Differ(test) => test.judge(&self.runner, &subject, job)?,
         };
         for requirement in &self.requirements {
             if verdict == Verdict::Interesting {
@@ -59,15 +59,15 @@ impl Oracle {
     /// The test, as the user would type it.
     pub fn command(&self) -> String {
         match &self.kind {
-            Kind::Script(command) => command.to_string(),
-            Kind::Failure(test) => test.probe.spelling(),
-            Kind::Differ(Differ([first, second])) => format!("{first}\n{second}"),
+            TestKind::Script(command) => command.to_string(),
+            TestKind::Failure(test) => test.failing_command.spelling(),
+            TestKind::Differ(Differ([first, second])) => format!("{first}\n{second}"),
         }
     }
 
     /// For a test that learns how the input fails.
     pub fn signature(&self) -> Option<String> {
-        let test = self.same_crash().filter(|test| !test.probe.is_for_hangs())?;
+        let test = self.same_crash().filter(|test| !test.failing_command.is_for_hangs())?;
         Some(test.signature().to_string())
     }
 
@@ -78,7 +78,7 @@ impl Oracle {
     /// For a test that keeps a failure.
     pub fn same_crash(&self) -> Option<&SameCrash> {
         match &self.kind {
-            Kind::Failure(test) => Some(test),
+            TestKind::Failure(test) => Some(test),
             _ => None,
         }
     }
@@ -89,9 +89,9 @@ impl Oracle {
         input: &Input,
         result: &[u8],
         tries: u32,
-    ) -> Result<Option<Comparison>, AnyError> {
+    ) -> Result<Option<FailureComparison>, AnyError> {
         let Some(test) = self.same_crash() else { return Ok(None) };
-        let Some(subject) = Subject::new(input, result, self.format)? else { return Ok(None) };
+        let Some(subject) = TestFile::new(input, result, self.format)? else { return Ok(None) };
         test.compare(&self.runner, &subject, tries).map(Some)
     }
 }

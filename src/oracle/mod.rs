@@ -15,7 +15,7 @@ mod script;
 
 pub use attempts::{Attempts, run_until_it_tells};
 pub use differ::Differ;
-pub use establish::{Established, Learned, Recipe, TestRecipe, run_until_failure};
+pub use establish::{Established, Learned, TestCommand, TestSpec, run_until_failure};
 pub use judge::Oracle;
 pub use mistakes::NotInteresting;
-pub use runner::{CANNOT_TELL, Runner, Subject};
+pub use runner::{CANNOT_TELL, Runner, TestFile};

@@ -3,12 +3,12 @@
 use super::attempts::run_until_it_tells;
 use super::command::CommandTemplate;
 use super::mistakes;
-use super::runner::{Runner, Subject, verdict_by_status};
+use super::runner::{Runner, TestFile, verdict_by_status};
 use crate::error::AnyError;
 use crate::formats::Format;
 use crate::search::{Job, Verdict};
 
-pub struct Requirement {
+pub struct RequiredCommand {
     command: CommandTemplate,
     /// With a timeout of its own, since it may be far slower than the test.
     runner: Runner,
@@ -16,19 +16,19 @@ pub struct Requirement {
     needs_binary: bool,
 }
 
-impl Requirement {
+impl RequiredCommand {
     /// Fails if the input does not meet it.
     pub fn establish(
         command: &CommandTemplate,
         runner: &Runner,
-        input: &Subject<'_>,
+        input: &TestFile<'_>,
     ) -> Result<Self, AnyError> {
         let run_on =
-            |subject: &Subject<'_>| run_until_it_tells(command, runner, subject, &Job::default());
+            |subject: &TestFile<'_>| run_until_it_tells(command, runner, subject, &Job::default());
         let mut run = run_on(input)?;
         let needs_binary = !run.succeeded() && input.format == Format::Assembly;
         if needs_binary {
-            run = run_on(&Subject::binary(input.module))?;
+            run = run_on(&TestFile::binary(input.module))?;
         }
         if !run.succeeded() {
             let problem = format!("the required command '{command}' {}", run.end);
@@ -41,8 +41,8 @@ impl Requirement {
         Ok(Self { command: command.clone(), runner, needs_binary })
     }
 
-    pub fn judge(&self, subject: &Subject<'_>, job: &Job) -> Result<Verdict, AnyError> {
-        let binary = Subject::binary(subject.module);
+    pub fn judge(&self, subject: &TestFile<'_>, job: &Job) -> Result<Verdict, AnyError> {
+        let binary = TestFile::binary(subject.module);
         let subject = if self.needs_binary { &binary } else { subject };
         Ok(verdict_by_status(self.runner.run(&self.command, subject, job)?.end))
     }

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::command::CommandTemplate;
 use crate::error::AnyError;
 use crate::formats::{Format, Input};
 use crate::search::{Job, Verdict};
+use crate::sync::lock;
 use crate::sys::files::{with_suffix, write_atomically};
 use crate::sys::process::{self, End, Finished, Limits, Supervision};
 use crate::sys::programs;
@@ -23,13 +24,13 @@ use crate::sys::scratch::Scratch;
 pub const CANNOT_TELL: End = End::Exited(125);
 
 /// A module, and the file in which a command gets it.
-pub struct Subject<'a> {
+pub struct TestFile<'a> {
     pub module: &'a [u8],
     pub file: Cow<'a, [u8]>,
     pub format: Format,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> TestFile<'a> {
     /// `None` if the format cannot hold the module.
     pub fn new(
         input: &'a Input,
@@ -85,7 +86,7 @@ impl Runner {
     }
 
     pub fn echo_next_run(&self, echo: Option<SyncSender<Vec<u8>>>) {
-        *self.echo.lock().unwrap_or_else(PoisonError::into_inner) = echo;
+        *lock(&self.echo) = echo;
     }
 
     /// For the runs on an input, unless the user has chosen a timeout. Candidates still get their own.
@@ -99,10 +100,7 @@ impl Runner {
     }
 
     pub fn loaded(&self) -> BTreeSet<String> {
-        let loaded = self
-            .loaded
-            .as_ref()
-            .map(|loaded| loaded.lock().unwrap_or_else(PoisonError::into_inner));
+        let loaded = self.loaded.as_ref().map(|loaded| lock(loaded));
         loaded.as_deref().cloned().unwrap_or_default()
     }
 
@@ -122,7 +120,7 @@ impl Runner {
     pub fn run(
         &self,
         command: &CommandTemplate,
-        subject: &Subject<'_>,
+        subject: &TestFile<'_>,
         job: &Job,
     ) -> Result<Finished, AnyError> {
         let scratch = Scratch::new()?;
@@ -131,7 +129,7 @@ impl Runner {
     }
 
     /// Puts the candidate where a command can read it for as long as `scratch` lasts.
-    pub fn write(&self, subject: &Subject<'_>, scratch: &Scratch) -> Result<PathBuf, AnyError> {
+    pub fn write(&self, subject: &TestFile<'_>, scratch: &Scratch) -> Result<PathBuf, AnyError> {
         let Some(kept) = &self.kept else {
             let name = format!("candidate.{}", subject.format.extension());
             return Ok(scratch.write(&name, &subject.file)?);
@@ -156,7 +154,7 @@ impl Runner {
         let logs = scratch.subfolder("loaded")?;
         programs::log_loading(&mut command, &logs);
         let run = self.run_in(command, scratch, self.limits, job)?;
-        loaded.lock().unwrap_or_else(PoisonError::into_inner).extend(programs::loaded(&logs));
+        lock(loaded).extend(programs::loaded(&logs));
         Ok(run)
     }
 
@@ -182,7 +180,7 @@ impl Runner {
             command.env("RUST_BACKTRACE", "1");
         }
 
-        let listener = self.echo.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let listener = lock(&self.echo).take();
         // A test that floods its output must not be slowed by being shown.
         let echo = |bytes: &[u8]| listener.iter().for_each(|to| drop(to.try_send(bytes.to_vec())));
         let is_cancelled = || job.is_cancelled();

@@ -3,7 +3,7 @@
 use super::attempts::Attempts;
 use super::command::CommandTemplate;
 use super::mistakes;
-use super::runner::{Runner, Subject};
+use super::runner::{Runner, TestFile};
 use crate::error::AnyError;
 use crate::search::Job;
 use crate::sys::process::Finished;
@@ -12,7 +12,7 @@ use crate::sys::process::Finished;
 pub fn establish(
     readings: &[CommandTemplate],
     runner: &Runner,
-    input: &Subject<'_>,
+    input: &TestFile<'_>,
     attempts: &mut Attempts,
 ) -> Result<(CommandTemplate, Finished), AnyError> {
     loop {

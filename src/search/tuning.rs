@@ -4,9 +4,10 @@
 //! `bench/refit.py` rewrites each one that names its objective and its range. The risks of single
 //! opportunities belong to the passes, and stand in their table.
 
-/// The risk that one candidate takes on. At ln 2, it is as likely as not to keep the bug.
+/// The risk that one candidate takes on. Even odds would be ln 2; a little more pays, since a
+/// candidate often runs out of moves first.
 /// Fit: tests, 0.4 to 1.2.
-pub const RISK_BUDGET: f32 = std::f32::consts::LN_2;
+pub const RISK_BUDGET: f32 = 0.96;
 
 /// The risk that a full candidate may add, to remove what its other moves have left unused.
 /// Fit: tests, 0.05 to 0.5.

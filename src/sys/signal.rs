@@ -26,6 +26,14 @@ pub fn expect_children() {
     unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
 }
 
+/// Rust's handlers would turn a stack overflow in a driver into an abort.
+pub fn restore_fault_handlers() {
+    for signal in [SIGSEGV, SIGBUS] {
+        // SAFETY: the default action runs none of our code.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+}
+
 pub(super) fn is_ignored(signal: i32) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only reads.
     unsafe {

@@ -8,23 +8,23 @@ use super::finding::{Failing, Finding};
 use super::records::{ReductionRecord, ResultRecord};
 use crate::oracle::crash::Signature;
 
-pub type Reduced = (ReductionRecord, ResultRecord);
+pub type FinishedReduction = (ReductionRecord, ResultRecord);
 
 pub struct Bug<'a> {
     pub name: String,
     /// The smallest first.
-    pub results: Vec<&'a Reduced>,
+    pub results: Vec<&'a FinishedReduction>,
     pub inputs: Vec<&'a Path>,
 }
 
 /// An input that lacks what a result needs cannot be failing for that result's reason.
-pub fn explains((reduction, result): &Reduced, failing: &Failing) -> bool {
+pub fn explains((reduction, result): &FinishedReduction, failing: &Failing) -> bool {
     let is_own = reduction.input == failing.digest && reduction.signature == *failing.signature;
     is_own || result.signature.covers(&failing.signature) && result.marks.is_subset(&failing.marks)
 }
 
 /// The bugs that have inputs, the commonest first. `results` is oldest first.
-pub fn merge<'a>(results: &'a [Reduced], findings: &'a [Finding]) -> Vec<Bug<'a>> {
+pub fn merge<'a>(results: &'a [FinishedReduction], findings: &'a [Finding]) -> Vec<Bug<'a>> {
     let mut bugs: Vec<Bug<'_>> = Vec::new();
     let mut bug_of_result = Vec::new();
     for result in results {
@@ -50,14 +50,14 @@ pub fn merge<'a>(results: &'a [Reduced], findings: &'a [Finding]) -> Vec<Bug<'a>
 }
 
 /// The input's own result, or else the one that has most in common with it.
-fn best_fit(results: &[Reduced], failing: &Failing) -> Option<usize> {
+fn best_fit(results: &[FinishedReduction], failing: &Failing) -> Option<usize> {
     (0..results.len()).filter(|&index| explains(&results[index], failing)).min_by_key(|&index| {
         let (reduction, result) = &results[index];
         (reduction.input != failing.digest, Reverse(result.marks.len()))
     })
 }
 
-fn is_same_bug((_, one): &Reduced, (_, other): &Reduced) -> bool {
+fn is_same_bug((_, one): &FinishedReduction, (_, other): &FinishedReduction) -> bool {
     one.signature.is_near(&other.signature) && are_alike(&one.marks, &other.marks)
 }
 

@@ -11,10 +11,10 @@ use crate::oracle::crash::Signature;
 
 pub struct Finding {
     pub path: PathBuf,
-    pub outcome: Outcome,
+    pub outcome: Examination,
 }
 
-pub enum Outcome {
+pub enum Examination {
     Failed(Failing),
     SetAside(Status, Option<String>),
 }
@@ -63,8 +63,8 @@ impl Status {
 impl Finding {
     pub fn failing(&self) -> Option<&Failing> {
         match &self.outcome {
-            Outcome::Failed(failing) => Some(failing),
-            Outcome::SetAside(..) => None,
+            Examination::Failed(failing) => Some(failing),
+            Examination::SetAside(..) => None,
         }
     }
 }

@@ -9,38 +9,38 @@ mod finding;
 mod publish;
 mod records;
 mod reduce;
+mod request;
 mod scan;
 mod shard;
 mod store;
-mod task;
 
 use std::collections::BTreeSet;
 
-use finding::{Finding, Outcome, Status};
+use finding::{Examination, Finding, Status};
 use publish::Publisher;
 pub use publish::Summary;
+pub use request::{Triage, TriageEvent};
 pub use shard::Shard;
 use store::Store;
-pub use task::{Event, Task};
 
 use crate::error::AnyError;
 
 /// A shard only fills the store, and has no summary.
-pub fn run(task: &Task<'_>) -> Result<Option<Summary>, AnyError> {
-    let paths = scan::list(task.folder, task.output)?;
-    let store = Store::open(task)?;
-    let mut findings = scan::examine_all(task, &store, &paths)?;
-    check_some_ran(task, &findings)?;
+pub fn run(triage: &Triage<'_>) -> Result<Option<Summary>, AnyError> {
+    let paths = scan::list(triage.folder, triage.output)?;
+    let store = Store::open(triage)?;
+    let mut findings = scan::examine_all(triage, &store, &paths)?;
+    check_some_ran(triage, &findings)?;
 
     let failures = || findings.iter().filter_map(Finding::failing);
     let signatures = failures().map(|failing| failing.signature.digest()).collect::<BTreeSet<_>>();
-    (task.tell)(Event::Grouped {
+    (triage.tell)(TriageEvent::Grouped {
         files: findings.len(),
         failures: failures().count(),
         signatures: signatures.len(),
     });
 
-    let mut publisher = task.shard.is_none().then(|| Publisher::new(task, &store));
+    let mut publisher = triage.shard.is_none().then(|| Publisher::new(triage, &store));
     let mut results = Vec::new();
     for index in smallest_first(&findings) {
         let Some(failing) = findings[index].failing() else { continue };
@@ -54,13 +54,13 @@ pub fn run(task: &Task<'_>) -> Result<Option<Summary>, AnyError> {
             continue;
         }
 
-        if !reduce::reduce(task, &store, &findings[index].path, failing)? {
-            (task.tell)(Event::Warning(&format!(
+        if !reduce::reduce(triage, &store, &findings[index].path, failing)? {
+            (triage.tell)(TriageEvent::Warning(&format!(
                 "{} does not fail again as it did",
                 findings[index].path.display()
             )));
             findings[index].outcome =
-                Outcome::SetAside(Status::Flaky, Some(failing.signature.to_string()));
+                Examination::SetAside(Status::Flaky, Some(failing.signature.to_string()));
         } else if let Some(publisher) = &mut publisher {
             publisher.publish_so_far(&findings)?;
         }
@@ -69,29 +69,29 @@ pub fn run(task: &Task<'_>) -> Result<Option<Summary>, AnyError> {
 }
 
 /// "No bugs" would be a false answer for a folder in which nothing could be tried.
-fn check_some_ran(task: &Task<'_>, findings: &[Finding]) -> Result<(), AnyError> {
+fn check_some_ran(triage: &Triage<'_>, findings: &[Finding]) -> Result<(), AnyError> {
     let was_tried = |finding: &Finding| {
         !matches!(
             finding.outcome,
-            Outcome::SetAside(Status::Unreadable | Status::Invalid | Status::Skipped, _)
+            Examination::SetAside(Status::Unreadable | Status::Invalid | Status::Skipped, _)
         )
     };
     if findings.iter().any(was_tried) {
         return Ok(());
     }
 
-    let example = findings
-        .iter()
-        .max_by_key(|finding| !matches!(finding.outcome, Outcome::SetAside(Status::Unreadable, _)));
+    let example = findings.iter().max_by_key(|finding| {
+        !matches!(finding.outcome, Examination::SetAside(Status::Unreadable, _))
+    });
     let example = example.and_then(|finding| match &finding.outcome {
-        Outcome::SetAside(status, Some(why)) => {
+        Examination::SetAside(status, Some(why)) => {
             Some(format!(". {}: {}: {why}", finding.path.display(), status.heading()))
         }
         _ => None,
     });
     Err(format!(
         "{} holds no module that could be judged{}",
-        task.folder.display(),
+        triage.folder.display(),
         example.unwrap_or_default()
     )
     .into())

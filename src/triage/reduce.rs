@@ -10,14 +10,14 @@ use reducer_passes::reflect;
 use super::bugs;
 use super::finding::Failing;
 use super::records::{ReductionRecord, ResultRecord};
+use super::request::{Triage, TriageEvent};
 use super::scan;
 use super::store::{Part, Store};
-use super::task::{Event, Task};
 use crate::digest::Digest;
 use crate::error::{AnyError, SearchError};
 use crate::formats::Input;
-use crate::journal::{Earlier, Header, Journal, Question};
-use crate::oracle::crash::Comparison;
+use crate::journal::{Earlier, Journal, JournalHeader, Question};
+use crate::oracle::crash::FailureComparison;
 use crate::oracle::{Established, Learned, NotInteresting, Oracle, Runner};
 use crate::reduction::Reduction;
 use crate::report::Size;
@@ -29,7 +29,7 @@ use crate::sys::interrupt;
 const CHANCES: u32 = 3;
 
 /// A search that is about to start, or to go on.
-struct Plan {
+struct PreparedSearch {
     start: Input,
     oracle: Oracle,
     journal: Journal,
@@ -39,25 +39,25 @@ struct Plan {
 
 /// Returns false if the failure does not come back.
 pub fn reduce(
-    task: &Task<'_>,
+    triage: &Triage<'_>,
     store: &Store<'_>,
     path: &Path,
     failing: &Failing,
 ) -> Result<bool, AnyError> {
-    (task.tell)(Event::Reducing { path, signature: &failing.signature });
-    let planner = Planner { task, store, path, failing, runner: task.runner() };
-    let plan = match planner.resume()? {
+    (triage.tell)(TriageEvent::Reducing { path, signature: &failing.signature });
+    let preparation = Preparation { triage, store, path, failing, runner: triage.runner() };
+    let plan = match preparation.resume()? {
         Some(plan) => Some(plan),
-        None => planner.begin()?,
+        None => preparation.begin()?,
     };
-    let Some(Plan { start, oracle, journal, has_missed_input, record }) = plan else {
+    let Some(PreparedSearch { start, oracle, journal, has_missed_input, record }) = plan else {
         return Ok(false);
     };
 
-    let validation = task.validation.choose(&start.module)?;
-    let settings = Settings { has_missed_input, ..task.settings.clone() };
+    let validation = triage.validation.choose(&start.module)?;
+    let settings = Settings { has_missed_input, ..triage.settings.clone() };
     let reduction = Reduction::new(&start, &oracle, Some(&journal));
-    let mut recorder = Recorder::new(task, store, record, &start.module);
+    let mut recorder = Recorder::new(triage, store, record, &start.module);
     let outcome = reduction.run(&validation, &settings, &mut recorder);
     interrupt::check()?;
 
@@ -74,24 +74,24 @@ pub fn reduce(
     Ok(true)
 }
 
-struct Planner<'a> {
-    task: &'a Task<'a>,
+struct Preparation<'a> {
+    triage: &'a Triage<'a>,
     store: &'a Store<'a>,
     path: &'a Path,
     failing: &'a Failing,
     runner: Runner,
 }
 
-impl Planner<'_> {
+impl Preparation<'_> {
     /// A search that was stopped, with its verdicts, so that it ends as it would have.
-    fn resume(&self) -> Result<Option<Plan>, AnyError> {
+    fn resume(&self) -> Result<Option<PreparedSearch>, AnyError> {
         let stopped = || {
             let record = self.store.reduction(&self.failing.digest)?;
             let start = self.stored(Part::Start)?;
             let earlier = Earlier::read(&self.store.part(&record.input, Part::Journal)).ok()??;
             let fits = record.result.is_none()
                 && record.signature == *self.failing.signature
-                && earlier.mismatch(&self.question(&start), &self.store.inventory).is_none();
+                && earlier.mismatch(&self.question(&start), &self.store.fingerprinter).is_none();
             fits.then_some((record, start, earlier, self.stored(Part::Best)?))
         };
         let Some((record, start, earlier, best)) = stopped() else { return Ok(None) };
@@ -103,10 +103,10 @@ impl Planner<'_> {
     }
 
     /// A new search: from an earlier result if that still shows the bug, or else from the input.
-    fn begin(&self) -> Result<Option<Plan>, AnyError> {
+    fn begin(&self) -> Result<Option<PreparedSearch>, AnyError> {
         let is_unchanged = |module: &Module| Digest::of(&module.to_bytes()) == self.failing.digest;
         let Some(input) =
-            scan::load(self.task, self.path).ok().filter(is_unchanged).map(Input::binary)
+            scan::load(self.triage, self.path).ok().filter(is_unchanged).map(Input::binary)
         else {
             return Ok(None);
         };
@@ -120,7 +120,7 @@ impl Planner<'_> {
             curve: vec![(0, input.module.instruction_count())],
             result: None,
             provenance: None,
-            constraints: self.task.constraints(),
+            constraints: self.triage.constraints(),
             name: None,
             first_finished: None,
         };
@@ -152,14 +152,14 @@ impl Planner<'_> {
         start: Input,
         established: Established,
         earlier: Option<Earlier>,
-    ) -> Result<Plan, AnyError> {
+    ) -> Result<PreparedSearch, AnyError> {
         let Established { oracle, learned, .. } = established;
         let has_missed_input = learned.has_missed_input;
-        let conditions = self.store.inventory.conditions(&self.runner.loaded());
-        let header = Header::new(self.question(&start), conditions, learned);
+        let conditions = self.store.fingerprinter.conditions(&self.runner.loaded());
+        let header = JournalHeader::new(self.question(&start), conditions, learned);
         let journal =
             Journal::start(&self.store.part(&record.input, Part::Journal), &header, earlier)?;
-        Ok(Plan { start, oracle, journal, has_missed_input, record })
+        Ok(PreparedSearch { start, oracle, journal, has_missed_input, record })
     }
 
     /// `None` if the module does not fail as the input did.
@@ -169,12 +169,15 @@ impl Planner<'_> {
         learned: Option<&Learned>,
     ) -> Result<Option<Established>, AnyError> {
         for _ in 0..CHANCES {
-            let established =
-                match self.task.recipe.establish(input, &self.runner, &self.task.settings, learned)
-                {
-                    Err(error) if error.is::<NotInteresting>() => continue,
-                    established => established?,
-                };
+            let established = match self.triage.spec.establish(
+                input,
+                &self.runner,
+                &self.triage.settings,
+                learned,
+            ) {
+                Err(error) if error.is::<NotInteresting>() => continue,
+                established => established?,
+            };
             let signature = established.oracle.same_crash().map(|test| test.signature());
             if signature.is_some_and(|signature| signature.covers(&self.failing.signature)) {
                 return Ok(Some(established));
@@ -186,8 +189,8 @@ impl Planner<'_> {
     fn question(&self, start: &Input) -> Question {
         Question::new(
             &start.contents,
-            format!("{} {}", self.task.question(), self.task.constraints()),
-            self.task.limits,
+            format!("{} {}", self.triage.question(), self.triage.constraints()),
+            self.triage.limits,
         )
     }
 
@@ -199,7 +202,7 @@ impl Planner<'_> {
 
 /// Saves each gain.
 struct Recorder<'a> {
-    task: &'a Task<'a>,
+    triage: &'a Triage<'a>,
     store: &'a Store<'a>,
     record: ReductionRecord,
     /// What it took to get to the start of this search.
@@ -208,7 +211,7 @@ struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     fn new(
-        task: &'a Task<'a>,
+        triage: &'a Triage<'a>,
         store: &'a Store<'a>,
         mut record: ReductionRecord,
         start: &Module,
@@ -218,7 +221,7 @@ impl<'a> Recorder<'a> {
             record.curve.iter().take_while(|&&(_, size)| size >= start.instruction_count()).count();
         record.curve.truncate(before_start.max(1));
         let earlier_tests = record.curve.last().map_or(0, |&(tests, _)| tests);
-        Self { task, store, record, earlier_tests }
+        Self { triage, store, record, earlier_tests }
     }
 
     fn tests(&self, statistics: &Statistics) -> u64 {
@@ -230,7 +233,7 @@ impl<'a> Recorder<'a> {
         failing: &Failing,
         oracle: &Oracle,
         outcome: &Outcome,
-        comparison: Comparison,
+        comparison: FailureComparison,
     ) -> Result<(), AnyError> {
         let after = Size::of(&outcome.best);
         let tests = self.tests(&outcome.statistics);
@@ -251,14 +254,14 @@ impl<'a> Recorder<'a> {
             stack: comparison.stack,
             differences: comparison.differences.clone(),
             ending,
-            effort: self.task.effort(),
-            limit: self.task.limit_behind(ending),
+            effort: self.triage.effort(),
+            limit: self.triage.limit_behind(ending),
             has_skipped: outcome.last_steps.skipped > 0,
         });
         self.store.save_reduction(&self.record, &outcome.best.to_bytes())?;
 
         let before = self.record.before.instructions;
-        (self.task.tell)(Event::Reduced {
+        (self.triage.tell)(TriageEvent::Reduced {
             before,
             outcome,
             tests,
@@ -278,12 +281,12 @@ impl Observer for Recorder<'_> {
             search::Event::Gain { best, .. } | search::Event::Flaky { best, .. } => {
                 let tests = self.tests(statistics);
                 self.record.curve.push((tests, best.instruction_count()));
-                (self.task.tell)(Event::Shrunk { size: Size::of(best), tests });
+                (self.triage.tell)(TriageEvent::Shrunk { size: Size::of(best), tests });
                 self.store.save_reduction(&self.record, &best.to_bytes())?;
             }
             search::Event::PassPanicked { pass, message } => {
                 let text = format!("going on without pass {pass}, which panicked: {message}");
-                (self.task.tell)(Event::Warning(&text));
+                (self.triage.tell)(TriageEvent::Warning(&text));
             }
             _ => {}
         }

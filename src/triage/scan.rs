@@ -3,25 +3,26 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
 use reducer_passes::ir::{Module, enumerant_needs};
 use reducer_passes::{reflect, verify};
 use walkdir::{DirEntry, WalkDir};
 
-use super::finding::{Failing, Finding, Outcome, Status};
+use super::finding::{Examination, Failing, Finding, Status};
 use super::records::{Run, RunRecord};
+use super::request::{Triage, TriageEvent};
 use super::store::Store;
-use super::task::{Event, Task};
 use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::formats::{self, Format, Input, LoadOptions};
-use crate::oracle::crash::{Signature, Specimen, Symptom, Thoroughness};
+use crate::oracle::crash::{Detail, FailedInput, Signature, Symptom};
 use crate::oracle::{
-    Attempts, CANNOT_TELL, Runner, Subject, run_until_failure, run_until_it_tells,
+    Attempts, CANNOT_TELL, Runner, TestFile, run_until_failure, run_until_it_tells,
 };
 use crate::search::Job;
+use crate::sync::lock;
 use crate::sys::files::is_same_file;
 use crate::sys::interrupt;
 use crate::sys::process::End;
@@ -47,11 +48,11 @@ pub fn list(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, AnyError> {
 }
 
 /// The module in a file. A failure does not repeat the path.
-pub fn load(task: &Task<'_>, path: &Path) -> Result<Module, String> {
+pub fn load(triage: &Triage<'_>, path: &Path) -> Result<Module, String> {
     if !fs::metadata(path).map_err(|error| error.to_string())?.is_file() {
         return Err("it is not a regular file, nor a directory that can be listed".into());
     }
-    let target_env = task.validation.target_env.as_deref();
+    let target_env = triage.validation.target_env.as_deref();
     match formats::load(path, LoadOptions { shader: None, target_env }) {
         Ok(input) if input.format == Format::Amber => {
             Err("it is an Amber script, which is reduced on its own and not in triage".into())
@@ -62,14 +63,14 @@ pub fn load(task: &Task<'_>, path: &Path) -> Result<Module, String> {
 }
 
 pub fn examine_all(
-    task: &Task<'_>,
+    triage: &Triage<'_>,
     store: &Store<'_>,
     paths: &[PathBuf],
 ) -> Result<Vec<Finding>, AnyError> {
     let scan = Scan {
-        task,
+        triage,
         store,
-        runner: task.runner(),
+        runner: triage.runner(),
         total: paths.len(),
         done: AtomicUsize::new(0),
         signatures: Interner::default(),
@@ -81,7 +82,7 @@ pub fn examine_all(
     let mut findings = Vec::new();
     let mut pending: Vec<_> = paths.iter().collect();
     for may_run in [false, true].into_iter().filter(|&may_run| may_run || store.is_used) {
-        let outcomes = in_parallel(&pending, task.settings.jobs, |path, job| {
+        let outcomes = in_parallel(&pending, triage.settings.jobs, |path, job| {
             scan.examine(path, may_run, job)
         })?;
         for (path, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
@@ -133,7 +134,7 @@ struct Interner<T>(Mutex<BTreeSet<Arc<T>>>);
 
 impl<T: Ord> Interner<T> {
     fn intern(&self, value: T) -> Arc<T> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.0);
         let shared = known.get(&value).cloned().unwrap_or_else(|| value.into());
         known.insert(shared.clone());
         shared
@@ -141,7 +142,7 @@ impl<T: Ord> Interner<T> {
 }
 
 struct Scan<'a> {
-    task: &'a Task<'a>,
+    triage: &'a Triage<'a>,
     store: &'a Store<'a>,
     runner: Runner,
     total: usize,
@@ -154,21 +155,31 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     /// `None` if that takes a run, and none is allowed yet.
-    fn examine(&self, path: &Path, may_run: bool, job: &Job) -> Result<Option<Outcome>, AnyError> {
-        let loaded = load(self.task, path);
+    fn examine(
+        &self,
+        path: &Path,
+        may_run: bool,
+        job: &Job,
+    ) -> Result<Option<Examination>, AnyError> {
+        let loaded = load(self.triage, path);
         interrupt::check()?;
         let outcome = match loaded {
             Ok(module) => self.examine_module(Input::binary(module), may_run, job)?,
-            Err(reason) => Some(Outcome::SetAside(Status::Unreadable, Some(reason))),
+            Err(reason) => Some(Examination::SetAside(Status::Unreadable, Some(reason))),
         };
 
         let verdict = match &outcome {
             None => return Ok(None),
-            Some(Outcome::Failed(failing)) => failing.signature.to_string(),
-            Some(Outcome::SetAside(status, _)) => status.heading().into(),
+            Some(Examination::Failed(failing)) => failing.signature.to_string(),
+            Some(Examination::SetAside(status, _)) => status.heading().into(),
         };
         let done = self.done.fetch_add(1, Relaxed) + 1;
-        (self.task.tell)(Event::Examined { path, verdict: &verdict, done, total: self.total });
+        (self.triage.tell)(TriageEvent::Examined {
+            path,
+            verdict: &verdict,
+            done,
+            total: self.total,
+        });
         Ok(outcome)
     }
 
@@ -177,27 +188,30 @@ impl Scan<'_> {
         input: Input,
         may_run: bool,
         job: &Job,
-    ) -> Result<Option<Outcome>, AnyError> {
+    ) -> Result<Option<Examination>, AnyError> {
         let digest = Digest::of(&input.contents);
-        if self.task.shard.is_some_and(|shard| !shard.takes(&digest)) {
-            return Ok(Some(Outcome::SetAside(Status::InOtherShard, None)));
+        if self.triage.shard.is_some_and(|shard| !shard.takes(&digest)) {
+            return Ok(Some(Examination::SetAside(Status::InOtherShard, None)));
         } else if let Some(run) = self.store.run(&digest, self.timeout()) {
             return Ok(Some(self.outcome(run, digest, &input.module)));
         } else if !may_run {
             return Ok(None);
         } else if let Some(fault) = self.fault(&input.module)? {
-            return Ok(Some(Outcome::SetAside(Status::Invalid, Some(fault))));
+            return Ok(Some(Examination::SetAside(Status::Invalid, Some(fault))));
         }
 
-        let tries = self.task.settings.retries.unwrap_or(1);
+        let tries = self.triage.settings.retries.unwrap_or(1);
         let Some(run) = self.run(&input, tries, job)? else {
-            return Ok(Some(Outcome::SetAside(Status::Skipped, Some("exit status 125".into()))));
+            return Ok(Some(Examination::SetAside(
+                Status::Skipped,
+                Some("exit status 125".into()),
+            )));
         };
         let record = RunRecord {
             run,
             provenance: Some(self.store.provenance(&self.runner.loaded())?),
             tries,
-            rules: self.task.validation.flags(),
+            rules: self.triage.validation.flags(),
         };
         self.store.save_run(&digest, &record)?;
         Ok(Some(self.outcome(record.run, digest, &input.module)))
@@ -209,7 +223,7 @@ impl Scan<'_> {
 
     /// Why the module is invalid, unless that is only what an old `spirv-val` cannot parse.
     fn fault(&self, module: &Module) -> Result<Option<String>, AnyError> {
-        let validation = self.task.validation.choose(module)?;
+        let validation = self.triage.validation.choose(module)?;
         let passes_builtin =
             || validation.rules.is_some_and(|rules| verify::first_fault(module, rules).is_none());
         let is_too_new = |objection: &String| {
@@ -220,21 +234,26 @@ impl Scan<'_> {
 
     /// `None` if the command cannot tell.
     fn run(&self, input: &Input, tries: u32, job: &Job) -> Result<Option<Run>, AnyError> {
-        let probe = &self.task.probe;
-        let subject = Subject::binary(&input.contents);
-        let run =
-            run_until_failure(probe, &self.runner, &subject, &mut Attempts::new(Some(tries)), job)?;
-        match probe.symptom(&run) {
+        let failing_command = &self.triage.failing_command;
+        let subject = TestFile::binary(&input.contents);
+        let run = run_until_failure(
+            failing_command,
+            &self.runner,
+            &subject,
+            &mut Attempts::new(Some(tries)),
+            job,
+        )?;
+        match failing_command.symptom(&run) {
             _ if run.end == CANNOT_TELL => return Ok(None),
             Symptom::Succeeded => return Ok(Some(Run::Passed)),
             Symptom::Unexpected => return Ok(Some(Run::Unmatched)),
             Symptom::TimedOut => return Ok(Some(Run::TimedOut { seconds: self.timeout() })),
             Symptom::Refused(reason) => return Ok(Some(Run::Refused { reason })),
-            Symptom::Unusable => return Err(probe.not_a_failure(&run)),
+            Symptom::Unusable => return Err(failing_command.not_a_failure(&run)),
             Symptom::Failed(_) => {}
         }
 
-        for command in &self.task.recipe.requirements {
+        for command in &self.triage.spec.requirements {
             let run = run_until_it_tells(command, &self.runner, &subject, job)?;
             if run.end == CANNOT_TELL {
                 return Ok(None);
@@ -251,21 +270,25 @@ impl Scan<'_> {
             }
         }
 
-        let specimen =
-            Specimen { input, policy: &self.task.settings.policy, subject: &subject, run: &run };
-        let failure = probe.learn(specimen, &self.runner, Thoroughness::Signature, job)?;
+        let failed_input = FailedInput {
+            input,
+            policy: &self.triage.settings.policy,
+            subject: &subject,
+            run: &run,
+        };
+        let failure = failing_command.learn(failed_input, &self.runner, Detail::Signature, job)?;
         if let Some(caveat) = failure.caveat
-            && self.caveats.lock().unwrap_or_else(PoisonError::into_inner).insert(caveat.clone())
+            && lock(&self.caveats).insert(caveat.clone())
         {
-            (self.task.tell)(Event::Warning(&caveat));
+            (self.triage.tell)(TriageEvent::Warning(&caveat));
         }
         Ok(Some(Run::Failed { signature: failure.signature }))
     }
 
-    fn outcome(&self, run: Run, digest: Digest, module: &Module) -> Outcome {
+    fn outcome(&self, run: Run, digest: Digest, module: &Module) -> Examination {
         let (status, detail) = match run {
             Run::Passed => (Status::Passed, None),
-            Run::Unmatched if self.task.probe.is_for_hangs() => {
+            Run::Unmatched if self.triage.failing_command.is_for_hangs() => {
                 (Status::Passed, Some("it fails, but does not hang".into()))
             }
             Run::Unmatched => (Status::Passed, Some("it fails, but not as --match asks".into())),
@@ -273,8 +296,8 @@ impl Scan<'_> {
             Run::Refused { reason } => (Status::Refused, Some(reason)),
             Run::Excluded { reason } => (Status::Excluded, Some(reason)),
             Run::Failed { signature } => {
-                self.task.probe.remember(&signature);
-                return Outcome::Failed(Failing {
+                self.triage.failing_command.stacks.remember(&signature);
+                return Examination::Failed(Failing {
                     digest,
                     signature: self.signatures.intern(signature),
                     instructions: module.instruction_count(),
@@ -282,7 +305,7 @@ impl Scan<'_> {
                 });
             }
         };
-        Outcome::SetAside(status, detail)
+        Examination::SetAside(status, detail)
     }
 }
 

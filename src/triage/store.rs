@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, Once};
 use std::time::SystemTime;
 use std::{env, fs};
 
@@ -15,18 +15,19 @@ use serde::de::DeserializeOwned;
 use super::records::{
     FORMAT_VERSION, Provenance, ReductionRecord, ResultRecord, Run, RunRecord, Setup,
 };
-use super::task::{Event, Task};
+use super::request::{Triage, TriageEvent};
 use crate::digest::Digest;
 use crate::error::AnyError;
-use crate::oracle::conditions::{Conditions, Inventory, steering_environment};
+use crate::oracle::conditions::{Conditions, Fingerprinter, steering_environment};
 use crate::report::Conclusion;
+use crate::sync::lock;
 use crate::sys::files::{WriteError, write_atomically};
 
 pub struct Store<'a> {
-    task: &'a Task<'a>,
+    triage: &'a Triage<'a>,
     root: PathBuf,
     pub setup: Setup,
-    pub inventory: Inventory,
+    pub fingerprinter: Fingerprinter,
     /// It held runs when it was opened.
     pub is_used: bool,
     opened: SystemTime,
@@ -48,9 +49,9 @@ pub enum Part {
 }
 
 impl<'a> Store<'a> {
-    pub fn open(task: &'a Task<'a>) -> Result<Self, AnyError> {
-        let output = task.output.display();
-        let root = task.output.join(".store");
+    pub fn open(triage: &'a Triage<'a>) -> Result<Self, AnyError> {
+        let output = triage.output.display();
+        let root = triage.output.join(".store");
         let setup_file = root.join("setup.json");
         let version = read::<serde_json::Value>(&setup_file)
             .and_then(|setup| setup["format_version"].as_u64());
@@ -65,9 +66,9 @@ impl<'a> Store<'a> {
         }
         let setup = Setup {
             format_version: FORMAT_VERSION,
-            command: task.probe.spelling(),
-            pattern: task.probe.pattern().map(|pattern| pattern.to_string()),
-            is_for_hangs: task.probe.is_for_hangs(),
+            command: triage.failing_command.spelling(),
+            pattern: triage.failing_command.pattern().map(|pattern| pattern.to_string()),
+            is_for_hangs: triage.failing_command.is_for_hangs(),
             directory: env::current_dir()?.to_string_lossy().into_owned(),
             environment: steering_environment(),
         };
@@ -83,14 +84,14 @@ impl<'a> Store<'a> {
         write(&setup_file, &setup)?;
 
         Ok(Self {
-            task,
+            triage,
             root,
             setup,
             // Shards on other machines have copies of the programs, so only contents will do.
-            inventory: Inventory::new(task.recipe.commands(), u64::MAX),
+            fingerprinter: Fingerprinter::new(triage.spec.commands(), u64::MAX),
             is_used,
             opened: SystemTime::now(),
-            question: task.question(),
+            question: triage.question(),
             changes: Mutex::default(),
             stale_notice: Once::new(),
         })
@@ -98,7 +99,7 @@ impl<'a> Store<'a> {
 
     /// For a record of runs that loaded these programs and libraries.
     pub fn provenance(&self, loaded: &BTreeSet<String>) -> Result<Provenance, AnyError> {
-        let contents = serde_json::to_vec_pretty(&self.inventory.conditions(loaded))?;
+        let contents = serde_json::to_vec_pretty(&self.fingerprinter.conditions(loaded))?;
         let conditions = Digest::of(&contents);
         let path = self.path("conditions", &conditions, "json");
         if !fs::read(&path).is_ok_and(|stored| stored == contents) {
@@ -117,10 +118,10 @@ impl<'a> Store<'a> {
         }
 
         let look = || match read::<Conditions>(&self.path("conditions", conditions, "json")) {
-            Some(earlier) => self.inventory.change_since(&earlier),
+            Some(earlier) => self.fingerprinter.change_since(&earlier),
             None => Some("a part of the store is missing".into()),
         };
-        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut changes = lock(&self.changes);
         changes.entry(conditions.clone()).or_insert_with(look).clone()
     }
 
@@ -128,16 +129,21 @@ impl<'a> Store<'a> {
     pub fn run(&self, module: &Digest, timeout: f64) -> Option<Run> {
         let RunRecord { run, provenance, tries, rules } = read(&self.path("runs", module, "json"))?;
         if let Some(doubt) = self.doubt(provenance.as_ref()) {
-            let notice =
-                || (self.task.tell)(Event::Note(&format!("{doubt}, so the inputs are run again")));
+            let notice = || {
+                (self.triage.tell)(TriageEvent::Note(&format!(
+                    "{doubt}, so the inputs are run again"
+                )))
+            };
             self.stale_notice.call_once(notice);
             return None;
         }
 
         match run {
-            _ if rules != self.task.validation.flags() => None,
+            _ if rules != self.triage.validation.flags() => None,
             Run::TimedOut { seconds } if seconds < timeout => None,
-            Run::Passed | Run::Unmatched if tries < self.task.settings.retries.unwrap_or(1) => None,
+            Run::Passed | Run::Unmatched if tries < self.triage.settings.retries.unwrap_or(1) => {
+                None
+            }
             run => Some(run),
         }
     }
@@ -186,14 +192,14 @@ impl<'a> Store<'a> {
     }
 
     fn is_finished(&self, reduction: &ReductionRecord, result: &ResultRecord) -> bool {
-        let is_lifted = match (result.limit, self.task.limit_behind(result.ending)) {
+        let is_lifted = match (result.limit, self.triage.limit_behind(result.ending)) {
             (Some(then), Some(now)) => now > then,
             (Some(_), None) => result.ending.is_cut_short(),
             (None, now) => now.is_some() && result.ending == Conclusion::Inconclusive,
         };
         self.doubt(reduction.provenance.as_ref()).is_none()
-            && reduction.constraints == self.task.constraints()
-            && result.effort == self.task.effort()
+            && reduction.constraints == self.triage.constraints()
+            && result.effort == self.triage.effort()
             && !is_lifted
             && !(result.has_skipped && result.time < self.opened)
     }

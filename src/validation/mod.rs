@@ -9,7 +9,7 @@ use reducer_passes::policy::{BlockLayout, Rules};
 use reducer_passes::verify;
 
 pub use spirv_val::version_of_env;
-use spirv_val::{OPENCL, SpirvVal, Target, VULKAN, fitting, is_unknown_env};
+use spirv_val::{OPENCL, SpirvVal, TargetEnv, VULKAN, fitting, is_unknown_env};
 
 use crate::error::AnyError;
 use crate::search::{SLOW_TO_VALIDATE, Validator};
@@ -18,7 +18,7 @@ use crate::tool::Tool;
 
 /// What the user asked for.
 #[derive(Clone, Debug, Default)]
-pub struct Request {
+pub struct ValidationRequest {
     pub off: bool,
     /// A program, or `builtin`. `None` takes `spirv-val` if it is on PATH.
     pub validator: Option<PathBuf>,
@@ -42,7 +42,7 @@ pub struct Validation {
     pub unknown_env: Option<String>,
 }
 
-impl Request {
+impl ValidationRequest {
     /// Runs `spirv-val` once where the input passes the first rules that fit its version.
     pub fn choose(&self, module: &Module) -> Result<Validation, AnyError> {
         if self.off {
@@ -73,7 +73,7 @@ impl Request {
         flags.extend(self.target_env.as_ref().map(|env| format!("--target-env {env}")));
         flags.extend(
             self.layout
-                .and_then(|layout| Target::new(None, layout).layout_flag())
+                .and_then(|layout| TargetEnv::new(None, layout).layout_flag())
                 .map(String::from),
         );
         flags
@@ -98,12 +98,12 @@ impl Request {
         Validation { objection, ..Validation::new(Some(target.rules()), target.to_string()) }
     }
 
-    fn builtin_target(&self, module: &Module) -> Target {
+    fn builtin_target(&self, module: &Module) -> TargetEnv {
         let found = verify::strictest_rules(module);
         let oldest = fitting(VULKAN, module.version()).first().copied().unwrap_or("vulkan1.3");
         let env = self.target_env.as_deref().or(found.vulkan.then_some(oldest));
         let needed = if found.vulkan { found.layout } else { BlockLayout::Standard };
-        Target::new(env, needed.max(self.strictest_layout()))
+        TargetEnv::new(env, needed.max(self.strictest_layout()))
     }
 
     fn strictest_layout(&self) -> BlockLayout {
@@ -119,10 +119,10 @@ impl Validation {
 
 /// Runs of `spirv-val` on the input, none of them twice.
 struct Trials<'a> {
-    request: &'a Request,
+    request: &'a ValidationRequest,
     tool: Tool,
     bytes: Vec<u8>,
-    tried: Vec<(Target, Option<String>)>,
+    tried: Vec<(TargetEnv, Option<String>)>,
 }
 
 impl Trials<'_> {
@@ -161,7 +161,7 @@ impl Trials<'_> {
     }
 
     /// The oldest of these environments that the input passes.
-    fn first_passed(&mut self, envs: &[&str]) -> Result<Option<Target>, AnyError> {
+    fn first_passed(&mut self, envs: &[&str]) -> Result<Option<TargetEnv>, AnyError> {
         let Some(&oldest) = envs.first() else { return Ok(None) };
         if self.objection(Some(oldest), BlockLayout::Standard)?.is_some() {
             // What fails the loosest rules of the family fails them all.
@@ -176,7 +176,7 @@ impl Trials<'_> {
         envs.iter().find_map(|&env| self.tightest_layout(Some(env)).transpose()).transpose()
     }
 
-    fn tightest_layout(&mut self, env: Option<&str>) -> Result<Option<Target>, AnyError> {
+    fn tightest_layout(&mut self, env: Option<&str>) -> Result<Option<TargetEnv>, AnyError> {
         use BlockLayout::{Relaxed, Scalar, Standard};
         let layout = if self.objection(env, Standard)?.is_none() {
             Standard
@@ -204,15 +204,15 @@ impl Trials<'_> {
         Ok(objection)
     }
 
-    fn target(&self, env: Option<&str>, layout: BlockLayout) -> Target {
-        Target::new(env, layout.max(self.request.strictest_layout()))
+    fn target(&self, env: Option<&str>, layout: BlockLayout) -> TargetEnv {
+        TargetEnv::new(env, layout.max(self.request.strictest_layout()))
     }
 
-    fn spirv_val(&self, target: Target) -> SpirvVal {
+    fn spirv_val(&self, target: TargetEnv) -> SpirvVal {
         SpirvVal { tool: self.tool.clone(), target, relaxations: self.request.relaxations.clone() }
     }
 
-    fn validation(&self, target: Target, objection: Option<String>) -> Validation {
+    fn validation(&self, target: TargetEnv, objection: Option<String>) -> Validation {
         let chosen = Validation::new(Some(target.rules()), target.to_string());
         Validation { spirv_val: Some(self.spirv_val(target)), objection, ..chosen }
     }

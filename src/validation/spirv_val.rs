@@ -27,13 +27,13 @@ pub fn fitting(family: &[(&'static str, u32)], version: Version) -> Vec<&'static
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Target {
+pub struct TargetEnv {
     /// `None` for plain SPIR-V.
     pub env: Option<String>,
     pub layout: BlockLayout,
 }
 
-impl Target {
+impl TargetEnv {
     /// With this layout, or the environment's own if that is looser.
     pub fn new(env: Option<&str>, layout: BlockLayout) -> Self {
         Self { env: env.map(String::from), layout: layout.max(implied_layout(env)) }
@@ -62,7 +62,7 @@ fn implied_layout(env: Option<&str>) -> BlockLayout {
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for TargetEnv {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.env.as_deref() {
             Some(env) if env.starts_with("vulkan") => write!(f, "Vulkan ({env})")?,
@@ -78,7 +78,7 @@ impl fmt::Display for Target {
 #[derive(Clone, Debug)]
 pub struct SpirvVal {
     pub tool: Tool,
-    pub target: Target,
+    pub target: TargetEnv,
     /// Flags that loosen the rules further.
     pub relaxations: Vec<&'static str>,
 }

@@ -26,7 +26,7 @@ use plan::{Pipeline, Plan};
 /// `note` is told the device, and whatever is left out.
 pub fn submit(request: Request<'_>, note: &dyn Fn(&str)) -> Result<Vec<String>, Error> {
     let plan = Plan::new(request, note)?;
-    restore_fault_signals();
+    crate::sys::signal::restore_fault_handlers();
     let adapter = Adapter::choose(request.device)?;
     note(&format!("device: {}", adapter.description));
     let (extensions, mut objections) = support::negotiate(&adapter, &plan);
@@ -58,12 +58,4 @@ fn build(device: &Device<'_>, pipeline: &Pipeline, run: bool) -> Result<Vec<Stri
         _ => graphics::create_pipeline(device, pipeline, &layout)?,
     }
     Ok(Vec::new())
-}
-
-/// Rust's handlers would turn a stack overflow in the driver into an abort.
-fn restore_fault_signals() {
-    for signal in [libc::SIGSEGV, libc::SIGBUS] {
-        // SAFETY: the default action runs none of our code.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
 }

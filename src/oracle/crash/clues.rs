@@ -61,12 +61,12 @@ pub fn needless(lines: &[Line], clues: &[Clue]) -> Vec<bool> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::line::Names;
+    use super::super::mask::Vocabulary;
     use super::*;
 
     fn needless_given(runs: &[(u64, bool)]) -> Vec<bool> {
         let lines = ["error: slow", "error: no divider", "failed"]
-            .map(|raw| Line::new(raw, &Names::new([])));
+            .map(|raw| Line::new(raw, &Vocabulary::new([])));
         let clue = |&(printed, has_succeeded)| NearMiss { printed, has_succeeded }.into();
         needless(&lines, &runs.iter().map(clue).collect::<Vec<_>>())
     }

@@ -13,7 +13,7 @@ use super::stack::Stack;
 use super::transcript::Transcript;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::oracle::runner::{Runner, Subject};
+use crate::oracle::runner::{Runner, TestFile};
 use crate::search::Job;
 use crate::sys::process::{End, Finished, Limits};
 use crate::sys::scratch::Scratch;
@@ -58,10 +58,10 @@ pub enum Trace {
 
 /// One command on one file, and how it failed outside gdb.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
+pub struct FailedRun<'a> {
     pub command: &'a CommandTemplate,
     pub runner: &'a Runner,
-    pub subject: &'a Subject<'a>,
+    pub subject: &'a TestFile<'a>,
     pub failure: &'a Finished,
     pub job: &'a Job,
     pub shortcut: Option<&'a Shortcut>,
@@ -103,7 +103,7 @@ impl Debugger {
         end.signal().map_or(matches!(end, End::Exited(_)), signal::is_crash)
     }
 
-    pub fn trace(&self, target: Target<'_>) -> Result<Trace, AnyError> {
+    pub fn trace(&self, target: FailedRun<'_>) -> Result<Trace, AnyError> {
         // The C library's separate symbols take longer to read than all the rest.
         let mut trace = self.run(target, false)?;
         if let Trace::Stacks(stacks) = &trace
@@ -114,12 +114,12 @@ impl Debugger {
         Ok(trace)
     }
 
-    fn run(&self, target: Target<'_>, reads_separate_symbols: bool) -> Result<Trace, AnyError> {
+    fn run(&self, target: FailedRun<'_>, reads_separate_symbols: bool) -> Result<Trace, AnyError> {
         const MEMORY_FOR_GDB: u64 = 4 << 30;
         /// An error, such as a process that has just gone, ends a script of gdb's.
         const RESTARTS: usize = 6;
 
-        let Target { command, runner, subject, failure, job, shortcut } = target;
+        let FailedRun { command, runner, subject, failure, job, shortcut } = target;
         let scratch = Scratch::new()?;
         let log = scratch.path().join("gdb.log");
         let load_symbols = shortcut.map_or("sharedlibrary\n".into(), Shortcut::commands);

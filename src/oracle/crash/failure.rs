@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::debugger::Shortcut;
-use super::line::{Line, Names};
+use super::line::Line;
+use super::mask::Vocabulary;
 use super::message::{Background, Message, is_diagnostic};
-use super::printed_stacks::Splitter;
+use super::printed_stacks::TraceSplitter;
 use super::signature::Signature;
 use super::stack::Stack;
 use crate::sys::process::Finished;
@@ -22,12 +23,16 @@ impl Output {
         let texts =
             texts.each_ref().map(|text| console::strip_ansi_codes(text).replace('\r', "\n"));
 
-        let mut splitter = Splitter::default();
+        let mut splitter = TraceSplitter::default();
         let [stdout, stderr] = texts.each_ref().map(|text| splitter.split(text));
         let stacks = splitter.stacks();
 
-        let message =
-            Message::read([&stdout, &stderr], &Names::of(module), background, !stacks.is_empty());
+        let message = Message::read(
+            [&stdout, &stderr],
+            &Vocabulary::of(module),
+            background,
+            !stacks.is_empty(),
+        );
         Self { message, stacks }
     }
 }

@@ -10,7 +10,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::fixed;
-use super::line::{Line, Names};
+use super::line::Line;
+use super::mask::Vocabulary;
 
 /// As many as a `Clue` has room for.
 pub const MOST_LINES: usize = 32;
@@ -82,13 +83,13 @@ pub struct Background {
     pub listings: BTreeSet<String>,
 }
 
-struct Entry {
+struct OutputLine {
     line: Line,
-    kind: Kind,
+    kind: LineKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum LineKind {
     Diagnostic,
     /// A warning, or the like.
     Remark,
@@ -100,7 +101,7 @@ impl Message {
     /// `has_stack` says that the output gave the place of the failure.
     pub fn read(
         [stdout, stderr]: [&[&str]; 2],
-        names: &Names,
+        names: &Vocabulary,
         background: &Background,
         has_stack: bool,
     ) -> Self {
@@ -125,7 +126,7 @@ impl Message {
 
         let mut listings = background.listings.clone();
         listings.extend(listing_starts(&stdout).chain(listing_starts(&stderr)));
-        let is_unexplained = |entry: &Entry| {
+        let is_unexplained = |entry: &OutputLine| {
             let is_listed = entry.listing_start().is_some_and(|start| listings.contains(&start));
             !is_listed && !entry.line.is_among(&background.harmless)
         };
@@ -138,7 +139,7 @@ impl Message {
             words.iter().any(|word| word == "werror")
                 || words.join(" ").contains("treated as error")
         });
-        let counts = |entry: &&Entry| remarks_are_fatal || entry.kind != Kind::Remark;
+        let counts = |entry: &&OutputLine| remarks_are_fatal || entry.kind != LineKind::Remark;
         let stdout: Vec<_> = stdout.iter().filter(counts).collect();
         let stderr: Vec<_> = stderr.iter().filter(counts).collect();
 
@@ -181,8 +182,8 @@ fn window(stream: &[&str]) -> BTreeSet<usize> {
     centres.into_iter().flat_map(around).collect()
 }
 
-fn entries(stream: &[&str], names: &Names) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
+fn entries(stream: &[&str], names: &Vocabulary) -> Vec<OutputLine> {
+    let mut entries: Vec<OutputLine> = Vec::new();
     for at in window(stream) {
         let raw = stream[at];
         let is_quoted_source = stream.get(at + 1).is_some_and(|next| is_caret(next));
@@ -191,22 +192,22 @@ fn entries(stream: &[&str], names: &Names) -> Vec<Entry> {
             continue;
         }
 
-        let follows_remark = entries.last().is_some_and(|entry| entry.kind == Kind::Remark);
+        let follows_remark = entries.last().is_some_and(|entry| entry.kind == LineKind::Remark);
         let continues = raw.starts_with([' ', '\t']) || raw.contains("note:");
         let is_labelled_remark =
             REMARK.find(raw).is_some_and(|label| !DIAGNOSTIC.is_match(label.as_str()));
         let kind = if is_labelled_remark {
-            Kind::Remark
+            LineKind::Remark
         } else if is_diagnostic(&line) {
-            Kind::Diagnostic
+            LineKind::Diagnostic
         } else if follows_remark && continues {
-            Kind::Remark
+            LineKind::Remark
         } else if CODE.is_match(raw) {
-            Kind::Code
+            LineKind::Code
         } else {
-            Kind::Prose
+            LineKind::Prose
         };
-        entries.push(Entry { line, kind });
+        entries.push(OutputLine { line, kind });
     }
     entries
 }
@@ -216,39 +217,39 @@ fn is_caret(raw: &str) -> bool {
     raw.contains('^') && raw.chars().all(|c| c.is_whitespace() || "^~|".contains(c))
 }
 
-impl Entry {
+impl OutputLine {
     /// What the lines of one log or dump have in common. All code is one dump.
     fn listing_start(&self) -> Option<String> {
         let mut words = self.line.words();
         let first = words.next()?;
         match self.kind {
-            Kind::Code => Some(String::new()),
+            LineKind::Code => Some(String::new()),
             // A tool may put its name before all that it says.
-            Kind::Prose if self.line.marked().starts_with(&format!("{first}:")) => {
+            LineKind::Prose if self.line.marked().starts_with(&format!("{first}:")) => {
                 Some(format!("{first}: {}", words.next().unwrap_or_default()))
             }
-            Kind::Prose => Some(first.into()),
-            Kind::Diagnostic | Kind::Remark => None,
+            LineKind::Prose => Some(first.into()),
+            LineKind::Diagnostic | LineKind::Remark => None,
         }
     }
 }
 
 /// Logs and dumps of the module: several plain lines that start alike.
-fn listing_starts(entries: &[Entry]) -> impl Iterator<Item = String> {
+fn listing_starts(entries: &[OutputLine]) -> impl Iterator<Item = String> {
     const SHORTEST_LISTING: usize = 3;
 
     let mut counts = HashMap::<_, usize>::new();
-    for start in entries.iter().filter_map(Entry::listing_start) {
+    for start in entries.iter().filter_map(OutputLine::listing_start) {
         *counts.entry(start).or_default() += 1;
     }
     counts.into_iter().filter(|&(_, count)| count >= SHORTEST_LISTING).map(|(start, _)| start)
 }
 
 /// The diagnostics with their neighbours, and the last lines.
-fn select<'a>(entries: &[&'a Entry]) -> impl Iterator<Item = &'a Line> {
+fn select<'a>(entries: &[&'a OutputLine]) -> impl Iterator<Item = &'a Line> {
     let is_telling = move |&at: &usize| {
         let near = &entries[at.saturating_sub(BELOW)..(at + ABOVE + 1).min(entries.len())];
-        at + LAST >= entries.len() || near.iter().any(|entry| entry.kind == Kind::Diagnostic)
+        at + LAST >= entries.len() || near.iter().any(|entry| entry.kind == LineKind::Diagnostic)
     };
     (0..entries.len()).filter(is_telling).map(|at| &entries[at].line)
 }
@@ -268,7 +269,7 @@ mod tests {
     use super::*;
 
     fn telling(stdout: &str, stderr: &str, harmless: &[&str]) -> Vec<String> {
-        let names = Names::new(["main"]);
+        let names = Vocabulary::new(["main"]);
         let [stdout, stderr] = [stdout, stderr].map(|text| text.lines().collect::<Vec<_>>());
         let harmless = harmless.iter().map(|raw| Line::new(raw, &names)).collect();
         let background = Background { harmless, ..Background::default() };

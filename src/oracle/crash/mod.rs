@@ -3,19 +3,23 @@
 mod baseline;
 mod clues;
 mod debugger;
+mod failing_command;
 mod failure;
+mod learn;
 mod line;
+mod mask;
 mod message;
 mod printed_stacks;
-mod probe;
 mod same_crash;
 mod signature;
 mod stack;
+mod stack_finder;
 mod transcript;
 
+pub use failing_command::{Expectation, FailingCommand, Symptom};
 pub use failure::Failure;
-pub use probe::{Expectation, Probe, Specimen, Symptom, Thoroughness};
-pub use same_crash::{Comparison, SameCrash};
+pub use learn::{Detail, FailedInput};
+pub use same_crash::{FailureComparison, SameCrash};
 pub use signature::Signature;
 
 fn fixed(pattern: &str) -> regex::Regex {

@@ -52,21 +52,21 @@ enum Style {
     Other,
 }
 
-struct Trace {
+struct PrintedTrace {
     style: Style,
     frames: Vec<Frame>,
 }
 
 /// Splits output into traces and other lines.
 #[derive(Default)]
-pub struct Splitter {
-    traces: Vec<Trace>,
+pub struct TraceSplitter {
+    traces: Vec<PrintedTrace>,
     /// The line before belonged to the last trace.
     is_in_trace: bool,
     is_overflow: bool,
 }
 
-impl Splitter {
+impl TraceSplitter {
     /// The lines of a stream that belong to no trace.
     pub fn split<'a>(&mut self, stream: &'a str) -> Vec<&'a str> {
         let mut others = Vec::new();
@@ -94,7 +94,7 @@ impl Splitter {
         self.traces.truncate(1);
         self.traces.extend(last);
 
-        let stack = |mut trace: Trace| {
+        let stack = |mut trace: PrintedTrace| {
             if trace.style == Style::Python {
                 trace.frames.reverse();
             }
@@ -113,7 +113,7 @@ impl Splitter {
         if let Some(found) = HEADER.captures(line) {
             let styles = [("python", Style::Python), ("rust", Style::Rust)];
             let named = styles.into_iter().find(|(group, _)| found.name(group).is_some());
-            self.traces.push(Trace {
+            self.traces.push(PrintedTrace {
                 style: named.map_or(Style::Other, |(_, style)| style),
                 frames: Vec::new(),
             });
@@ -143,7 +143,7 @@ impl Splitter {
     fn push(&mut self, style: Style, frame: Frame) {
         match self.traces.last_mut().filter(|_| self.is_in_trace) {
             Some(trace) => trace.frames.push(frame),
-            None => self.traces.push(Trace { style, frames: vec![frame] }),
+            None => self.traces.push(PrintedTrace { style, frames: vec![frame] }),
         }
         self.is_in_trace = true;
     }
@@ -169,7 +169,7 @@ mod tests {
     #[track_caller]
     fn check(output: &[&str], others: &[&str], stacks: &[&[&str]]) {
         let output = output.join("\n");
-        let mut splitter = Splitter::default();
+        let mut splitter = TraceSplitter::default();
         assert_eq!(splitter.split(&output), others);
         let found: Vec<Vec<_>> =
             splitter.stacks().iter().map(|stack| stack.listing().collect()).collect();

@@ -3,18 +3,20 @@
 use std::sync::{Arc, Mutex};
 
 use super::clues::{self, NearMiss};
-use super::debugger::{Target, Trace};
+use super::debugger::{FailedRun, Trace};
+use super::failing_command::{FailingCommand, Symptom};
 use super::failure::{Failure, Output, Relevant};
-use super::probe::{Probe, Symptom, Thoroughness, lock};
+use super::learn::Detail;
 use super::signature::{Signature, StackSource};
 use crate::digest::Digest;
 use crate::error::AnyError;
-use crate::oracle::runner::{Runner, Subject, verdict_without_bug};
+use crate::oracle::runner::{Runner, TestFile, verdict_without_bug};
 use crate::search::{Clue, Job, Verdict};
+use crate::sync::lock;
 use crate::sys::process::Finished;
 
 pub struct SameCrash {
-    pub probe: Arc<Probe>,
+    pub failing_command: Arc<FailingCommand>,
     /// The input's.
     pub failure: Failure,
     /// The input's, less the lines that have proved needless since.
@@ -25,7 +27,7 @@ pub struct SameCrash {
 
 /// The result's failure beside the input's.
 #[derive(Default)]
-pub struct Comparison {
+pub struct FailureComparison {
     /// `None` if the result did not fail again.
     pub run: Option<Finished>,
     pub stack: Vec<String>,
@@ -33,9 +35,9 @@ pub struct Comparison {
 }
 
 impl SameCrash {
-    pub fn new(probe: Arc<Probe>, failure: Failure) -> Self {
+    pub fn new(failing_command: Arc<FailingCommand>, failure: Failure) -> Self {
         let signature = Mutex::new(Arc::new(failure.signature.clone()));
-        Self { probe, failure, signature, traced: Mutex::default() }
+        Self { failing_command, failure, signature, traced: Mutex::default() }
     }
 
     pub fn signature(&self) -> Arc<Signature> {
@@ -46,17 +48,17 @@ impl SameCrash {
     pub fn judge(
         &self,
         runner: &Runner,
-        subject: &Subject<'_>,
+        subject: &TestFile<'_>,
         job: &Job,
     ) -> Result<Verdict, AnyError> {
-        let run = runner.run(&self.probe.command, subject, job)?;
+        let run = runner.run(&self.failing_command.command, subject, job)?;
         let verdict = self.judge_output(subject, &run);
         if verdict != Verdict::Interesting {
             return Ok(verdict);
         }
 
-        let target = Target {
-            command: &self.probe.command,
+        let target = FailedRun {
+            command: &self.failing_command.command,
             runner,
             subject,
             failure: &run,
@@ -67,7 +69,7 @@ impl SameCrash {
     }
 
     /// The verdict as far as it can be told without a debugger.
-    pub fn judge_output(&self, subject: &Subject<'_>, run: &Finished) -> Verdict {
+    pub fn judge_output(&self, subject: &TestFile<'_>, run: &Finished) -> Verdict {
         let signature = self.signature();
         let output = || Output::of(run, subject.module, &self.failure.background);
         let near_miss = |output: Output| {
@@ -75,7 +77,7 @@ impl SameCrash {
             miss.map_or(Verdict::Boring, |miss| Verdict::NearMiss(miss.into()))
         };
 
-        match self.probe.symptom(run) {
+        match self.failing_command.symptom(run) {
             Symptom::Failed(end) if end == signature.end => {}
             Symptom::Succeeded if signature.lines.len() > 1 => return near_miss(output()),
             _ => return verdict_without_bug(run.end),
@@ -96,7 +98,7 @@ impl SameCrash {
         }
     }
 
-    fn has_same_stack(&self, target: Target<'_>) -> Result<bool, AnyError> {
+    fn has_same_stack(&self, target: FailedRun<'_>) -> Result<bool, AnyError> {
         const MOST_TRIES: u32 = 3;
 
         let signature = self.signature();
@@ -108,7 +110,9 @@ impl SameCrash {
             return Ok(true);
         }
 
-        let Trace::Stacks(stacks) = self.probe.trace(target, MOST_TRIES)? else { return Ok(false) };
+        let Trace::Stacks(stacks) = self.failing_command.stacks.trace(target, MOST_TRIES)? else {
+            return Ok(false);
+        };
         let is_same = signature.has_stacks(&stacks);
         if is_same {
             *lock(&self.traced) = file;
@@ -140,32 +144,35 @@ impl SameCrash {
     pub fn compare(
         &self,
         runner: &Runner,
-        result: &Subject<'_>,
+        result: &TestFile<'_>,
         tries: u32,
-    ) -> Result<Comparison, AnyError> {
+    ) -> Result<FailureComparison, AnyError> {
         let job = Job::default();
         for _ in 0..tries {
-            let run = runner.run(&self.probe.command, result, &job)?;
-            if !matches!(self.probe.symptom(&run), Symptom::Failed(_)) {
+            let run = runner.run(&self.failing_command.command, result, &job)?;
+            if !matches!(self.failing_command.symptom(&run), Symptom::Failed(_)) {
                 continue;
             }
 
-            let target = Target {
-                command: &self.probe.command,
+            let target = FailedRun {
+                command: &self.failing_command.command,
                 runner,
                 subject: result,
                 failure: &run,
                 job: &job,
                 shortcut: None,
             };
-            let failure =
-                self.probe.observe(target, &self.failure.background, Thoroughness::WholeFailure)?;
+            let failure = self.failing_command.observe(
+                target,
+                &self.failure.background,
+                Detail::WholeFailure,
+            )?;
             let differences = self.failure.differences(&failure, &self.signature());
-            return Ok(Comparison { run: Some(run), stack: failure.stack, differences });
+            return Ok(FailureComparison { run: Some(run), stack: failure.stack, differences });
         }
 
         let differences =
             vec![format!("it did not fail in {tries} last runs, so it could not be compared")];
-        Ok(Comparison { differences, ..Comparison::default() })
+        Ok(FailureComparison { differences, ..FailureComparison::default() })
     }
 }

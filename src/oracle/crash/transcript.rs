@@ -33,11 +33,11 @@ pub struct Transcript {
     /// The process that gdb started.
     first: Option<String>,
     /// In the order of their last stops.
-    processes: Vec<Process>,
+    processes: Vec<Inferior>,
 }
 
 #[derive(Default)]
-struct Process {
+struct Inferior {
     id: String,
     stops: Vec<Stop>,
     /// `None` if it was killed, or not seen to end.
@@ -79,7 +79,7 @@ impl Transcript {
                 found.get(3).map_or(Some(0), |octal| i32::from_str_radix(octal.as_str(), 8).ok());
             match known {
                 Some(process) => process.status = status,
-                None => transcript.processes.push(Process {
+                None => transcript.processes.push(Inferior {
                     id: found[1].into(),
                     stops: Vec::new(),
                     status,
@@ -89,10 +89,10 @@ impl Transcript {
         transcript
     }
 
-    fn take(&mut self, id: &str) -> Process {
+    fn take(&mut self, id: &str) -> Inferior {
         match self.processes.iter().position(|process| process.id == id) {
             Some(index) => self.processes.remove(index),
-            None => Process { id: id.into(), ..Process::default() },
+            None => Inferior { id: id.into(), ..Inferior::default() },
         }
     }
 
@@ -135,12 +135,12 @@ impl Transcript {
         crashes.chain(exits).find(|stacks| !stacks.is_empty()).unwrap_or_default()
     }
 
-    fn is_first(&self, process: &Process) -> bool {
+    fn is_first(&self, process: &Inferior) -> bool {
         self.first.as_ref() == Some(&process.id)
     }
 }
 
-impl Process {
+impl Inferior {
     /// A signal that the process handled and lived through is no crash.
     fn crash(&self, number: Option<i32>) -> Option<Vec<Stack>> {
         let at = match number {

@@ -7,13 +7,13 @@ use reducer_passes::ir::Module;
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy)]
-pub struct CacheKey {
+pub struct CandidateHash {
     exact: u64,
     /// The same for modules that differ only in their ids.
     shape: u64,
 }
 
-impl CacheKey {
+impl CandidateHash {
     /// With `ids_matter`, for a candidate whose ids are the very thing being tested.
     pub fn of(module: &Module, ids_matter: bool) -> Self {
         let exact = hash(module);
@@ -36,7 +36,7 @@ pub struct VerdictCache {
 }
 
 impl VerdictCache {
-    pub fn is_interesting(&self, key: CacheKey) -> Option<bool> {
+    pub fn is_interesting(&self, key: CandidateHash) -> Option<bool> {
         if self.interesting.contains(&key.exact) {
             Some(true)
         } else if self.boring.contains(&key.exact) || self.boring.contains(&key.shape) {
@@ -46,7 +46,7 @@ impl VerdictCache {
         }
     }
 
-    pub fn insert(&mut self, key: CacheKey, is_interesting: bool) {
+    pub fn insert(&mut self, key: CandidateHash, is_interesting: bool) {
         if is_interesting {
             self.interesting.insert(key.exact);
         } else {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use reducer_passes::candidate::Candidate;
 
-use super::cache::{CacheKey, VerdictCache};
+use super::cache::{CandidateHash, VerdictCache};
 use super::forecast::Forecast;
 use super::proposal::{Notice, Proposal};
 use super::strategy::Strategy;
@@ -29,7 +29,7 @@ pub struct Trial {
     pub forecast: f32,
     /// The validator has yet to see it.
     pub is_unvalidated: bool,
-    key: CacheKey,
+    key: CandidateHash,
 }
 
 impl Planner {
@@ -63,7 +63,7 @@ impl Planner {
         let mut for_each_chunk = None;
         while let Some(proposal) = self.strategy.propose(context, for_each_chunk, notices)? {
             let candidate = &proposal.candidate.snapshot;
-            let key = CacheKey::of(candidate, proposal.renumbers);
+            let key = CandidateHash::of(candidate, proposal.renumbers);
             if let Some(is_interesting) = self.cache.is_interesting(key) {
                 self.record(context, &proposal, key, is_interesting);
                 continue;
@@ -100,7 +100,7 @@ impl Planner {
         &mut self,
         context: &Context<'_>,
         proposal: &Proposal,
-        key: CacheKey,
+        key: CandidateHash,
         is_interesting: bool,
     ) {
         self.cache.insert(key, is_interesting);

@@ -9,7 +9,7 @@ use crate::sys::files::{WriteError, make_executable, write_atomically};
 use crate::sys::shell::quoted;
 use crate::triage::bugs::Bug;
 use crate::triage::records::Setup;
-use crate::triage::task::Task;
+use crate::triage::request::Triage;
 
 const FILES: [&str; 5] =
     ["reduced.spv", "reduced.spvasm", "reproduce.sh", "inputs.txt", "report.md"];
@@ -32,7 +32,12 @@ pub struct Assembly {
 }
 
 impl Contents<'_> {
-    pub fn write(&self, folder: &Path, setup: &Setup, task: &Task<'_>) -> Result<(), WriteError> {
+    pub fn write(
+        &self,
+        folder: &Path,
+        setup: &Setup,
+        triage: &Triage<'_>,
+    ) -> Result<(), WriteError> {
         fs::create_dir_all(folder).map_err(WriteError::at(folder))?;
         let [module, assembly, script, inputs, report] = FILES.map(|name| folder.join(name));
         write_atomically(&module, &self.modules[0])?;
@@ -40,7 +45,7 @@ impl Contents<'_> {
             Some(text) => write_atomically(&assembly, text.as_bytes())?,
             None => drop(fs::remove_file(assembly)),
         }
-        write_atomically(&script, self::script(setup, task).as_bytes())?;
+        write_atomically(&script, self::script(setup, triage).as_bytes())?;
         make_executable(&script);
         write_atomically(&inputs, &self.inputs())?;
         write_atomically(&report, self.report(setup).as_bytes())?;
@@ -124,7 +129,7 @@ fn variant(number: usize) -> String {
     format!("variant-{number}.spv")
 }
 
-fn script(setup: &Setup, task: &Task<'_>) -> String {
+fn script(setup: &Setup, triage: &Triage<'_>) -> String {
     // The user's own settings win, so that a fix can be checked on another driver.
     let export = |(name, value): (&String, &String)| {
         let rivals = if DRIVER_LISTS.contains(&name.as_str()) {
@@ -138,13 +143,13 @@ fn script(setup: &Setup, task: &Task<'_>) -> String {
     let names_driver = DRIVER_LISTS.map(|name| format!("${{{name}+set}}")).concat();
 
     let mut limits = String::new();
-    if let Some(bytes) = task.limits.memory {
+    if let Some(bytes) = triage.limits.memory {
         limits += &format!(
             "# It may take all memory: it was found with a limit of {} MiB.\n",
             bytes >> 20
         );
     }
-    if let Some(time) = task.limits.time.filter(|_| setup.is_for_hangs) {
+    if let Some(time) = triage.limits.time.filter(|_| setup.is_for_hangs) {
         limits += &format!("# It hangs: it was still running after {} s.\n", time.as_secs_f64());
     }
     format!(
@@ -162,7 +167,7 @@ cd {} 2>/dev/null
 )
 "#,
         quoted(&setup.directory),
-        task.probe.command.shell_line(r#""$module""#)
+        triage.failing_command.command.shell_line(r#""$module""#)
     )
 }
 

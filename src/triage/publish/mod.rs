@@ -12,8 +12,8 @@ pub use summary::Summary;
 
 use super::bugs;
 use super::finding::Finding;
+use super::request::{Triage, TriageEvent};
 use super::store::{self, Part, Store};
-use super::task::{Event, Task};
 use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::formats::{Ids, disassemble};
@@ -21,7 +21,7 @@ use crate::sys::files::write_atomically;
 use crate::sys::interrupt::{self, Interrupted};
 
 pub struct Publisher<'a> {
-    task: &'a Task<'a>,
+    triage: &'a Triage<'a>,
     store: &'a Store<'a>,
     /// The bugs that have a folder, from this run or an earlier one.
     names: BTreeSet<String>,
@@ -30,13 +30,13 @@ pub struct Publisher<'a> {
 }
 
 impl<'a> Publisher<'a> {
-    pub fn new(task: &'a Task<'a>, store: &'a Store<'a>) -> Self {
+    pub fn new(triage: &'a Triage<'a>, store: &'a Store<'a>) -> Self {
         let mut names: BTreeSet<String> = store::read(&store.published_file()).unwrap_or_default();
         let earlier: serde_json::Value =
-            store::read(&task.output.join("summary.json")).unwrap_or_default();
+            store::read(&triage.output.join("summary.json")).unwrap_or_default();
         let listed = earlier["bugs"].as_array().into_iter().flatten();
         names.extend(listed.filter_map(|bug| Some(bug["name"].as_str()?.to_owned())));
-        Self { task, store, names, assemblies: BTreeMap::new() }
+        Self { triage, store, names, assemblies: BTreeMap::new() }
     }
 
     /// The reports of an earlier run stay, since their turn may be still to come.
@@ -49,7 +49,7 @@ impl<'a> Publisher<'a> {
 
         let current: BTreeSet<_> = summary.bugs.iter().map(|bug| bug.name.clone()).collect();
         for gone in self.names.difference(&current) {
-            bug_folder::remove(self.task.output, gone);
+            bug_folder::remove(self.triage.output, gone);
         }
         store::write(&self.store.published_file(), &current)?;
         Ok(summary)
@@ -72,15 +72,15 @@ impl<'a> Publisher<'a> {
             let assembly = self.assembly(&modules[0], &bug.name)?;
 
             let contents = bug_folder::Contents { bug, entry, modules, assembly: &assembly };
-            contents.write(&self.task.output.join(&bug.name), &self.store.setup, self.task)?;
+            contents.write(&self.triage.output.join(&bug.name), &self.store.setup, self.triage)?;
             listings.push(assembly.listing);
         }
 
         write_atomically(
-            &self.task.output.join("index.html"),
+            &self.triage.output.join("index.html"),
             page::render(&summary, &listings).as_bytes(),
         )?;
-        store::write(&self.task.output.join("summary.json"), &summary)?;
+        store::write(&self.triage.output.join("summary.json"), &summary)?;
         Ok(summary)
     }
 
@@ -98,7 +98,7 @@ impl<'a> Publisher<'a> {
             text_with(Ids::Named).unwrap_or_else(|reason| format!("; no assembly: {reason}"));
         interrupt::check()?;
         if let Err(reason) = &exact {
-            (self.task.tell)(Event::Warning(&format!("{bug} has no assembly: {reason}")));
+            (self.triage.tell)(TriageEvent::Warning(&format!("{bug} has no assembly: {reason}")));
         }
 
         let assembly = Assembly { exact: exact.ok(), listing };

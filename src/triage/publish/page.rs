@@ -6,7 +6,8 @@ use super::summary::{BugEntry, FileEntry, Summary};
 
 /// `listings` has the assembly of each bug.
 pub fn render(summary: &Summary, listings: &[String]) -> String {
-    let (headline, command) = (summary.headline(), escaped(&summary.command));
+    let headline = summary.headline();
+    let command = escaped(&summary.command);
     let style = include_str!("page.css");
     let table = if summary.bugs.is_empty() { String::new() } else { table(&summary.bugs) };
     let bugs: String = summary.bugs.iter().zip(listings).map(|(bug, l)| section(bug, l)).collect();
@@ -35,8 +36,10 @@ pub fn render(summary: &Summary, listings: &[String]) -> String {
 /// Names need no escaping: they are made of letters, digits and hyphens.
 fn table(bugs: &[BugEntry]) -> String {
     let row = |bug: &BugEntry| {
-        let (name, signature) = (&bug.name, escaped(&bug.signature));
-        let (inputs, size) = (bug.inputs.len(), bug.after.instructions);
+        let name = &bug.name;
+        let signature = escaped(&bug.signature);
+        let inputs = bug.inputs.len();
+        let size = bug.after.instructions;
         format!(
             r##"<tr><td class="number">{inputs}<td><a href="#{name}">{name}</a>
 <td><code>{signature}</code><td class="number">{size}
@@ -54,9 +57,12 @@ fn table(bugs: &[BugEntry]) -> String {
 
 fn section(bug: &BugEntry, listing: &str) -> String {
     let BugEntry { name, tests, .. } = bug;
-    let (before, after) = (bug.before.instructions, bug.after.instructions);
-    let (signature, source) = (escaped(&bug.signature), escaped(&bug.reduced_from));
-    let (listing, plot) = (escaped(listing), plot(&bug.curve));
+    let before = bug.before.instructions;
+    let after = bug.after.instructions;
+    let signature = escaped(&bug.signature);
+    let source = escaped(&bug.reduced_from);
+    let listing = escaped(listing);
+    let plot = plot(&bug.curve);
     let reservations: String =
         bug.reservations().map(|sentence| format!(" <strong>{sentence}</strong>")).collect();
     let links = ["report.md", "reduced.spv", "reproduce.sh"]
@@ -98,7 +104,8 @@ fn file_list(heading: &str, files: &[&FileEntry]) -> String {
 }
 
 fn folded(heading: &str, tag: &str, items: Vec<String>) -> String {
-    let (count, items) = (items.len(), items.concat());
+    let count = items.len();
+    let items = items.concat();
     let open = if count <= 8 { " open" } else { "" };
     match count {
         0 => String::new(),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::report::{Conclusion, Size};
 use crate::triage::bugs::Bug;
-use crate::triage::finding::{Finding, Outcome, Status};
+use crate::triage::finding::{Examination, Finding, Status};
 use crate::triage::records::{FORMAT_VERSION, Setup};
 
 #[derive(Serialize)]
@@ -59,8 +59,10 @@ impl Summary {
         let owners: BTreeMap<_, _> = owners.collect();
         let file = |finding: &Finding| {
             let (status, detail) = match &finding.outcome {
-                Outcome::Failed(failing) => (Status::Failed, Some(failing.signature.to_string())),
-                Outcome::SetAside(status, detail) => (*status, detail.clone()),
+                Examination::Failed(failing) => {
+                    (Status::Failed, Some(failing.signature.to_string()))
+                }
+                Examination::SetAside(status, detail) => (*status, detail.clone()),
             };
             let bug = owners.get(&*finding.path).map(|&name| name.clone());
             FileEntry { path: finding.path.display().to_string(), status, bug, detail }

@@ -7,30 +7,30 @@ use std::time::Duration;
 use reducer_passes::passes::PASSES;
 
 use super::shard::Shard;
-use crate::oracle::crash::{Probe, Signature};
-use crate::oracle::{Recipe, Runner};
+use crate::oracle::crash::{FailingCommand, Signature};
+use crate::oracle::{Runner, TestSpec};
 use crate::report::{Conclusion, Size};
 use crate::search::{Outcome, Settings};
 use crate::sys::process::Limits;
-use crate::validation::Request;
+use crate::validation::ValidationRequest;
 
 /// For an input, since there is no earlier run to go by.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Task<'a> {
+pub struct Triage<'a> {
     pub folder: &'a Path,
     pub output: &'a Path,
     pub shard: Option<Shard>,
-    /// The recipe's test.
-    pub probe: Arc<Probe>,
-    pub recipe: Recipe,
+    /// The same as in `spec`.
+    pub failing_command: Arc<FailingCommand>,
+    pub spec: TestSpec,
     pub limits: Limits,
     pub settings: Settings,
-    pub validation: Request,
-    pub tell: &'a (dyn Fn(Event<'_>) + Sync),
+    pub validation: ValidationRequest,
+    pub tell: &'a (dyn Fn(TriageEvent<'_>) + Sync),
 }
 
-pub enum Event<'a> {
+pub enum TriageEvent<'a> {
     Examined { path: &'a Path, verdict: &'a str, done: usize, total: usize },
     Grouped { files: usize, failures: usize, signatures: usize },
     Reducing { path: &'a Path, signature: &'a Signature },
@@ -40,10 +40,10 @@ pub enum Event<'a> {
     Warning(&'a str),
 }
 
-impl Task<'_> {
+impl Triage<'_> {
     /// For the runs on an input.
     pub fn runner(&self) -> Runner {
-        let mut runner = self.recipe.runner(self.limits, self.settings.jobs);
+        let mut runner = self.spec.runner(self.limits, self.settings.jobs);
         runner.limit_first_runs(DEFAULT_TIMEOUT);
         runner.note_loading(true);
         runner
@@ -52,9 +52,9 @@ impl Task<'_> {
     /// What decides whether a module counts as failing. A record with another does not hold.
     pub fn question(&self) -> String {
         let memory = self.limits.memory.map(|bytes| format!(" --memory-limit {bytes}"));
-        let hang = self.limits.time.filter(|_| self.probe.is_for_hangs());
+        let hang = self.limits.time.filter(|_| self.failing_command.is_for_hangs());
         let hang = hang.map(|time| format!(" --timeout {}", time.as_secs_f64()));
-        [Some(self.recipe.description()), memory, hang].into_iter().flatten().collect()
+        [Some(self.spec.description()), memory, hang].into_iter().flatten().collect()
     }
 
     /// The flags that limit what a result may be. A result made under others is no start for this run.

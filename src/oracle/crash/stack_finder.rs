@@ -1,0 +1,84 @@
+//! Gets the stack of a failure: from its output, or else from the debugger.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::debugger::{Debugger, FailedRun, Trace};
+use super::line::Line;
+use super::signature::{Signature, StackSource};
+use super::stack::Stack;
+use crate::error::AnyError;
+use crate::sync::lock;
+
+pub struct StackFinder {
+    debugger: Option<Debugger>,
+    /// Endings and messages for which the debugger has found no stack, so it need not look again.
+    stackless: Mutex<BTreeSet<(String, Vec<Line>)>>,
+}
+
+impl StackFinder {
+    pub(super) fn new() -> Self {
+        Self { debugger: Debugger::find(), stackless: Mutex::default() }
+    }
+
+    pub(super) fn has_debugger(&self) -> bool {
+        self.debugger.is_some()
+    }
+
+    /// `printed` are the stacks in the output. `message` is the ending and the telling lines.
+    pub(super) fn find(
+        &self,
+        target: FailedRun<'_>,
+        printed: Vec<Stack>,
+        message: (String, Vec<Line>),
+    ) -> Result<(Vec<Stack>, StackSource), AnyError> {
+        const MOST_TRIES: u32 = 12;
+
+        let end = target.failure.end;
+        let is_known_stackless = lock(&self.stackless).contains(&message);
+        // What a crash handler prints starts in that handler, so the debugger knows better.
+        let is_printed_enough = !printed.is_empty() && end.signal().is_none();
+        let trace = if is_printed_enough || is_known_stackless || !Debugger::can_explain(end) {
+            Trace::Stackless
+        } else {
+            self.trace(target, MOST_TRIES)?
+        };
+
+        Ok(match trace {
+            Trace::Stacks(stacks) => (stacks, StackSource::Debugger),
+            _ if !printed.is_empty() => (printed, StackSource::Printed),
+            Trace::Stackless => {
+                // Silent failures have nothing in common that would make the next one stackless too.
+                lock(&self.stackless).extend(Some(message).filter(|(_, lines)| !lines.is_empty()));
+                (Vec::new(), StackSource::None)
+            }
+            Trace::Missed | Trace::Unavailable => (Vec::new(), StackSource::Unknown),
+        })
+    }
+
+    /// Takes note of a signature that an earlier run learned.
+    pub fn remember(&self, signature: &Signature) {
+        if signature.stack_source == StackSource::None && !signature.lines.is_empty() {
+            lock(&self.stackless).insert((signature.end.clone(), signature.lines.clone()));
+        }
+    }
+
+    /// Tries again while the failure does not show: it may be flaky, and gdb now and then loses a
+    /// short-lived process of a script.
+    pub(super) fn trace(&self, target: FailedRun<'_>, most_tries: u32) -> Result<Trace, AnyError> {
+        const PATIENCE: Duration = Duration::from_secs(30);
+
+        let Some(debugger) = &self.debugger else { return Ok(Trace::Unavailable) };
+        let start = Instant::now();
+        let mut tries = 0;
+        loop {
+            let trace = debugger.trace(target)?;
+            tries += 1;
+            let is_worn_out = tries >= most_tries || tries > 1 && start.elapsed() > PATIENCE;
+            if !matches!(trace, Trace::Missed) || is_worn_out || target.job.is_cancelled() {
+                return Ok(trace);
+            }
+        }
+    }
+}
