@@ -2,8 +2,10 @@
 
 use std::sync::OnceLock;
 
+use crate::analysis::hazards::HazardKind;
 use crate::analysis::{Complexity, Snapshot, hazards};
-use crate::edit::{self, Opportunity};
+use crate::edit;
+use crate::edit::{Edited, Opportunity};
 use crate::ir::Module;
 use crate::policy::Policy;
 use crate::verify::{Fault, Findings};
@@ -21,8 +23,8 @@ pub enum Refusal {
     NoEffect,
     NotSimpler,
     Invalid(Fault),
-    /// It may add undefined behaviour, of this kind.
-    Undefined(&'static str),
+    /// It may add undefined behaviour.
+    Undefined(HazardKind),
 }
 
 impl Candidate {
@@ -35,42 +37,48 @@ impl Candidate {
         Self::of(self.snapshot.successor(module))
     }
 
-    fn of(snapshot: Snapshot) -> Self {
-        let complexity = Complexity::of(&snapshot);
-        Self { snapshot, complexity, findings: OnceLock::new() }
-    }
-
     /// Applies the chunk, and says which of its opportunities took effect.
     ///
     /// What the chunk leaves unused may be the very trigger of the bug, so it is swept only when
     /// the module would otherwise be refused for it. Later steps offer to remove it.
     pub fn attempt(&self, chunk: &[Opportunity]) -> Result<(Self, Vec<bool>), Refusal> {
-        let edit::Edited { snapshot, took_effect } =
+        let Edited { snapshot, took_effect } =
             edit::apply(&self.snapshot, chunk).ok_or(Refusal::NoEffect)?;
         let unswept = Self::of(snapshot);
-        let candidate = match self.admit(&unswept, chunk) {
+
+        match self.admit(&unswept, chunk) {
+            Ok(()) => Ok((unswept, took_effect)),
             Err(refusal @ (Refusal::NotSimpler | Refusal::Undefined(_))) => {
                 let swept =
                     Self::of(edit::sweep(&self.snapshot, &unswept.snapshot).ok_or(refusal)?);
-                self.admit(&swept, chunk).map(|()| swept)
+                self.admit(&swept, chunk)?;
+                Ok((swept, took_effect))
             }
-            verdict => verdict.map(|()| unswept),
-        };
-        Ok((candidate?, took_effect))
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    fn of(snapshot: Snapshot) -> Self {
+        let complexity = Complexity::of(&snapshot);
+        Self { snapshot, complexity, findings: OnceLock::new() }
     }
 
     fn admit(&self, next: &Self, chunk: &[Opportunity]) -> Result<(), Refusal> {
-        if next.complexity >= self.complexity && !chunk.iter().any(|found| found.grows) {
+        let may_grow = chunk.iter().any(|opportunity| opportunity.grows);
+        if next.complexity >= self.complexity && !may_grow {
             return Err(Refusal::NotSimpler);
         }
+
         if let Some(fault) = next.findings().first_new_since(self.findings()) {
             return Err(Refusal::Invalid(fault));
         }
+
+        let keeps_values = chunk.iter().all(|opportunity| opportunity.keeps_values);
         if self.snapshot.policy().keep_defined
-            && !chunk.iter().all(|found| found.keeps_values)
-            && let Some(rule) = hazards::first_new(&self.snapshot, &next.snapshot)
+            && !keeps_values
+            && let Some(kind) = hazards::first_new(&self.snapshot, &next.snapshot)
         {
-            return Err(Refusal::Undefined(rule));
+            return Err(Refusal::Undefined(kind));
         }
         Ok(())
     }

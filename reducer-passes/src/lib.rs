@@ -8,12 +8,14 @@
 
 pub mod analysis;
 pub mod candidate;
+pub mod collections;
 pub mod edit;
 mod exercise;
 pub mod ir;
 pub mod passes;
 pub mod policy;
 pub mod reflect;
+pub mod semantics;
 pub mod verify;
 
 pub use exercise::exercise;

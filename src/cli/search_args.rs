@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use reducer_passes::ir::Id;
 use reducer_passes::policy::Policy;
 
 use super::validation_args::ValidationArgs;
@@ -76,7 +77,7 @@ impl SearchArgs {
             policy: Policy {
                 keep_defined: self.keep_defined,
                 keep_interface: self.keep_interface,
-                target_function: self.target_function.filter(|&id| id != 0),
+                target_function: self.target_function.filter(|&id| id != 0).map(Id),
                 ..Policy::default()
             },
             passes: self.chosen_passes(),

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use reducer_passes::analysis::{Snapshot, orphans};
+use reducer_passes::analysis::Snapshot;
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::{Edit, Opportunity};
 use reducer_passes::ir::opcodes;
@@ -143,7 +143,7 @@ impl<'a> Draft<'a> {
             let key = Key { pass, anchor: anchor.tag, variant: opportunity.variant };
             if memory.refused.contains(&key)
                 || refused_later.contains(&key)
-                || orphans::is_pinned(snapshot, anchor)
+                || snapshot.is_pinned(anchor)
             {
                 return None;
             }

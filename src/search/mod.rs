@@ -59,7 +59,7 @@ fn run_passes(
     if let Some(id) = settings.policy.target_function
         && input.snapshot.function_with_id(id).is_none()
     {
-        return Err(SearchError::UnknownFunction(id));
+        return Err(SearchError::UnknownFunction(id.0));
     }
     let workshop = workshop::Workshop {
         passes,

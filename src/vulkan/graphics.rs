@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ash::vk::{self, Format, SampleCountFlags};
-use reducer_passes::reflect::{DescriptorKind, Interface, Number, Vector};
+use reducer_passes::reflect::{DescriptorKind, Interface, NumericType, Vector};
 
 use super::device::Device;
 use super::error::Error;
@@ -80,17 +80,17 @@ fn attribute_format(vector: Vector) -> Format {
         _ => [Format::R32G32B32A32_SFLOAT, Format::R32G32B32A32_SINT, Format::R32G32B32A32_UINT],
     };
     match vector.number {
-        Number::Float => float,
-        Number::Signed => signed,
-        Number::Unsigned => unsigned,
+        NumericType::Float => float,
+        NumericType::Signed => signed,
+        NumericType::Unsigned => unsigned,
     }
 }
 
-fn colour_format(number: Number) -> Format {
+fn colour_format(number: NumericType) -> Format {
     match number {
-        Number::Float => Format::R8G8B8A8_UNORM,
-        Number::Signed => Format::R32G32B32A32_SINT,
-        Number::Unsigned => Format::R32G32B32A32_UINT,
+        NumericType::Float => Format::R8G8B8A8_UNORM,
+        NumericType::Signed => Format::R32G32B32A32_SINT,
+        NumericType::Unsigned => Format::R32G32B32A32_UINT,
     }
 }
 

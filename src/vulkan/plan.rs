@@ -6,7 +6,7 @@ use ash::vk::ShaderStageFlags as Stages;
 use reducer_passes::ir::Module;
 use reducer_passes::policy::{BlockLayout, Rules};
 use reducer_passes::reflect::{
-    self, Descriptor, DescriptorKind, EntryPoint, Interface, Requirements,
+    self, Descriptor, DescriptorKind, DeviceNeeds, EntryPoint, Interface,
 };
 use reducer_passes::spirv::ExecutionModel;
 use reducer_passes::verify;
@@ -39,7 +39,7 @@ pub struct Shader {
     /// In the byte order of this machine.
     pub code: Vec<u32>,
     pub interface: Interface,
-    pub requirements: Requirements,
+    pub requirements: DeviceNeeds,
     pub needs_scalar_layout: bool,
 }
 
@@ -123,7 +123,7 @@ impl Shader {
                 .expect("a SPIR-V string ends at its first zero"),
             code: [&start, module.words()].concat(),
             interface: Interface::of(module, entry)?,
-            requirements: Requirements::of(module),
+            requirements: DeviceNeeds::of(module),
             needs_scalar_layout: verify::strictest_rules(module).layout == BlockLayout::Scalar,
         })
     }

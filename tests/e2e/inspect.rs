@@ -40,6 +40,7 @@ fn nest() -> Sandbox {
         %12 = OpLabel
         OpReturn
         OpFunctionEnd"#;
+
     sandbox.assemble("in.spv", "spv1.0", assembly);
     sandbox
 }
@@ -47,9 +48,13 @@ fn nest() -> Sandbox {
 #[test]
 fn json_gives_dominators_and_loops_by_id() {
     let text = nest().run(&["inspect", "in.spv", "--json"]).succeeds().stdout;
-    let function = &serde_json::from_str::<serde_json::Value>(&text).unwrap()["functions"][0];
-    assert_eq!((&function["id"], &function["name"]), (&json!(4), &json!("a\"b")));
+    let report: serde_json::Value = serde_json::from_str(&text).unwrap();
+    let function = &report["functions"][0];
+
+    assert_eq!(function["id"], 4);
+    assert_eq!(function["name"], "a\"b");
     assert_eq!(function["idom"], json!({"10": 5, "20": 10, "22": 20, "13": 22, "12": 10}));
+
     let expected = json!([
         {"header": 10, "merge": 12, "continue": 13, "latch": 13, "preheader": 5, "parent": null,
          "depth": 1, "blocks": [10, 20, 21, 22, 13], "trip_count": 10, "register_pressure": 2},

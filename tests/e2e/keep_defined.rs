@@ -30,8 +30,11 @@ void main() {
 
 /// The traps of all the candidates of a reduction that keeps one word of the output.
 fn traps(module: &[u8], seed: u64, keep_defined: bool) -> BTreeSet<Trap> {
-    let (before, traps) = (interpreter::run(module).unwrap(), Mutex::new(BTreeSet::new()));
-    let wanted = &before[before.len() - 8..][[0, 3, 7, 2][seed as usize % 4]];
+    let before = interpreter::run(module).unwrap();
+    let y = &before[before.len() - 8..];
+    let wanted = [&y[0], &y[3], &y[7], &y[2]][seed as usize % 4];
+
+    let traps = Mutex::new(BTreeSet::new());
     let test = |candidate: &[u8]| match interpreter::run(candidate) {
         Ok(buffers) => buffers.contains(wanted),
         Err(trap) => {
@@ -39,9 +42,11 @@ fn traps(module: &[u8], seed: u64, keep_defined: bool) -> BTreeSet<Trap> {
             false
         }
     };
+
     let reduced =
         Reducer::new().seed(seed).keep_defined(keep_defined).reduce(module, test).unwrap();
     assert!(reduced.module.len() < module.len() * 3 / 4);
+
     traps.into_inner().unwrap()
 }
 
@@ -50,6 +55,7 @@ fn no_candidate_traps_although_many_do_without_the_flag() {
     let sandbox = Sandbox::new();
     sandbox.compile("in.spv", "comp", SHADER);
     sandbox.tool("spirv-opt", &["--ssa-rewrite", "in.spv", "-o", "phis.spv"]).succeeds();
+
     let mut unguarded = BTreeSet::new();
     for seed in seeds().flat_map(|round| 4 * round..4 * round + 4) {
         for module in ["in.spv", "phis.spv"].map(|name| sandbox.read(name)) {
@@ -57,5 +63,6 @@ fn no_candidate_traps_although_many_do_without_the_flag() {
             unguarded.extend(traps(&module, seed, false));
         }
     }
+
     assert!(unguarded.len() >= 4, "{unguarded:?}");
 }

@@ -25,23 +25,41 @@ struct Proof<'a> {
     seen: BTreeSet<Vec<u8>>,
 }
 
-impl Proof<'_> {
+impl<'a> Proof<'a> {
+    /// Compiles the shader and runs it once.
+    fn start(sandbox: &'a Sandbox, source: &'a str, optimiser_flags: &str) -> (Self, Candidate) {
+        sandbox.compile("in.spv", "comp", source);
+        sandbox
+            .shell(&format!("spirv-opt --strip-debug {optimiser_flags} in.spv -o in.spv"))
+            .succeeds();
+
+        let expected = sandbox.shell(&on_lavapipe("in.spv")).succeeds().prints("=").stdout;
+        let proof = Self { sandbox, source, expected, seen: BTreeSet::new() };
+
+        let module = Module::parse(&sandbox.read("in.spv")).unwrap();
+        let policy = Policy { rules: Some(verify::strictest_rules(&module)), ..Policy::default() };
+        (proof, Candidate::input(module, policy))
+    }
+
     /// The chunk's result, if it has one, once that is shown to compute the same.
     fn check(&mut self, from: &Candidate, pass: &Pass, chunk: &[Opportunity]) -> Option<Candidate> {
         let (result, _) = from.attempt(chunk).ok()?;
+
         let bytes = result.snapshot.to_bytes();
         if self.seen.insert(bytes.clone()) {
             self.sandbox.write("after.spv", bytes);
             let found = buffers(self.sandbox, "after.spv");
-            if found != self.expected {
-                self.sandbox.write("before.spv", from.snapshot.to_bytes());
-                let [before, after] =
-                    ["before.spv", "after.spv"].map(|f| self.sandbox.disassemble(f));
-                let context = format!("{}\nbefore:\n{before}\nafter:\n{after}", self.source);
-                assert_eq!(found, self.expected, "{} in\n{context}", pass.name);
-            }
+            assert_eq!(found, self.expected, "{} in\n{}", pass.name, self.describe_step(from));
         }
         Some(result)
+    }
+
+    fn describe_step(&self, from: &Candidate) -> String {
+        self.sandbox.write("before.spv", from.snapshot.to_bytes());
+        let before = self.sandbox.disassemble("before.spv");
+        let after = self.sandbox.disassemble("after.spv");
+
+        format!("{}\nbefore:\n{before}\nafter:\n{after}", self.source)
     }
 }
 
@@ -63,17 +81,12 @@ pub fn on_lavapipe(file: &str) -> String {
 /// Tries each opportunity alone, and then all of each pass together, one pass after the other.
 /// Returns how many of each pass were proved.
 fn prove(optimiser_flags: &str) -> BTreeMap<&'static str, usize> {
-    let (sandbox, mut proved) = (Sandbox::new(), BTreeMap::new());
+    let sandbox = Sandbox::new();
+    let mut proved = BTreeMap::new();
+
     for source in seeds().flat_map(|seed| Shaders::new(seed).round(3)) {
-        sandbox.compile("in.spv", "comp", &source);
-        let line = format!("spirv-opt --strip-debug {optimiser_flags} in.spv -o in.spv");
-        sandbox.shell(&line).succeeds();
-        let expected = sandbox.shell(&on_lavapipe("in.spv")).succeeds().prints("=").stdout;
-        let mut proof =
-            Proof { sandbox: &sandbox, source: &source, expected, seen: BTreeSet::new() };
-        let module = Module::parse(&sandbox.read("in.spv")).unwrap();
-        let policy = Policy { rules: Some(verify::strictest_rules(&module)), ..Policy::default() };
-        let mut current = Candidate::input(module, policy);
+        let (mut proof, mut current) = Proof::start(&sandbox, &source, optimiser_flags);
+
         for pass in PASSES {
             for claim in claims(pass, &current) {
                 let is_split = pass.name == "loop-fission" && claim.grows;
@@ -82,6 +95,7 @@ fn prove(optimiser_flags: &str) -> BTreeMap<&'static str, usize> {
                 }
             }
         }
+
         for pass in PASSES {
             current = proof.check(&current, pass, &claims(pass, &current)).unwrap_or(current);
         }
@@ -92,8 +106,17 @@ fn prove(optimiser_flags: &str) -> BTreeMap<&'static str, usize> {
 #[track_caller]
 fn has_some_of_each_pass(proved: &BTreeMap<&str, usize>) {
     println!("{proved:#?}");
-    let named = ["local-load-store", "scalar-evolution", "loop-fission", "split", "fold-constants"];
-    for name in named.into_iter().chain(["inline-call", "merge-blocks"]) {
+
+    let names = [
+        "local-load-store",
+        "scalar-evolution",
+        "loop-fission",
+        "split",
+        "fold-constants",
+        "inline-call",
+        "merge-blocks",
+    ];
+    for name in names {
         assert!(proved.contains_key(name), "{name} found nothing");
     }
 }
@@ -113,11 +136,9 @@ fn with_same_output(body: &str) -> Sandbox {
     let sandbox = Sandbox::with_test(&format!("{} | cmp -s - expected", on_lavapipe("\"$1\"")));
     let buffers =
         "layout(binding = 0) buffer X { int x[8]; }; layout(binding = 1) buffer Y { int y[]; };";
-    sandbox.compile(
-        "in.spv",
-        "comp",
-        &format!("#version 450\n{buffers}\nvoid main() {{ {body} }}"),
-    );
+    let source = format!("#version 450\n{buffers}\nvoid main() {{ {body} }}");
+
+    sandbox.compile("in.spv", "comp", &source);
     sandbox.shell(&format!("{} >expected", on_lavapipe("in.spv"))).succeeds();
     sandbox
 }
@@ -129,12 +150,11 @@ fn each_of_the_three_passes_alone_shortens_a_shader() {
         for (int i = 0; i < 8; i++) { sum += a; idle *= 3; y[i] = i; }
         x[1] = sum + a * 2 - a - a;",
     );
+    let size_before = sandbox.instruction_count("in.spv");
+
     for pass in ["local-load-store", "scalar-evolution", "loop-fission"] {
         sandbox.reduce(&["--passes", pass]).succeeds();
-        assert!(
-            sandbox.instruction_count("out.spv") < sandbox.instruction_count("in.spv"),
-            "{pass}"
-        );
+        assert!(sandbox.instruction_count("out.spv") < size_before, "{pass}");
     }
 }
 
@@ -147,5 +167,6 @@ fn a_split_leads_to_a_smaller_result() {
         sandbox.reduce(&[flags, &["--keep-defined", "--keep-interface"]].concat()).succeeds();
         sandbox.instruction_count("out.spv")
     };
+
     assert!(size(&[]) < size(&["--skip-passes=loop-fission"]));
 }

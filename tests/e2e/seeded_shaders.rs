@@ -95,16 +95,21 @@ impl Shaders {
     pub fn round(&mut self, lines_each: usize) -> Vec<String> {
         let mut lines = THEMES.concat();
         lines.sort_by_cached_key(|_| self.0.random::<u32>());
+
         lines.chunks(lines_each).map(|chunk| self.shader(&chunk.join("\n"))).collect()
     }
 
     fn shader(&mut self, template: &str) -> String {
-        let (start, end) = ("int a = x[0], b = x[1], c = x[2];", "x[0] = a; x[1] = b; x[2] = c;");
-        format!("{DECLARATIONS}\nvoid main() {{\n{start}\n{}\n{end}\n}}\n", self.fill(template))
+        let start = "int a = x[0], b = x[1], c = x[2];";
+        let body = self.fill(template);
+        let end = "x[0] = a; x[1] = b; x[2] = c;";
+
+        format!("{DECLARATIONS}\nvoid main() {{\n{start}\n{body}\n{end}\n}}\n")
     }
 
     fn fill(&mut self, template: &str) -> String {
         let mut text = template.to_string();
+
         while let Some(at) = text.find('$') {
             let choices = match text.as_bytes()[at + 1] {
                 b'v' => &["a", "b", "c"],
@@ -116,7 +121,8 @@ impl Shaders {
                 b'L' => LOOPS,
                 _ => STATEMENTS,
             };
-            text.replace_range(at..at + 2, choices[self.0.random_range(0..choices.len())]);
+            let choice = choices[self.0.random_range(0..choices.len())];
+            text.replace_range(at..at + 2, choice);
         }
         text
     }

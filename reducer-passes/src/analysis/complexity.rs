@@ -2,7 +2,9 @@
 
 use rspirv::spirv::Op;
 
-use crate::analysis::Snapshot;
+use super::snapshot::Snapshot;
+use crate::collections::Idx;
+use crate::ir::views::AnyNumberType;
 use crate::ir::{Instruction, Role, opcodes};
 
 /// Compared field by field. Every accepted step lowers it, and natural numbers cannot fall for
@@ -13,7 +15,7 @@ pub struct Complexity {
     global_variables: usize,
     instructions_in_functions: usize,
     /// Nesting, natural loops, early exits, specialisation constants and unusual widths.
-    oddities: usize,
+    irregularities: usize,
     words: usize,
     literals: u64,
     /// The positions of what operands refer to: an operand defined earlier is simpler.
@@ -24,61 +26,78 @@ pub struct Complexity {
 
 impl Complexity {
     pub fn of(snapshot: &Snapshot) -> Self {
+        let function_sizes = snapshot.functions().iter().map(|function| function.span.len());
         let mut total = Self {
             instructions: snapshot.instruction_count(),
-            instructions_in_functions: snapshot
-                .functions()
-                .iter()
-                .map(|function| function.span.len())
-                .sum(),
-            oddities: snapshot
-                .constructs()
-                .all
-                .iter()
-                .map(|construct| construct.depth)
-                .sum::<usize>()
-                + 2 * snapshot.loops().all.iter().filter(|found| found.merge.is_none()).count(),
+            instructions_in_functions: function_sizes.sum(),
+            irregularities: control_flow_irregularities(snapshot),
             words: snapshot.words().len(),
             version: snapshot.version().0,
             bound: snapshot.header().bound,
             ..Self::default()
         };
+
         for instruction in snapshot.instructions() {
-            let is_global = snapshot.layout().is_global(instruction.position);
-            total.global_variables +=
-                usize::from(is_global && opcodes::is_variable(instruction.op));
-            total.oddities += oddities(snapshot, instruction);
+            if opcodes::is_variable(instruction.op) && snapshot.is_global(instruction.position) {
+                total.global_variables += 1;
+            }
+            total.irregularities += irregularities(snapshot, instruction);
             total.literals += literals(snapshot, instruction);
-            let definitions = instruction.operands().filter_map(|(_, id)| snapshot.position_of(id));
-            total.operands += definitions.map(|position| position as u64).sum::<u64>();
+            total.operands += operand_positions(snapshot, instruction);
         }
+
         total
     }
 }
 
-fn oddities(snapshot: &Snapshot, instruction: Instruction<'_>) -> usize {
-    let is_reachable = || {
-        snapshot
-            .layout()
-            .block_of(instruction.position)
-            .is_some_and(|block| snapshot.dominators().is_reachable(block))
-    };
+fn control_flow_irregularities(snapshot: &Snapshot) -> usize {
+    let constructs = snapshot.constructs().all.iter();
+    let nesting: usize = constructs.map(|construct| construct.depth).sum();
+
+    let loops = snapshot.loops().all.iter();
+    let natural_loops = loops.filter(|found| found.merge.is_none()).count();
+
+    nesting + 2 * natural_loops
+}
+
+fn irregularities(snapshot: &Snapshot, instruction: Instruction<'_>) -> usize {
+    if let Some(number_type) = AnyNumberType::of(instruction) {
+        return usize::from(number_type.width() != 32);
+    }
+
     match instruction.op {
         Op::Return | Op::ReturnValue | Op::Switch => 1,
-        Op::Unreachable => 2 * usize::from(is_reachable()),
-        Op::TypeInt | Op::TypeFloat => usize::from(instruction.word(2) != 32),
+        Op::Unreachable => {
+            let block = snapshot.block_of(instruction.position);
+            if block.is_some_and(|block| snapshot.is_reachable(block)) {
+                2
+            } else {
+                0
+            }
+        }
         op if opcodes::is_terminator(op) && !opcodes::is_branch(op) => 2,
         op => usize::from(opcodes::is_spec_constant(op)),
     }
 }
 
 fn literals(snapshot: &Snapshot, instruction: Instruction<'_>) -> u64 {
-    if let (Op::Constant, Some(number)) = (instruction.op, snapshot.number(instruction.word(2))) {
-        return number.oddness();
+    if instruction.op == Op::Constant
+        && let Some(number) = snapshot.number(instruction.id())
+    {
+        return number.complexity();
     }
-    let words = instruction.words.iter().zip(instruction.roles);
-    words
+
+    instruction
+        .words_and_roles()
         .filter(|(_, role)| matches!(role, Role::Literal | Role::Enumerant(_)))
-        .map(|(&word, _)| u64::from(word))
+        .map(|(word, _)| u64::from(word))
+        .sum()
+}
+
+fn operand_positions(snapshot: &Snapshot, instruction: Instruction<'_>) -> u64 {
+    instruction
+        .operand_ids()
+        .filter_map(|id| snapshot.position_of(id))
+        .map(|position| position.index() as u64)
         .sum()
 }

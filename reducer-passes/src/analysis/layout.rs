@@ -1,22 +1,39 @@
 //! Where the functions and blocks of a module are.
 
-use std::ops::Range;
+use std::num::NonZeroU32;
 
 use rspirv::spirv::Op;
 
-use crate::ir::{Id, Module, Position, opcodes};
+use crate::collections::{Idx, Span, Table, index_type};
+use crate::ir::{Id, Instruction, Module, Position, opcodes};
 
-/// Blocks are numbered through the whole module, in the order in which they appear.
-pub type BlockIndex = usize;
-pub type FunctionIndex = usize;
+index_type! {
+    /// Blocks are numbered through the whole module, in the order in which they appear.
+    pub struct BlockIndex;
+}
+
+index_type! {
+    /// Functions are numbered in the order in which they appear.
+    pub struct FunctionIndex;
+}
 
 #[derive(Clone, Debug)]
 pub struct Function {
     pub id: Id,
     /// From `OpFunction` through `OpFunctionEnd`.
-    pub span: Range<Position>,
-    /// The first is the entry block. A declaration has none.
-    pub blocks: Range<BlockIndex>,
+    pub span: Span<Position>,
+    pub blocks: Span<BlockIndex>,
+}
+
+impl Function {
+    /// `None` for a declaration.
+    pub fn entry_block(&self) -> Option<BlockIndex> {
+        self.blocks.first()
+    }
+
+    pub fn has_body(&self) -> bool {
+        !self.blocks.is_empty()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -24,98 +41,127 @@ pub struct Block {
     pub label: Id,
     pub function: FunctionIndex,
     /// From `OpLabel` up to the next block.
-    pub span: Range<Position>,
+    pub span: Span<Position>,
     pub merge: Option<Position>,
     /// The last instruction but for line information, whatever it is in an invalid module.
     pub terminator: Position,
 }
 
 impl Block {
+    /// The position of its `OpLabel`.
+    pub fn start(&self) -> Position {
+        self.span.start
+    }
+
     /// What lies between the label and the merge instruction or terminator.
-    pub fn body(&self) -> Range<Position> {
-        self.span.start + 1..self.tail().max(self.span.start + 1)
+    pub fn body(&self) -> Span<Position> {
+        let start = self.start() + 1;
+        Span::new(start, self.tail().max(start))
     }
 
     /// The merge instruction, or else the terminator.
     pub fn tail(&self) -> Position {
         self.merge.unwrap_or(self.terminator)
     }
+
+    fn append(&mut self, op: Op, position: Position) {
+        self.span.end = position + 1;
+
+        if opcodes::is_merge(op) {
+            self.merge = Some(position);
+        } else if !opcodes::is_line(op) {
+            self.terminator = position;
+        }
+    }
+}
+
+/// The function and block that hold an instruction. Each is one more than its index, which keeps
+/// the entry small.
+#[derive(Clone, Copy, Debug, Default)]
+struct Owners {
+    function: Option<NonZeroU32>,
+    block: Option<NonZeroU32>,
+}
+
+fn pack(index: impl Idx) -> Option<NonZeroU32> {
+    NonZeroU32::new(index.index() as u32 + 1)
+}
+
+#[inline]
+fn unpack<I: Idx>(packed: Option<NonZeroU32>) -> Option<I> {
+    packed.map(|number| I::new(number.get() as usize - 1))
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Layout {
-    pub functions: Vec<Function>,
-    pub blocks: Vec<Block>,
-    /// For each position, one more than its function and its block, or zero.
-    places: Vec<(u32, u32)>,
+pub(super) struct Layout {
+    pub functions: Table<FunctionIndex, Function>,
+    pub blocks: Table<BlockIndex, Block>,
+    owners: Table<Position, Owners>,
 }
 
 impl Layout {
-    pub(in crate::analysis) fn new(module: &Module) -> Self {
-        let (mut functions, mut blocks) = (Vec::<Function>::new(), Vec::<Block>::new());
-        let mut places = Vec::with_capacity(module.instruction_count());
-        let (mut function, mut block) = (0, 0);
-        for instruction in module.instructions() {
-            let position = instruction.position;
-            let span = position..position;
-            match instruction.op {
-                Op::Function => {
-                    let (id, blocks) = (instruction.word(2), blocks.len()..blocks.len());
-                    functions.push(Function { id, span, blocks });
-                    (function, block) = (functions.len(), 0);
+    pub fn new(module: &Module) -> Self {
+        let mut layout =
+            Self { owners: Table::with_capacity(module.instruction_count()), ..Self::default() };
+        let mut owners = Owners::default();
+
+        for position in module.positions() {
+            let op = module.op_at(position);
+            match (op, unpack(owners.function)) {
+                (Op::Function, _) => {
+                    let function = layout.open_function(module.at(position));
+                    owners = Owners { function: pack(function), block: None };
                 }
-                Op::Label if function != 0 => {
-                    let (label, terminator) = (instruction.word(1), position);
-                    blocks.push(Block {
-                        label,
-                        function: function - 1,
-                        span,
-                        merge: None,
-                        terminator,
-                    });
-                    block = blocks.len();
-                    functions[function - 1].blocks.end = block;
+                (Op::Label, Some(function)) => {
+                    owners.block = pack(layout.open_block(module.at(position), function));
                 }
-                Op::FunctionEnd => block = 0,
+                (Op::FunctionEnd, _) => owners.block = None,
                 _ => {}
             }
-            places.push((function as u32, block as u32));
-            if function != 0 {
-                functions[function - 1].span.end = position + 1;
+
+            layout.owners.push(owners);
+            if let Some(function) = unpack(owners.function) {
+                layout.functions[function].span.end = position + 1;
             }
-            if block != 0 {
-                let block = &mut blocks[block - 1];
-                block.span.end = position + 1;
-                if opcodes::is_merge(instruction.op) {
-                    block.merge = Some(position);
-                } else if !opcodes::is_line(instruction.op) {
-                    block.terminator = position;
-                }
+            if let Some(block) = unpack(owners.block) {
+                layout.blocks[block].append(op, position);
             }
-            if instruction.op == Op::FunctionEnd {
-                function = 0;
+
+            if op == Op::FunctionEnd {
+                owners.function = None;
             }
         }
-        Self { functions, blocks, places }
+
+        layout
     }
 
     #[inline]
     pub fn function_of(&self, position: Position) -> Option<FunctionIndex> {
-        (self.places[position].0 as usize).checked_sub(1)
+        unpack(self.owners[position].function)
     }
 
     #[inline]
     pub fn block_of(&self, position: Position) -> Option<BlockIndex> {
-        (self.places[position].1 as usize).checked_sub(1)
+        unpack(self.owners[position].block)
     }
 
-    #[inline]
-    pub fn is_global(&self, position: Position) -> bool {
-        self.places[position].0 == 0
+    fn open_function(&mut self, start: Instruction<'_>) -> FunctionIndex {
+        self.functions.push(Function {
+            id: start.id(),
+            span: Span::single(start.position),
+            blocks: Span::with_len(self.blocks.next_index(), 0),
+        })
     }
 
-    /// The end of the section that holds types, constants and global variables.
-    pub fn end_of_globals(&self) -> Position {
-        self.functions.first().map_or(self.places.len(), |function| function.span.start)
+    fn open_block(&mut self, label: Instruction<'_>, function: FunctionIndex) -> BlockIndex {
+        let block = self.blocks.push(Block {
+            label: label.id(),
+            function,
+            span: Span::single(label.position),
+            merge: None,
+            terminator: label.position,
+        });
+        self.functions[function].blocks.end = block + 1;
+        block
     }
 }

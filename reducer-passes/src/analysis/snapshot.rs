@@ -1,267 +1,254 @@
-//! A module together with its analyses, each computed once and on demand.
+//! A module together with its analyses, and the ways to get around its functions and blocks.
 
-use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::any::Any;
+use std::sync::Arc;
 
-use rspirv::spirv::{Capability, Op};
+use rspirv::spirv::Op;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::requirements::Requirements;
-use crate::analysis::steering::Steering;
-use crate::analysis::uses::Uses;
-use crate::analysis::{
-    Block, BlockIndex, Calls, Constructs, DominatorTree, Function, FunctionIndex, Graph, Layout,
-    Loops, Memory, TypeFacts, orphans, types,
-};
-use crate::ir::{Id, Instruction, Module, OperandKind, Position, Tag, enumerant_needs, opcodes};
+use super::cache::{Cache, CacheKey};
+use super::layout::{Block, BlockIndex, Function, FunctionIndex, Layout};
+use crate::collections::{Span, Table};
+use crate::ir::views::{AnyMerge, InstructionView, OpPhi};
+use crate::ir::{Id, Instruction, Module, Position, Tag};
 use crate::policy::Policy;
 
-/// What stays the same for all the snapshots of one reduction.
+/// What was true of the input of a reduction.
 #[derive(Debug, Default)]
-pub struct Context {
-    pub policy: Policy,
-    /// What nothing needed in the input already, and so is no edit's leftover.
-    pub unneeded_in_input: FxHashSet<Tag>,
+pub struct InputFacts {
+    /// What nothing needed already, and so is no edit's leftover.
+    pub dead: FxHashSet<Tag>,
     /// What repair must leave alone, since the flaw may be the bug.
-    pub broken_in_input: FxHashSet<Tag>,
-    pub capabilities_in_input: Vec<u32>,
-    pub extensions_in_input: Vec<String>,
+    pub broken: FxHashSet<Tag>,
+    pub capabilities: Vec<u32>,
+    pub extensions: Vec<String>,
 }
 
+/// A module that never changes, so that each analysis is computed once, on demand.
 pub struct Snapshot {
     module: Module,
-    context: Arc<Context>,
+    layout: Layout,
+    policy: Policy,
+    pub(super) input: Arc<InputFacts>,
     cache: Cache,
 }
 
-/// Declares the cache, and for each analysis a method that fills its slot.
-macro_rules! analyses {
-    ($($(#[$doc:meta])* $visibility:vis $name:ident: $type:ty = $compute:expr;)*) => {
-        #[derive(Default)]
-        struct Cache { $($name: OnceLock<$type>,)* }
+impl std::ops::Deref for Snapshot {
+    type Target = Module;
 
-        impl Snapshot {
-            $($(#[$doc])* #[inline] $visibility fn $name(&self) -> &$type {
-                let compute: fn(&Snapshot) -> $type = $compute;
-                self.cache.$name.get_or_init(|| compute(self))
-            })*
-        }
-    };
-}
-
-analyses! {
-    pub layout: Layout = |snapshot| Layout::new(snapshot);
-    pub(in crate::analysis) uses: Uses = |snapshot| Uses::new(snapshot);
-    /// The plain control-flow graph of all functions.
-    pub cfg: Graph = control_flow;
-    pub dominators: DominatorTree = |snapshot| DominatorTree::new(snapshot.cfg(), &snapshot.entry_blocks());
-    /// A block from which no exit can be reached is not in this tree.
-    pub post_dominators: DominatorTree = post_dominators;
-    pub constructs: Constructs = Constructs::new;
-    pub loops: Loops = Loops::new;
-    pub calls: Calls = Calls::new;
-    pub requirements: Requirements = Requirements::new;
-    pub steering: Steering = Steering::new;
-    pub hazards: super::hazards::Hazards = super::hazards::Hazards::new;
-    pub schedule: super::Schedule = super::Schedule::new;
-    pub variables: super::Variables = super::Variables::new;
-    pub liveness: super::Liveness = super::Liveness::new;
-    pub(in crate::analysis) function_effects: Vec<super::Effect> = super::effects::of_functions;
-    pub(in crate::analysis) escapes: super::escape::Escapes = super::escape::Escapes::new;
-    pub(in crate::analysis) evolution_tables: super::evolution::Tables = super::evolution::Tables::new;
-    pub(in crate::analysis) memory: Memory = Memory::new;
-    pub(in crate::analysis) type_facts: Vec<TypeFacts> = types::facts_of_all;
-    /// The declared capabilities with all that they imply.
-    pub capabilities: FxHashSet<u32> = |snapshot| implied_capabilities(snapshot.all(Op::Capability).map(|i| i.word(1)));
+    #[inline]
+    fn deref(&self) -> &Module {
+        &self.module
+    }
 }
 
 impl Snapshot {
-    /// The first snapshot of a reduction.
-    pub fn new(module: Module, policy: Policy) -> Self {
-        let context = Arc::new(Context { policy: policy.clone(), ..Context::default() });
-        let mut snapshot = Self { module, context, cache: Cache::default() };
-        let unneeded_in_input = orphans::loose_ends(&snapshot);
-        let broken =
-            snapshot.instructions().filter(|&instruction| snapshot.looks_broken(instruction));
-        let broken_in_input = broken.map(|instruction| instruction.tag).collect();
-        snapshot.context = Arc::new(Context {
-            policy,
-            unneeded_in_input,
-            broken_in_input,
-            capabilities_in_input: snapshot.capabilities().iter().copied().collect(),
-            extensions_in_input: snapshot.extensions().collect(),
-        });
-        snapshot
+    pub(super) fn with_input(module: Module, policy: Policy, input: Arc<InputFacts>) -> Self {
+        let layout = Layout::new(&module);
+        Self { module, layout, policy, input, cache: Cache::default() }
     }
 
     /// A snapshot of a later version of this module.
     pub fn successor(&self, module: Module) -> Self {
-        Self { module, context: self.context.clone(), cache: Cache::default() }
+        Self::with_input(module, self.policy.clone(), self.input.clone())
     }
 
     pub fn module(&self) -> &Module {
         &self.module
     }
 
-    pub fn context(&self) -> &Context {
-        &self.context
-    }
-
     pub fn policy(&self) -> &Policy {
-        &self.context.policy
+        &self.policy
     }
 
-    pub fn functions(&self) -> &[Function] {
-        &self.layout().functions
+    pub fn input(&self) -> &InputFacts {
+        &self.input
     }
 
-    pub fn blocks(&self) -> &[Block] {
-        &self.layout().blocks
+    #[inline]
+    pub(super) fn cached<T: Any + Send + Sync>(
+        &self,
+        key: CacheKey,
+        compute: impl FnOnce(&Self) -> T,
+    ) -> &T {
+        self.cache.get_or_compute(key, || compute(self))
+    }
+}
+
+/// The part before the functions.
+impl Snapshot {
+    #[inline]
+    pub fn is_global(&self, position: Position) -> bool {
+        self.function_of(position).is_none()
     }
 
     /// Everything before the first function.
-    pub fn globals(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
-        self.range(0..self.layout().end_of_globals())
+    pub fn global_span(&self) -> Span<Position> {
+        match self.functions().iter().next() {
+            Some(first) => Span::new(Position::FIRST, first.span.start),
+            None => self.positions(),
+        }
     }
 
-    /// What lies between the labels and the merge instructions or terminators of all blocks.
-    pub fn code(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
-        self.blocks().iter().flat_map(|block| self.range(block.body()))
+    pub fn globals(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        self.range(self.global_span())
+    }
+
+    /// The globals that have this view.
+    pub fn every_global<'a, V: InstructionView<'a>>(
+        &'a self,
+    ) -> impl DoubleEndedIterator<Item = V> {
+        self.global_span()
+            .iter()
+            .filter(|&position| V::accepts(self.op_at(position)))
+            .filter_map(|position| V::new(self.at(position)))
+    }
+}
+
+/// Functions.
+impl Snapshot {
+    #[inline]
+    pub fn functions(&self) -> &Table<FunctionIndex, Function> {
+        &self.layout.functions
+    }
+
+    #[inline]
+    pub fn function(&self, index: FunctionIndex) -> &Function {
+        &self.functions()[index]
+    }
+
+    #[inline]
+    pub fn function_of(&self, position: Position) -> Option<FunctionIndex> {
+        self.layout.function_of(position)
+    }
+
+    pub fn function_of_block(&self, block: BlockIndex) -> &Function {
+        self.function(self.block(block).function)
+    }
+
+    pub fn function_with_id(&self, id: Id) -> Option<FunctionIndex> {
+        let index = self.function_of(self.position_of(id)?)?;
+        (self.function(index).id == id).then_some(index)
+    }
+
+    pub fn return_type(&self, function: &Function) -> Id {
+        self.at(function.span.start).type_id()
+    }
+
+    pub fn returns_void(&self, function: &Function) -> bool {
+        self.op_of(self.return_type(function)) == Op::TypeVoid
     }
 
     pub fn parameters(
         &self,
         function: &Function,
     ) -> impl Iterator<Item = Instruction<'_>> + use<'_> {
-        let head = self
-            .range(function.span.start + 1..function.span.end)
-            .take_while(|i| i.op != Op::Label);
-        head.filter(|instruction| instruction.op == Op::FunctionParameter)
+        self.range(function.span)
+            .take_while(|instruction| instruction.op != Op::Label)
+            .filter(|instruction| instruction.op == Op::FunctionParameter)
     }
 
-    /// The phis of a block.
-    pub fn phis(&self, block: BlockIndex) -> impl Iterator<Item = Instruction<'_>> {
-        let body = self.range(self.blocks()[block].body());
-        let head = body.take_while(|&i| i.op == Op::Phi || self.is_descriptive(i));
-        head.filter(|instruction| instruction.op == Op::Phi)
-    }
+    /// The function of an `OpFunctionParameter`, and which of its parameters this is.
+    pub fn parameter_number(&self, parameter: Instruction<'_>) -> Option<(&Function, usize)> {
+        if parameter.op != Op::FunctionParameter {
+            return None;
+        }
 
-    pub fn terminator(&self, block: BlockIndex) -> Instruction<'_> {
-        self.at(self.blocks()[block].terminator)
-    }
-
-    pub fn block_with_label(&self, label: Id) -> Option<BlockIndex> {
-        self.layout()
-            .block_of(self.position_of(label)?)
-            .filter(|&block| self.blocks()[block].label == label)
-    }
-
-    pub fn function_with_id(&self, id: Id) -> Option<FunctionIndex> {
-        self.layout()
-            .function_of(self.position_of(id)?)
-            .filter(|&index| self.functions()[index].id == id)
-    }
-
-    /// The block with this label, provided that it is in the same function as `from`.
-    pub fn target_from(&self, from: BlockIndex, label: Id) -> Option<BlockIndex> {
-        self.block_with_label(label)
-            .filter(|&to| self.blocks()[to].function == self.blocks()[from].function)
+        let function = self.function(self.function_of(parameter.position)?);
+        Some((function, parameter.position - function.span.start - 1))
     }
 
     /// The whole function if one starts here, or else the one instruction.
-    pub fn extent(&self, position: Position) -> std::ops::Range<Position> {
-        let function =
-            self.layout().function_of(position).map(|index| self.functions()[index].span.clone());
-        function.filter(|span| span.start == position).unwrap_or(position..position + 1)
-    }
-
-    /// Whether every path to `later` passes `earlier` first, in constant time. What is outside
-    /// blocks dominates all that follows it, a parameter only within its function.
-    pub fn strictly_dominates(&self, earlier: Position, later: Position) -> bool {
-        let layout = self.layout();
-        match (layout.block_of(earlier), layout.block_of(later)) {
-            (Some(first), Some(second)) if first != second => {
-                self.dominators().dominates(first, second)
-            }
-            (Some(_), None) => false,
-            _ => {
-                earlier < later
-                    && (layout.is_global(earlier)
-                        || layout.function_of(earlier) == layout.function_of(later))
-            }
+    pub fn extent(&self, position: Position) -> Span<Position> {
+        match self.function_of(position).map(|index| self.function(index).span) {
+            Some(span) if span.start == position => span,
+            _ => Span::single(position),
         }
     }
+}
 
-    /// Whether every path from `earlier` to an exit passes `later`, in constant time.
-    pub fn strictly_post_dominates(&self, later: Position, earlier: Position) -> bool {
-        match (self.layout().block_of(later), self.layout().block_of(earlier)) {
-            (Some(second), Some(first)) if first != second => {
-                self.post_dominators().dominates(second, first)
-            }
-            (Some(_), Some(_)) => earlier < later,
-            _ => false,
-        }
+/// Blocks.
+impl Snapshot {
+    #[inline]
+    pub fn blocks(&self) -> &Table<BlockIndex, Block> {
+        &self.layout.blocks
     }
 
-    pub fn extensions(&self) -> impl Iterator<Item = String> {
-        self.all(Op::Extension)
-            .map(|extension| String::from_utf8_lossy(&extension.text()).into_owned())
+    #[inline]
+    pub fn block(&self, index: BlockIndex) -> &Block {
+        &self.blocks()[index]
     }
 
-    pub fn declares(&self, capability: Capability) -> bool {
-        self.capabilities().contains(&(capability as u32))
+    #[inline]
+    pub fn block_of(&self, position: Position) -> Option<BlockIndex> {
+        self.layout.block_of(position)
     }
 
-    /// Line information, debug information or a non-semantic instruction.
-    pub fn is_descriptive(&self, instruction: Instruction<'_>) -> bool {
-        opcodes::is_line(instruction.op)
-            || self.extended_set(instruction).is_some_and(|set| set.is_descriptive())
+    #[inline]
+    pub fn block_with_label(&self, label: Id) -> Option<BlockIndex> {
+        let block = self.block_of(self.position_of(label)?)?;
+        (self.label(block) == label).then_some(block)
     }
 
-    /// An instruction of one of the debug information sets.
-    pub fn is_debug_info(&self, instruction: Instruction<'_>) -> bool {
-        instruction.op != Op::ExtInstImport
-            && self.extended_set(instruction).is_some_and(|set| set.is_debug_info())
+    /// The block with this label, provided that it is in the same function as `from`.
+    #[inline]
+    pub fn target_from(&self, from: BlockIndex, label: Id) -> Option<BlockIndex> {
+        let to = self.block_with_label(label)?;
+        (self.block(to).function == self.block(from).function).then_some(to)
     }
 
     pub fn entry_blocks(&self) -> Vec<BlockIndex> {
-        self.functions().iter().filter_map(|function| function.blocks.clone().next()).collect()
+        self.functions().iter().filter_map(Function::entry_block).collect()
     }
-}
 
-impl Deref for Snapshot {
-    type Target = Module;
-
-    fn deref(&self) -> &Module {
-        &self.module
+    #[inline]
+    pub fn label(&self, block: BlockIndex) -> Id {
+        self.block(block).label
     }
-}
 
-fn control_flow(snapshot: &Snapshot) -> Graph {
-    let count = snapshot.blocks().len();
-    let edges = (0..count).flat_map(|from| {
-        let labels = snapshot.terminator(from).targets();
-        labels.filter_map(move |(_, label)| Some((from, snapshot.target_from(from, label)?)))
-    });
-    Graph::new(count, edges.collect())
-}
-
-fn post_dominators(snapshot: &Snapshot) -> DominatorTree {
-    let cfg = snapshot.cfg();
-    let exits: Vec<_> =
-        (0..cfg.node_count()).filter(|&block| cfg.successors(block).is_empty()).collect();
-    DominatorTree::new(&cfg.reversed(), &exits)
-}
-
-/// These capabilities and all that they declare implicitly.
-pub fn implied_capabilities(declared: impl Iterator<Item = u32>) -> FxHashSet<u32> {
-    let (mut all, mut pending) = (FxHashSet::default(), declared.collect::<Vec<_>>());
-    while let Some(capability) = pending.pop() {
-        if all.insert(capability) {
-            for needs in enumerant_needs(OperandKind::Capability, capability).flatten() {
-                pending.extend(needs.capabilities.iter().map(|&implied| implied as u32));
-            }
-        }
+    /// The whole block, with its label and terminator.
+    pub fn instructions_of(
+        &self,
+        block: BlockIndex,
+    ) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        self.range(self.block(block).span)
     }
-    all
+
+    /// What lies between the label and the merge instruction or terminator.
+    pub fn body(&self, block: BlockIndex) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        self.range(self.block(block).body())
+    }
+
+    /// The bodies of all blocks.
+    pub fn code(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        self.blocks().indices().flat_map(|block| self.body(block))
+    }
+
+    pub fn phis(&self, block: BlockIndex) -> impl Iterator<Item = OpPhi<'_>> {
+        self.body(block)
+            .take_while(|&instruction| {
+                instruction.op == Op::Phi || self.is_non_semantic(instruction)
+            })
+            .filter_map(OpPhi::of)
+    }
+
+    /// The first position after the label and the phis.
+    pub fn after_phis(&self, block: BlockIndex) -> Position {
+        let last = self.phis(block).last();
+        last.map_or(self.block(block).start(), |phi| phi.position) + 1
+    }
+
+    pub fn merge_instruction(&self, block: BlockIndex) -> Option<AnyMerge<'_>> {
+        AnyMerge::of(self.at(self.block(block).merge?))
+    }
+
+    /// The block has a merge instruction with this opcode.
+    pub fn has_merge(&self, block: BlockIndex, op: Op) -> bool {
+        self.block(block).merge.is_some_and(|merge| self.op_at(merge) == op)
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: BlockIndex) -> Instruction<'_> {
+        self.at(self.block(block).terminator)
+    }
 }

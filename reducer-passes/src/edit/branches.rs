@@ -2,114 +2,171 @@
 
 use rspirv::spirv::Op;
 
-use super::{Edit, Opportunity, Template, Term};
-use crate::analysis::{BlockIndex, LoopIndex, Snapshot};
+use super::change::Edit;
+use super::opportunity::Opportunity;
+use super::term::{Template, Term};
+use crate::analysis::cfg::LoopIndex;
+use crate::analysis::{BlockIndex, Snapshot};
 use crate::ir::Id;
 
 /// Ends the block with `terminator`, which must not be conditional. A loop header stays one.
 pub fn end_with(snapshot: &Snapshot, block: BlockIndex, terminator: Template) -> Vec<Edit> {
-    let block = &snapshot.blocks()[block];
-    let selection = block.merge.filter(|&merge| snapshot.at(merge).op == Op::SelectionMerge);
-    let rewrite = Edit::Rewrite { at: block.terminator, to: terminator };
-    [rewrite].into_iter().chain(selection.map(Edit::Remove)).collect()
+    let mut edits = vec![Edit::rewrite(snapshot.block(block).terminator, terminator)];
+
+    if snapshot.has_merge(block, Op::SelectionMerge) {
+        edits.push(Edit::Remove(snapshot.block(block).tail()));
+    }
+    edits
 }
 
-/// Makes the block branch to `label` alone.
-pub fn keep_arm(snapshot: &Snapshot, block: BlockIndex, label: Id) -> Vec<Edit> {
-    end_with(snapshot, block, Template::branch(Term::Id(label)))
+/// Makes the block branch to `target` alone.
+pub fn keep_arm(snapshot: &Snapshot, block: BlockIndex, target: BlockIndex) -> Vec<Edit> {
+    end_with(snapshot, block, Template::branch(snapshot.label(target)))
 }
 
 /// Makes the header of a selection, switch or loop go straight to its merge block.
 pub fn collapse(snapshot: &Snapshot, header: BlockIndex) -> Vec<Edit> {
-    let header = &snapshot.blocks()[header];
-    let Some(merge) = header.merge else { return Vec::new() };
-    let to = Template::branch(Term::Id(snapshot.at(merge).word(1)));
-    vec![Edit::Remove(merge), Edit::Rewrite { at: header.terminator, to }]
+    let Some(merge) = snapshot.merge_instruction(header) else { return Vec::new() };
+    let branch = Template::branch(merge.merge_block());
+
+    vec![Edit::Remove(merge.position), Edit::rewrite(snapshot.block(header).terminator, branch)]
 }
 
 /// A return from the function that holds this block; `None` if there is no value to return.
 pub fn plain_return(snapshot: &Snapshot, block: BlockIndex) -> Option<Template> {
-    let function = &snapshot.functions()[snapshot.blocks()[block].function];
-    match snapshot.at(function.span.start).word(1) {
-        result if snapshot.op_of(result) == Op::TypeVoid => Some(Template::new(Op::Return, [])),
-        result => Some(Template::new(Op::ReturnValue, [Term::zero(snapshot, result)?])),
+    let function = snapshot.function_of_block(block);
+    if snapshot.returns_void(function) {
+        return Some(Template::new(Op::Return, []));
     }
+
+    let zero = Term::zero(snapshot, snapshot.return_type(function))?;
+    Some(Template::new(Op::ReturnValue, [zero]))
+}
+
+/// Makes the phis of a block take from `new` what they took from the block labelled `old`.
+pub fn rename_predecessor(
+    snapshot: &Snapshot,
+    block: BlockIndex,
+    old: Id,
+    new: &Term,
+) -> Vec<Edit> {
+    let mut edits = Vec::new();
+
+    for phi in snapshot.phis(block) {
+        let places = phi.operands().filter(|&(_, id)| id == old);
+        edits.extend(places.map(|(word, _)| Edit::set(phi.position, word, new.clone())));
+    }
+    edits
 }
 
 /// For each terminator with this opcode, an opportunity for each of its arms to be the only one.
 pub fn single_arms(snapshot: &Snapshot, op: Op) -> impl Iterator<Item = Opportunity> {
-    let blocks =
-        (0..snapshot.blocks().len()).filter(move |&block| snapshot.terminator(block).op == op);
+    let blocks = snapshot
+        .blocks()
+        .indices()
+        .filter(move |&block| snapshot.terminator(block).op == op);
+
     blocks.flat_map(move |block| {
-        snapshot.cfg().successors(block).iter().map(move |&arm| {
-            let (at, target) = (snapshot.blocks()[block].terminator, &snapshot.blocks()[arm]);
-            let opportunity = Opportunity::new(at, keep_arm(snapshot, block, target.label))
-                .variant(snapshot.at(target.span.start).tag);
-            let leaves = snapshot
-                .loops()
-                .innermost(block)
-                .is_some_and(|index| !snapshot.loops().contains(index, arm));
-            if leaves { opportunity.keeping_loops_finite() } else { opportunity }
-        })
+        snapshot
+            .cfg()
+            .successors(block)
+            .iter()
+            .map(move |&arm| single_arm(snapshot, block, arm))
     })
 }
 
-/// Makes a loop run at most once. Breaks and continues inside selections go to the end of those
-/// selections instead. The conditional exits outside selections are not taken, except that with
-/// `keep_test` the first of them becomes a selection around the rest of the body.
-pub fn unloop(snapshot: &Snapshot, index: LoopIndex, keep_test: bool) -> Option<Vec<Edit>> {
-    let (constructs, found) = (snapshot.constructs(), &snapshot.loops().all[index]);
-    let (declaration, merge) = (snapshot.blocks()[found.header].merge?, found.merge?);
-    let label = |block: BlockIndex| snapshot.blocks()[block].label;
-    let mut edits = vec![Edit::Remove(declaration)];
-    let mut wants_test = keep_test;
-    for &block in snapshot.loops().own_blocks(index) {
-        let (terminator, inner) =
-            (snapshot.terminator(block), &constructs.all[constructs.innermost(block)?]);
-        let is_exit = |to: Id| {
-            to == label(merge)
-                || to == label(found.header)
-                || Some(to) == found.continue_target.map(label)
-        };
-        if !terminator.targets().any(|(_, to)| is_exit(to)) {
-            continue;
-        }
-        let onward = terminator
-            .targets()
-            .map(|(_, to)| to)
-            .find(|&to| to != label(merge) && to != label(found.header));
-        if inner.header != found.header {
-            edits.extend(redirect(snapshot, block, is_exit, label(inner.merge?)));
-        } else if wants_test
-            && onward.is_some()
-            && terminator.op == Op::BranchConditional
-            && terminator.targets().any(|(_, to)| to == label(merge))
-        {
-            let new = Template::new(Op::SelectionMerge, [Term::Id(label(merge)), Term::Literal(0)]);
-            edits.push(Edit::Insert { before: terminator.position, new });
-            wants_test = false;
-        } else {
-            let inside = terminator.targets().map(|(_, to)| to).find(|&to| !is_exit(to));
-            let to = Template::branch(Term::Id(inside.or(onward).unwrap_or(label(merge))));
-            edits.push(Edit::Rewrite { at: terminator.position, to });
-        }
+fn single_arm(snapshot: &Snapshot, block: BlockIndex, arm: BlockIndex) -> Opportunity {
+    let arm_label = snapshot.at(snapshot.block(arm).start());
+    let opportunity =
+        Opportunity::new(snapshot.block(block).terminator, keep_arm(snapshot, block, arm))
+            .variant(arm_label.tag);
+
+    let loops = snapshot.loops();
+    let leaves_loop = loops.innermost(block).is_some_and(|index| !loops.contains(index, arm));
+    if leaves_loop {
+        opportunity.keeping_loops_finite()
+    } else {
+        opportunity
     }
-    Some(edits)
 }
 
-/// Sends those edges of a block whose label is `wrong` to `label`.
+/// What becomes of a loop's first conditional exit when the loop goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ExitTest {
+    Dropped,
+    /// As a selection around the rest of the body.
+    Kept,
+}
+
+/// Makes a loop run at most once. Breaks and continues inside selections go to the end of those
+/// selections instead. The conditional exits outside selections are not taken.
+pub fn remove_back_edge(
+    snapshot: &Snapshot,
+    index: LoopIndex,
+    mut exit_test: ExitTest,
+) -> Option<Opportunity> {
+    let found = &snapshot.loops()[index];
+    let declaration = snapshot.block(found.header).merge?;
+
+    let header = snapshot.label(found.header);
+    let merge = snapshot.label(found.merge?);
+    let continue_target = found.continue_target.map(|block| snapshot.label(block));
+    let ends_iteration =
+        |label| label == merge || label == header || Some(label) == continue_target;
+
+    let constructs = snapshot.constructs();
+    let mut edits = vec![Edit::Remove(declaration)];
+
+    for &block in &found.own_blocks {
+        let terminator = snapshot.terminator(block);
+        let labels = || terminator.branch_labels();
+        if !labels().any(ends_iteration) {
+            continue;
+        }
+
+        let inner = &constructs[constructs.innermost(block)?];
+        if inner.header != found.header {
+            edits.extend(redirect(snapshot, block, ends_iteration, inner.merge?));
+            continue;
+        }
+
+        let onward = labels().find(|&label| label != merge && label != header);
+        let is_exit_test = terminator.op == Op::BranchConditional
+            && onward.is_some()
+            && labels().any(|label| label == merge);
+
+        if is_exit_test && exit_test == ExitTest::Kept {
+            edits.push(Edit::insert(terminator.position, Template::selection_merge(merge)));
+            exit_test = ExitTest::Dropped;
+        } else {
+            let inside = labels().find(|&label| !ends_iteration(label));
+            let target = inside.or(onward).unwrap_or(merge);
+            edits.push(Edit::rewrite(terminator.position, Template::branch(target)));
+        }
+    }
+
+    Some(Opportunity::new(declaration, edits).keeping_loops_finite())
+}
+
+/// Sends those edges of a block whose label `is_wrong` to `target`.
 fn redirect(
     snapshot: &Snapshot,
     block: BlockIndex,
-    wrong: impl Fn(Id) -> bool,
-    label: Id,
+    is_wrong: impl Fn(Id) -> bool,
+    target: BlockIndex,
 ) -> Vec<Edit> {
     let terminator = snapshot.terminator(block);
-    if terminator.targets().all(|(_, to)| wrong(to) || to == label) {
-        return keep_arm(snapshot, block, label);
+    let target_label = snapshot.label(target);
+    if terminator
+        .branch_labels()
+        .all(|label| is_wrong(label) || label == target_label)
+    {
+        return keep_arm(snapshot, block, target);
     }
-    let words = terminator.targets().filter(|&(_, to)| wrong(to));
-    words
-        .map(|(word, _)| Edit::SetWord { at: terminator.position, word, to: Term::Id(label) })
+
+    terminator
+        .branch_targets()
+        .filter(|&(_, label)| is_wrong(label))
+        .map(|(word, _)| Edit::set(terminator.position, word, target_label))
         .collect()
 }

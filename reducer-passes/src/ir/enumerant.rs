@@ -1,23 +1,14 @@
 //! What the grammar says about the value of an enumerant or mask.
 
-use std::borrow::Cow;
-
 use rspirv::dr::Operand;
-use rspirv::grammar::LogicalOperand;
-use rspirv::spirv::{self, Capability};
+use rspirv::grammar::OperandKind;
+use rspirv::spirv;
 
-use super::OperandKind;
-
-/// Any one of the capabilities, and any one of the extensions unless the version includes it.
-#[derive(Clone, Debug, Default)]
-pub struct Needs {
-    pub capabilities: Cow<'static, [Capability]>,
-    pub extensions: Cow<'static, [&'static str]>,
-}
+use super::grammar::Enablers;
 
 macro_rules! operand_kinds {
     (masks: $($mask:ident)*; values: $($value:ident)*;) => {
-        pub(super) fn is_mask(kind: OperandKind) -> bool {
+        fn is_mask(kind: OperandKind) -> bool {
             matches!(kind, $(OperandKind::$mask)|*)
         }
 
@@ -54,27 +45,26 @@ operand_kinds! {
 /// Each set bit of a mask, lowest first.
 pub fn set_bits(mask: u32) -> impl Iterator<Item = u32> {
     let without_lowest = |&rest: &u32| Some(rest & rest.wrapping_sub(1));
+
     std::iter::successors(Some(mask), without_lowest)
         .take_while(|&rest| rest != 0)
         .map(|rest| 1 << rest.trailing_zeros())
 }
 
 /// The value itself, or for a mask each bit: rspirv orders and merges several bits wrongly.
+/// `None` stands for a part that the grammar does not know.
 pub(super) fn parts(kind: OperandKind, word: u32) -> impl Iterator<Item = Option<Operand>> {
-    let (mask, whole) = if is_mask(kind) { (word, None) } else { (0, Some(word)) };
-    set_bits(mask).chain(whole).map(move |part| typed(kind, part))
-}
+    let bits = set_bits(if is_mask(kind) { word } else { 0 });
+    let whole = (!is_mask(kind)).then_some(word);
 
-/// The operands that follow because of this value; `None` if the value is not known.
-pub(super) fn parameters(part: Option<Operand>) -> Option<Vec<LogicalOperand>> {
-    part.map(|operand| operand.additional_operands())
+    bits.chain(whole).map(move |part| typed(kind, part))
 }
 
 /// What each part of the value needs; `None` for a part that the grammar does not know.
 /// The capabilities that a capability "needs" are those that it declares implicitly.
-pub fn enumerant_needs(kind: OperandKind, word: u32) -> impl Iterator<Item = Option<Needs>> {
+pub fn enumerant_needs(kind: OperandKind, word: u32) -> impl Iterator<Item = Option<Enablers>> {
     parts(kind, word).map(|part| {
-        part.map(|operand| Needs {
+        part.map(|operand| Enablers {
             capabilities: operand.required_capabilities().into(),
             extensions: operand.required_extensions().into(),
         })

@@ -1,28 +1,39 @@
 //! Constant-time look-ups in rspirv's grammar tables, which are themselves lists.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use rspirv::grammar::{self, INSTRUCTION_TABLE, LogicalOperand};
+use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandQuantifier};
 use rspirv::spirv::{Capability, Op};
 
-use super::Needs;
+type CoreEntry = &'static rspirv::grammar::Instruction<'static>;
 
-static CORE: LazyLock<Vec<Option<&'static grammar::Instruction<'static>>>> = LazyLock::new(|| {
-    let last = INSTRUCTION_TABLE.iter().map(|entry| entry.opcode as usize).max().unwrap_or(0);
-    let mut table = vec![None; last + 1];
+/// By opcode.
+static CORE: LazyLock<Vec<Option<CoreEntry>>> = LazyLock::new(|| {
+    let opcodes = INSTRUCTION_TABLE.iter().map(|entry| entry.opcode as usize);
+    let mut table = vec![None; opcodes.max().unwrap_or(0) + 1];
+
     for entry in INSTRUCTION_TABLE.iter() {
         table[entry.opcode as usize].get_or_insert(entry);
     }
     table
 });
 
-pub(super) fn core(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
+/// What allows an opcode or enumerant: any one of the capabilities, and any one of the extensions
+/// unless the version includes it.
+#[derive(Clone, Debug, Default)]
+pub struct Enablers {
+    pub capabilities: Cow<'static, [Capability]>,
+    pub extensions: Cow<'static, [&'static str]>,
+}
+
+pub(super) fn core(opcode: u32) -> Option<CoreEntry> {
     CORE.get(opcode as usize).copied().flatten()
 }
 
 /// What must be declared before this opcode is used.
-pub fn opcode_needs(op: Op) -> Needs {
-    core(op as u32).map_or_else(Needs::default, |entry| Needs {
+pub fn opcode_needs(op: Op) -> Enablers {
+    core(op as u32).map_or_else(Enablers::default, |entry| Enablers {
         capabilities: entry.capabilities.into(),
         extensions: entry.extensions.into(),
     })
@@ -31,14 +42,6 @@ pub fn opcode_needs(op: Op) -> Needs {
 /// Every capability that some opcode needs.
 pub fn opcode_capabilities() -> impl Iterator<Item = Capability> {
     INSTRUCTION_TABLE.iter().flat_map(|entry| entry.capabilities).copied()
-}
-
-/// What must be declared before this extended instruction is used.
-pub fn extended_needs(set: ExtendedSet, number: u32) -> Needs {
-    set.lookup(number).map_or_else(Needs::default, |entry| Needs {
-        capabilities: entry.capabilities.into(),
-        extensions: entry.extensions.into(),
-    })
 }
 
 /// The extended instruction sets that are told apart.
@@ -78,30 +81,39 @@ impl ExtendedSet {
     }
 
     /// Its instructions describe the program and do not change what it computes.
-    pub fn is_descriptive(self) -> bool {
+    pub fn is_non_semantic(self) -> bool {
         self.is_debug_info() || self == Self::NonSemantic
     }
 
-    /// The word at which the optional operands of a debug instruction begin.
-    pub fn optional_from(self, number: u32) -> Option<usize> {
-        let operands = self.lookup(number).filter(|_| self.is_debug_info())?.operands.iter();
-        let required = operands.take_while(|o| o.quantifier == grammar::OperandQuantifier::One);
-        Some(5 + required.count())
+    /// What must be declared before this instruction of the set is used.
+    pub fn needs(self, number: u32) -> Enablers {
+        self.lookup(number).map_or_else(Enablers::default, |entry| Enablers {
+            capabilities: entry.capabilities.into(),
+            extensions: entry.extensions.into(),
+        })
+    }
+
+    /// How many arguments this instruction of the set must have; `None` if that is not known.
+    pub fn required_arguments(self, number: u32) -> Option<usize> {
+        let operands = self.lookup(number)?.operands.iter();
+        let required = operands.take_while(|operand| operand.quantifier == OperandQuantifier::One);
+        Some(required.count())
     }
 
     /// The operands of one instruction of the set; `None` if they are not known.
     pub(super) fn operands(self, number: u32) -> Option<&'static [LogicalOperand]> {
         const ONLY_IDS: &[LogicalOperand] = &[LogicalOperand {
-            kind: grammar::OperandKind::IdRef,
-            quantifier: grammar::OperandQuantifier::ZeroOrMore,
+            kind: rspirv::grammar::OperandKind::IdRef,
+            quantifier: OperandQuantifier::ZeroOrMore,
         }];
+
         match self {
             Self::Glsl | Self::ShaderDebugInfo | Self::NonSemantic | Self::Amd => Some(ONLY_IDS),
             _ => self.lookup(number).map(|entry| entry.operands),
         }
     }
 
-    fn lookup(self, number: u32) -> Option<&'static grammar::ExtendedInstruction<'static>> {
+    fn lookup(self, number: u32) -> Option<&'static rspirv::grammar::ExtendedInstruction<'static>> {
         let name = match self {
             Self::Glsl => "GLSL.std.450",
             Self::OpenCl => "OpenCL.std",
@@ -110,6 +122,6 @@ impl ExtendedSet {
             Self::ShaderDebugInfo => "NonSemantic.Shader.DebugInfo.100",
             _ => return None,
         };
-        grammar::ext_inst_table(name)?.lookup_opcode(number)
+        rspirv::grammar::ext_inst_table(name)?.lookup_opcode(number)
     }
 }

@@ -1,47 +1,23 @@
-//! The module, and how to write one.
+//! The module, and the ways to look into it.
 
-use std::fmt;
 use std::ops::Range;
 
-use rspirv::spirv::{MAGIC_NUMBER, Op};
+use rspirv::spirv;
+use rspirv::spirv::{GlslStd450Op, NonsemanticShaderDebuginfo100Op as DebugOp, Op};
+use rustc_hash::FxHashMap;
 
-use super::id_index::IdIndex;
-use super::{ExtendedSet, Id, Instruction, Position, Role, Tag, roles};
-
-pub(super) const HEADER_WORDS: usize = 5;
-
-/// The header's version word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Version(pub u32);
-
-impl Version {
-    /// SPIR-V `1.minor`.
-    pub const fn one_dot(minor: u32) -> Self {
-        Self(0x1_0000 | minor << 8)
-    }
-
-    pub fn minor(self) -> u32 {
-        self.0 >> 8 & 0xff
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0 >> 16 & 0xff, self.minor())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Header {
-    pub big_endian: bool,
-    pub version: Version,
-    pub generator: u32,
-    pub bound: Id,
-    pub schema: u32,
-}
+use super::definitions::Definitions;
+use super::grammar::ExtendedSet;
+use super::header::{HEADER_WORDS, Header, Version};
+use super::ids::{Id, Position, Tag, WordIndex};
+use super::instruction::{Instruction, Role};
+use super::opcodes;
+use super::views::{InstructionView, OpExtInst, OpFunction, OpTypeFunction, debug_operands};
+use crate::collections::{Span, Table};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Entry {
+pub(super) struct InstructionEntry {
+    /// The index of its first word.
     pub start: u32,
     pub tag: Tag,
     pub op: Op,
@@ -53,10 +29,11 @@ pub struct Module {
     pub(super) header: Header,
     pub(super) words: Vec<u32>,
     pub(super) roles: Vec<Role>,
-    pub(super) entries: Vec<Entry>,
-    pub(super) definitions: IdIndex,
-    pub(super) extended_sets: rustc_hash::FxHashMap<Id, ExtendedSet>,
-    next_tag: u32,
+    pub(super) entries: Table<Position, InstructionEntry>,
+    pub(super) definitions: Definitions,
+    pub(super) extended_sets: FxHashMap<Id, ExtendedSet>,
+    /// No version of the module up to this one has had a later tag.
+    pub(super) last_tag: Tag,
 }
 
 impl Module {
@@ -68,6 +45,7 @@ impl Module {
         self.header.version
     }
 
+    #[inline]
     pub fn instruction_count(&self) -> usize {
         self.entries.len()
     }
@@ -82,33 +60,53 @@ impl Module {
     }
 
     #[inline]
+    pub fn positions(&self) -> Span<Position> {
+        Span::up_to(self.instruction_count())
+    }
+
+    #[inline]
     pub fn at(&self, position: Position) -> Instruction<'_> {
-        let Entry { tag, op, .. } = self.entries[position];
-        let span = self.span(position);
+        let InstructionEntry { tag, op, .. } = self.entries[position];
+        let range = self.word_range(position);
+
         Instruction {
             position,
             tag,
             op,
-            words: &self.words[span.clone()],
-            roles: &self.roles[span],
+            words: &self.words[range.clone()],
+            roles: &self.roles[range],
         }
     }
 
-    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
-        self.range(0..self.entries.len())
+    #[inline]
+    pub fn op_at(&self, position: Position) -> Op {
+        self.entries[position].op
     }
 
-    pub fn range(
-        &self,
-        range: Range<Position>,
-    ) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
-        range.map(|position| self.at(position))
+    #[inline]
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        self.range(self.positions())
+    }
+
+    #[inline]
+    pub fn range(&self, span: Span<Position>) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
+        span.iter().map(|position| self.at(position))
     }
 
     /// The instructions with this opcode.
     pub fn all(&self, op: Op) -> impl DoubleEndedIterator<Item = Instruction<'_>> {
-        let entries = self.entries.iter().enumerate();
-        entries.filter(move |(_, entry)| entry.op == op).map(|(position, _)| self.at(position))
+        self.entries
+            .entries()
+            .filter(move |(_, entry)| entry.op == op)
+            .map(|(position, _)| self.at(position))
+    }
+
+    /// The instructions that have this view, as in `module.every::<OpPhi>()`.
+    pub fn every<'a, V: InstructionView<'a>>(&'a self) -> impl DoubleEndedIterator<Item = V> {
+        self.entries
+            .entries()
+            .filter(|(_, entry)| V::accepts(entry.op))
+            .filter_map(|(position, _)| V::new(self.at(position)))
     }
 
     #[inline]
@@ -121,93 +119,112 @@ impl Module {
         self.position_of(id).map(|position| self.at(position))
     }
 
+    /// The definition of `id` if it has this view, as in `module.defined_by::<OpLoad>(id)`.
+    #[inline]
+    pub fn defined_by<'a, V: InstructionView<'a>>(&'a self, id: Id) -> Option<V> {
+        let position = self
+            .position_of(id)
+            .filter(|&position| V::accepts(self.op_at(position)))?;
+        V::new(self.at(position))
+    }
+
     /// The opcode that defines `id`, or `Op::Nop` if nothing does.
     #[inline]
     pub fn op_of(&self, id: Id) -> Op {
-        self.position_of(id).map_or(Op::Nop, |position| self.entries[position].op)
+        self.position_of(id).map_or(Op::Nop, |position| self.op_at(position))
     }
 
     /// The id of the type of a value.
+    #[inline]
     pub fn type_of(&self, value: Id) -> Option<Id> {
         self.definition(value)?.result_type()
     }
 
+    /// The type of the function with this id.
+    pub fn signature_of(&self, function: Id) -> Option<OpTypeFunction<'_>> {
+        self.defined_by(self.defined_by::<OpFunction>(function)?.function_type())
+    }
+
+    /// The definitions of an instruction's operands.
+    pub fn operand_definitions<'a>(
+        &'a self,
+        user: Instruction<'a>,
+    ) -> impl Iterator<Item = Instruction<'a>> {
+        user.operand_ids().filter_map(|id| self.definition(id))
+    }
+
     /// The set that an `OpExtInst` belongs to, or that an `OpExtInstImport` names.
+    #[inline]
     pub fn extended_set(&self, instruction: Instruction<'_>) -> Option<ExtendedSet> {
         let import = match instruction.op {
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => instruction.word(3),
-            Op::ExtInstImport => instruction.word(1),
-            _ => return None,
+            Op::ExtInstImport => instruction.id(),
+            _ => OpExtInst::of(instruction)?.set(),
         };
         self.extended_sets.get(&import).copied()
+    }
+
+    /// Which instruction of `GLSL.std.450` this is, if any.
+    pub fn glsl_op(&self, instruction: Instruction<'_>) -> Option<GlslStd450Op> {
+        let extended = OpExtInst::of(instruction)?;
+        if self.extended_set(instruction)? != ExtendedSet::Glsl {
+            return None;
+        }
+        GlslStd450Op::from_u32(extended.number())
+    }
+
+    /// The instruction, if it belongs to one of the sets of debug information.
+    #[inline]
+    pub fn debug_info<'a>(&self, instruction: Instruction<'a>) -> Option<OpExtInst<'a>> {
+        let extended = OpExtInst::of(instruction)?;
+        self.extended_set(instruction)?.is_debug_info().then_some(extended)
+    }
+
+    #[inline]
+    pub fn is_debug_info(&self, instruction: Instruction<'_>) -> bool {
+        self.debug_info(instruction).is_some()
+    }
+
+    pub fn is_debug_op(&self, instruction: Instruction<'_>, op: DebugOp) -> bool {
+        self.debug_info(instruction)
+            .is_some_and(|debug| debug.number() == op as u32)
+    }
+
+    /// This word of a debug instruction names the text of a source file, or a part of it.
+    pub fn holds_source_text(&self, instruction: Instruction<'_>, word: WordIndex) -> bool {
+        let is_first_part = self.is_debug_op(instruction, DebugOp::DebugSource)
+            && word == debug_operands::SOURCE_TEXT;
+        is_first_part || self.is_debug_op(instruction, DebugOp::DebugSourceContinued)
+    }
+
+    /// Where the optional arguments of an extended instruction begin, if its set is known.
+    pub fn first_optional_argument(&self, extended: OpExtInst<'_>) -> Option<WordIndex> {
+        let required = self.extended_set(*extended)?.required_arguments(extended.number())?;
+        Some(OpExtInst::ARGUMENTS + required)
+    }
+
+    /// Line information, debug information, or an instruction of a `NonSemantic` set.
+    #[inline]
+    pub fn is_non_semantic(&self, instruction: Instruction<'_>) -> bool {
+        opcodes::is_line(instruction.op)
+            || self.extended_set(instruction).is_some_and(ExtendedSet::is_non_semantic)
     }
 
     /// The binary, in the byte order that it was read in.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Header { big_endian, version, generator, bound, schema } = self.header;
+        let header = [spirv::MAGIC_NUMBER, version.0, generator, bound, schema];
+
         let mut bytes = Vec::with_capacity(self.byte_count());
-        for &word in [MAGIC_NUMBER, version.0, generator, bound, schema].iter().chain(&self.words) {
+        for &word in header.iter().chain(&self.words) {
             bytes.extend(if big_endian { word.to_be_bytes() } else { word.to_le_bytes() });
         }
         bytes
     }
 
     #[inline]
-    pub(super) fn span(&self, position: Position) -> Range<usize> {
+    pub(super) fn word_range(&self, position: Position) -> Range<usize> {
         let start = self.entries[position].start as usize;
-        start..start + (self.words[start] >> 16) as usize
-    }
-}
-
-/// Collects instructions, then indexes them as a [`Module`].
-pub struct ModuleBuilder {
-    pub header: Header,
-    words: Vec<u32>,
-    entries: Vec<Entry>,
-    next_tag: u32,
-}
-
-impl ModuleBuilder {
-    pub fn new(header: Header) -> Self {
-        Self { header, words: Vec::new(), entries: Vec::new(), next_tag: 0 }
-    }
-
-    /// Starts the next version of a module, whose new instructions get tags that it never used.
-    pub fn succeeding(module: &Module) -> Self {
-        Self {
-            header: module.header,
-            words: Vec::with_capacity(module.words.len()),
-            entries: Vec::with_capacity(module.entries.len()),
-            next_tag: module.next_tag,
-        }
-    }
-
-    /// Appends an instruction and returns its words. The word count is taken from the slice, which
-    /// must hold between 1 and 65,535 words. A new instruction has no tag yet.
-    pub fn push(&mut self, words: &[u32], tag: Option<Tag>) -> &mut [u32] {
-        let tag = tag.unwrap_or_else(|| {
-            self.next_tag = self.next_tag.wrapping_add(1);
-            Tag(self.next_tag)
-        });
-        let (start, opcode) = (self.words.len(), words[0] & 0xffff);
-        let op = Op::from_u32(opcode).unwrap_or(Op::Nop);
-        self.entries.push(Entry { start: start as u32, tag, op });
-        self.words.extend_from_slice(words);
-        self.words[start] = (words.len() as u32) << 16 | opcode;
-        &mut self.words[start..]
-    }
-
-    pub fn finish(self) -> Module {
-        let mut module = Module {
-            header: self.header,
-            roles: vec![Role::Unknown; self.words.len()],
-            definitions: IdIndex::new(self.header.bound, self.entries.len()),
-            extended_sets: Default::default(),
-            words: self.words,
-            entries: self.entries,
-            next_tag: self.next_tag,
-        };
-        roles::assign(&mut module);
-        module
+        let word_count = (self.words[start] >> 16) as usize;
+        start..start + word_count
     }
 }

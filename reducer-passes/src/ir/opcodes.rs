@@ -27,9 +27,21 @@ pub fn is_constant(op: Op) -> bool {
     op.is_constant() || is_vendor(op) && name_starts_with(op, "Constant") || is_spec_constant(op)
 }
 
+/// A constant that specialisation cannot change.
+pub fn is_fixed_constant(op: Op) -> bool {
+    is_constant(op) && !is_spec_constant(op)
+}
+
 pub fn is_spec_constant(op: Op) -> bool {
     is_between(op, Op::SpecConstantTrue, Op::SpecConstantOp)
         || is_vendor(op) && name_starts_with(op, "SpecConstant")
+}
+
+pub fn is_composite_type(op: Op) -> bool {
+    matches!(
+        op,
+        Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct
+    )
 }
 
 pub fn is_variable(op: Op) -> bool {
@@ -42,6 +54,10 @@ pub fn is_branch(op: Op) -> bool {
 
 pub fn is_terminator(op: Op) -> bool {
     rspirv::grammar::reflect::is_block_terminator(op)
+}
+
+pub fn is_return(op: Op) -> bool {
+    matches!(op, Op::Return | Op::ReturnValue)
 }
 
 pub fn is_merge(op: Op) -> bool {
@@ -59,16 +75,20 @@ pub fn is_structural(op: Op) -> bool {
         || is_terminator(op)
 }
 
+/// Says where the module came from.
+pub fn is_source_information(op: Op) -> bool {
+    matches!(op, Op::Source | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed)
+}
+
 pub fn is_name(op: Op) -> bool {
     matches!(op, Op::Name | Op::MemberName)
 }
 
-/// Decorates the id in word 1 as a whole.
+/// Decorates an id as a whole.
 pub fn is_id_decoration(op: Op) -> bool {
     matches!(op, Op::Decorate | Op::DecorateId | Op::DecorateString)
 }
 
-/// Decorates the member in word 2 of the struct in word 1.
 pub fn is_member_decoration(op: Op) -> bool {
     matches!(op, Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
 }
@@ -77,19 +97,22 @@ pub fn is_execution_mode(op: Op) -> bool {
     matches!(op, Op::ExecutionMode | Op::ExecutionModeId)
 }
 
-/// Says something about the id in word 1, and goes when that id goes.
+/// Says something about one id, and goes when that id goes.
 pub fn is_attachment(op: Op) -> bool {
     is_name(op) || is_id_decoration(op) || is_member_decoration(op) || is_execution_mode(op)
 }
 
-/// Derives a pointer from the pointer in word 3, with indices from word 4.
 pub fn is_access_chain(op: Op) -> bool {
     matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
 }
 
-/// An access chain whose word 4 steps over whole objects before it indexes into one.
+/// An access chain that steps over whole objects before it indexes into one.
 pub fn is_pointer_access_chain(op: Op) -> bool {
     matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+}
+
+pub fn is_any_access_chain(op: Op) -> bool {
+    is_access_chain(op) || is_pointer_access_chain(op)
 }
 
 /// Samples, fetches, gathers, reads or writes texels.
@@ -99,8 +122,31 @@ pub fn is_image_access(op: Op) -> bool {
         || op == Op::ImageSparseRead
 }
 
+pub fn has_explicit_lod(op: Op) -> bool {
+    grammar::core(op as u32).is_some_and(|entry| entry.opname.ends_with("ExplicitLod"))
+}
+
 pub fn is_atomic(op: Op) -> bool {
     op as u32 >= Op::AtomicLoad as u32 && name_starts_with(op, "Atomic")
+}
+
+/// An atomic instruction that combines what a pointer holds with one value.
+pub fn is_atomic_update(op: Op) -> bool {
+    is_between(op, Op::AtomicIAdd, Op::AtomicXor)
+        || matches!(
+            op,
+            Op::AtomicExchange | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+        )
+}
+
+pub fn is_barrier(op: Op) -> bool {
+    matches!(op, Op::ControlBarrier | Op::MemoryBarrier)
+}
+
+/// A conversion, or an arithmetic, logical, bitwise or derivative instruction: all its operands
+/// are values.
+pub fn is_operator(op: Op) -> bool {
+    is_between(op, Op::ConvertFToU, Op::FwidthCoarse) && op != Op::GenericCastToPtrExplicit
 }
 
 /// Computes its result from its operands alone: no memory, no other invocation, no effect.
@@ -116,22 +162,34 @@ pub fn is_pure(op: Op) -> bool {
         || is_between(op, Op::AccessChain, Op::InBoundsPtrAccessChain)
         || is_between(op, Op::SampledImage, Op::ImageRead)
         || is_between(op, Op::Image, Op::ImageQuerySamples)
-        || is_between(op, Op::DPdx, Op::FwidthCoarse)
+        || is_derivative(op)
         || matches!(op, Op::Undef | Op::Phi | Op::Load | Op::ImageTexelPointer)
 }
 
+pub fn is_derivative(op: Op) -> bool {
+    is_between(op, Op::DPdx, Op::FwidthCoarse)
+}
+
+/// A derivative, or an image instruction that takes some implicitly.
 pub fn takes_derivatives(op: Op) -> bool {
-    use Op::*;
-    is_between(op, DPdx, FwidthCoarse)
+    is_derivative(op)
         || matches!(
             op,
-            ImageSampleImplicitLod
-                | ImageSampleDrefImplicitLod
-                | ImageSampleProjImplicitLod
-                | ImageSampleProjDrefImplicitLod
+            Op::ImageSampleImplicitLod
+                | Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleProjImplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageQueryLod
+                | Op::ImageSparseSampleImplicitLod
+                | Op::ImageSparseSampleDrefImplicitLod
         )
-        || matches!(
-            op,
-            ImageQueryLod | ImageSparseSampleImplicitLod | ImageSparseSampleDrefImplicitLod
-        )
+}
+
+/// Invocations have to run it together: a barrier, a derivative or a subgroup operation.
+pub fn is_convergent(op: Op) -> bool {
+    op == Op::ControlBarrier
+        || takes_derivatives(op)
+        || is_between(op, Op::GroupAll, Op::GroupSMax)
+        || is_between(op, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
+        || is_between(op, Op::SubgroupBallotKHR, Op::SubgroupReadInvocationKHR)
 }

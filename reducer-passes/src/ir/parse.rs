@@ -1,9 +1,13 @@
 //! Bytes to a module. Only the framing is checked, so that nothing new or invalid is lost.
 
-use rspirv::spirv::{MAGIC_NUMBER, Op};
+use rspirv::spirv;
+use rspirv::spirv::Op;
 
-use super::module::HEADER_WORDS;
-use super::{Header, Module, ModuleBuilder, Version, opcodes};
+use super::builder::ModuleBuilder;
+use super::header::{HEADER_WORDS, Header, Version};
+use super::module::Module;
+use super::opcodes;
+use crate::collections::Table;
 
 /// The largest binary that is read: over a hundred times the largest known shader.
 pub const MAX_BYTES: usize = 256 << 20;
@@ -36,58 +40,73 @@ pub enum ParseError {
 
 impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
-        let (words, big_endian) = words_of(bytes)?;
-        let (version, generator, bound, schema) = (Version(words[1]), words[2], words[3], words[4]);
-        let mut builder =
-            ModuleBuilder::new(Header { big_endian, version, generator, bound, schema });
+        let (header, words) = decode(bytes)?;
+        let mut builder = ModuleBuilder::new(header);
+
         let mut offset = HEADER_WORDS;
         while offset < words.len() {
-            let (needed, left) = ((words[offset] >> 16) as usize, words.len() - offset);
+            let needed = (words[offset] >> 16) as usize;
+            let left = words.len() - offset;
             if needed == 0 {
                 return Err(ParseError::ZeroWordCount { offset });
             }
             if needed > left {
                 return Err(ParseError::CutShort { offset, needed, left });
             }
+
             builder.push(&words[offset..offset + needed], None);
             offset += needed;
         }
+
         let module = builder.finish();
         check_type_depth(&module)?;
         Ok(module)
     }
 }
 
-fn words_of(bytes: &[u8]) -> Result<(Vec<u32>, bool), ParseError> {
+/// The header, and all words with those of the header.
+fn decode(bytes: &[u8]) -> Result<(Header, Vec<u32>), ParseError> {
     let (whole, rest) = bytes.as_chunks::<4>();
     let offset = whole.len();
+
     let found = match whole.first() {
         Some(&first) => u32::from_le_bytes(first),
         None if bytes.is_empty() => return Err(ParseError::Empty),
         None => return Err(ParseError::ShortHeader { offset }),
     };
-    let big_endian = found == MAGIC_NUMBER.swap_bytes();
-    if !big_endian && found != MAGIC_NUMBER {
-        Err(ParseError::NotSpirv { found })
-    } else if bytes.len() > MAX_BYTES {
-        Err(ParseError::TooLarge)
-    } else if offset < HEADER_WORDS {
-        Err(ParseError::ShortHeader { offset })
-    } else if !rest.is_empty() {
-        Err(ParseError::PartialWord { offset, extra: rest.len() })
-    } else {
-        let read = if big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
-        Ok((whole.iter().map(|&word| read(word)).collect(), big_endian))
+    let big_endian = found == spirv::MAGIC_NUMBER.swap_bytes();
+    if !big_endian && found != spirv::MAGIC_NUMBER {
+        return Err(ParseError::NotSpirv { found });
     }
+    if bytes.len() > MAX_BYTES {
+        return Err(ParseError::TooLarge);
+    }
+
+    let read = if big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
+    let words: Vec<u32> = whole.iter().map(|&word| read(word)).collect();
+    let &[_, version, generator, bound, schema, ..] = &words[..] else {
+        return Err(ParseError::ShortHeader { offset });
+    };
+    if !rest.is_empty() {
+        return Err(ParseError::PartialWord { offset, extra: rest.len() });
+    }
+
+    let header = Header { big_endian, version: Version(version), generator, bound, schema };
+    Ok((header, words))
 }
 
 fn check_type_depth(module: &Module) -> Result<(), ParseError> {
-    let mut depths = vec![0; module.instruction_count()];
-    for declaration in module.instructions().filter(|i| opcodes::is_type(i.op)) {
-        let parts = declaration.operands().filter_map(|(_, id)| module.position_of(id));
-        let depth = parts.map(|part| depths[part]).max().unwrap_or(0) + 1;
+    let mut depths = Table::filled(module.instruction_count(), 0);
+
+    for declaration in module.instructions() {
+        if !opcodes::is_type(declaration.op) {
+            continue;
+        }
+
+        let parts = module.operand_definitions(declaration);
+        let depth = 1 + parts.map(|part| depths[part.position]).max().unwrap_or(0);
         if depth > MAX_TYPE_DEPTH {
-            let offset = HEADER_WORDS + module.span(declaration.position).start;
+            let offset = HEADER_WORDS + module.word_range(declaration.position).start;
             return Err(ParseError::TypeTooDeep { offset });
         }
         if declaration.op != Op::TypeFunction {

@@ -1,77 +1,105 @@
 //! Decides what each word of a module is, by walking the grammar.
 
-use rspirv::grammar::{LogicalOperand, OperandQuantifier};
+use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use rspirv::spirv::Op;
 
-use super::{ExtendedSet, Module, OperandKind, Position, Role, enumerant, grammar, opcodes};
+use super::grammar::ExtendedSet;
+use super::ids::{Id, Position, WordIndex};
+use super::instruction::{Instruction, Role};
+use super::module::Module;
+use super::views::{OpSwitch, OpTypeInt};
+use super::{enumerant, grammar, opcodes};
 
 /// Fills in the roles, definitions and extended sets of a module whose roles are all unknown.
 pub(super) fn assign(module: &mut Module) {
     // These depend on other definitions, which need not come first in an invalid module.
     let mut deferred = Vec::new();
-    for position in 0..module.entries.len() {
-        let span = module.span(position);
-        module.roles[span.start] = Role::Opcode;
-        let Some(entry) = grammar::core(module.words[span.start] & 0xffff) else {
-            deferred.push(position);
-            continue;
-        };
-        if entry.opcode == Op::Switch {
-            deferred.push(position);
-            continue;
-        }
-        let set = module.extended_set(module.at(position));
-        let (words, roles) = (&module.words[span.clone()], &mut module.roles[span]);
-        Walker { words, roles, next: 1, set }.walk(entry.operands);
-        let instruction = module.at(position);
-        if let Some(id) = instruction.result() {
-            if instruction.op == Op::ExtInstImport {
-                let set = ExtendedSet::named(&instruction.text());
-                module.extended_sets.insert(id, set);
+
+    for position in module.positions() {
+        let start = module.word_range(position).start;
+        module.roles[start] = Role::Opcode;
+
+        match grammar::core(module.words[start] & 0xffff) {
+            Some(entry) if entry.opcode != Op::Switch => {
+                assign_known(module, position, entry.operands)
             }
-            module.definitions.define(id, position);
+            _ => deferred.push(position),
         }
     }
+
     for position in deferred {
-        match module.entries[position].op {
+        match module.op_at(position) {
             Op::Switch => assign_switch(module, position),
             _ => guess_result(module, position),
         }
     }
 }
 
-/// Case literals are as wide as the selector.
-fn assign_switch(module: &mut Module, position: Position) {
-    let selector_type = module.type_of(module.at(position).word(1));
-    let width = selector_type.and_then(|id| module.definition(id)).map(|int| int.word(2));
-    let literal_words = match width {
-        Some(width) => width.div_ceil(32).clamp(1, 2) as usize,
-        // While a deleted selector awaits repair, the labels show the width.
-        None => {
-            let cases = module.at(position).words_from(3);
-            let narrow = |case: &[u32]| case.len() == 2 && module.op_of(case[1]) == Op::Label;
-            if cases.chunks(2).all(narrow) || !cases.len().is_multiple_of(3) { 1 } else { 2 }
-        }
+fn assign_known(module: &mut Module, position: Position, operands: &[LogicalOperand]) {
+    let set = module.extended_set(module.at(position));
+    let range = module.word_range(position);
+    let mut walker = OperandWalker {
+        words: &module.words[range.clone()],
+        roles: &mut module.roles[range],
+        next: 1,
+        set,
     };
-    let span = module.span(position);
-    for (index, role) in module.roles[span].iter_mut().enumerate().skip(1) {
-        let is_id = index < 3 || (index - 3) % (literal_words + 1) == literal_words;
-        *role = if is_id { Role::Id } else { Role::Literal };
+    walker.walk(operands);
+
+    let instruction = module.at(position);
+    let Some(id) = instruction.result() else { return };
+    if instruction.op == Op::ExtInstImport {
+        let set = ExtendedSet::named(&instruction.text());
+        module.extended_sets.insert(id, set);
     }
+    module.definitions.define(id, position);
+}
+
+fn assign_switch(module: &mut Module, position: Position) {
+    let literal_words = case_literal_words(module, module.at(position));
+    let range = module.word_range(position);
+
+    let selector_and_default = [Role::Id; 2].into_iter();
+    let case = std::iter::repeat_n(Role::Literal, literal_words).chain([Role::Id]);
+    let roles = selector_and_default.chain(case.cycle());
+
+    for (slot, role) in module.roles[range].iter_mut().skip(1).zip(roles) {
+        *slot = role;
+    }
+}
+
+/// Case literals are as wide as the selector.
+fn case_literal_words(module: &Module, switch: Instruction<'_>) -> usize {
+    let selector_type = module.type_of(switch.id_at(OpSwitch::SELECTOR));
+    if let Some(integer) = selector_type.and_then(|id| module.definition(id)) {
+        return integer.word(OpTypeInt::WIDTH).div_ceil(32).clamp(1, 2) as usize;
+    }
+
+    // While a deleted selector awaits repair, the labels show the width.
+    let cases = switch.words_from(OpSwitch::DEFAULT + 1);
+    let is_narrow =
+        |case: &[u32]| matches!(case, &[_, label] if module.op_of(Id(label)) == Op::Label);
+    let is_wide = cases.len().is_multiple_of(3) && !cases.chunks(2).all(is_narrow);
+    if is_wide { 2 } else { 1 }
 }
 
 /// An unknown instruction must be what defines an id in result position that nothing else defines.
 fn guess_result(module: &mut Module, position: Position) {
     let instruction = module.at(position);
-    let (first, second) = (instruction.word(1), instruction.word(2));
-    let is_free = |id| id != 0 && id < module.header.bound && module.position_of(id).is_none();
-    let is_type = |id| {
-        let may_be_type = |i: super::Instruction<'_>| i.is_unknown() && i.result_type().is_none();
-        module.definition(id).is_some_and(|i| opcodes::is_type(i.op) || may_be_type(i))
+    let first = instruction.id_at(WordIndex::RESULT_TYPE);
+    let second = instruction.id_at(WordIndex::RESULT);
+
+    let is_free =
+        |id: Id| id != Id::NONE && id.0 < module.header.bound && module.position_of(id).is_none();
+    let may_be_type = |definition: Instruction<'_>| {
+        opcodes::is_type(definition.op)
+            || definition.is_unknown() && definition.result_type().is_none()
     };
-    let start = module.span(position).start;
-    if is_type(first) && is_free(second) {
-        module.roles[start + 1..start + 3].copy_from_slice(&[Role::ResultType, Role::Result]);
+
+    let start = module.word_range(position).start;
+    if module.definition(first).is_some_and(may_be_type) && is_free(second) {
+        module.roles[start + 1] = Role::ResultType;
+        module.roles[start + 2] = Role::Result;
         module.definitions.define(second, position);
     } else if is_free(first) {
         module.roles[start + 1] = Role::Result;
@@ -79,15 +107,15 @@ fn guess_result(module: &mut Module, position: Position) {
     }
 }
 
-/// Stops, leaving the remaining words unknown, as soon as it cannot tell what follows.
-struct Walker<'a> {
+/// Stops with `None`, leaving the remaining words unknown, as soon as it cannot tell what follows.
+struct OperandWalker<'a> {
     words: &'a [u32],
     roles: &'a mut [Role],
     next: usize,
     set: Option<ExtendedSet>,
 }
 
-impl Walker<'_> {
+impl OperandWalker<'_> {
     fn walk(&mut self, operands: &[LogicalOperand]) -> Option<()> {
         for operand in operands {
             while self.next < self.words.len() {
@@ -102,64 +130,81 @@ impl Walker<'_> {
 
     fn operand(&mut self, kind: OperandKind) -> Option<()> {
         use OperandKind as Kind;
+
         match kind {
-            Kind::IdResultType => self.take(Role::ResultType).map(drop),
-            Kind::IdResult => self.take(Role::Result).map(drop),
-            Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics => self.take(Role::Id).map(drop),
-            Kind::PairIdRefIdRef => self.take(Role::Id).and(self.take(Role::Id)).map(drop),
+            Kind::IdResultType => self.skip(Role::ResultType),
+            Kind::IdResult => self.skip(Role::Result),
+            Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics => self.skip(Role::Id),
+            Kind::PairIdRefIdRef => {
+                self.skip(Role::Id)?;
+                self.skip(Role::Id)
+            }
             Kind::PairIdRefLiteralInteger => {
-                self.take(Role::Id).and(self.take(Role::Literal)).map(drop)
+                self.skip(Role::Id)?;
+                self.skip(Role::Literal)
             }
             Kind::LiteralString => {
                 while !self.take(Role::Text)?.to_le_bytes().contains(&0) {}
                 Some(())
             }
             Kind::LiteralContextDependentNumber => loop {
-                self.take(Role::Literal)?;
+                self.skip(Role::Literal)?;
             },
             Kind::LiteralExtInstInteger => {
                 let number = self.take(Role::Literal)?;
-                self.walk(self.set?.operands(number)?).and(None)
+                self.walk(self.set?.operands(number)?)?;
+                None
             }
             Kind::LiteralSpecConstantOpInteger => {
                 let inner = grammar::core(self.take(Role::Literal)?)?;
                 // Refusing to nest keeps the recursion shallow.
-                let operands =
-                    inner.operands.get(2..).filter(|_| inner.opcode != Op::SpecConstantOp);
-                self.walk(operands?).and(None)
-            }
-            _ if enumerant::is_enumerated(kind) => {
-                let word = self.take(Role::Enumerant(kind))?;
-                for part in enumerant::parts(kind, word) {
-                    match enumerant::parameters(part) {
-                        Some(parameters) => self.walk(&parameters)?,
-                        None if may_have_parameters(kind) => return None,
-                        None => {}
-                    }
+                if inner.opcode != Op::SpecConstantOp {
+                    let after_result = inner.operands.get(2..)?;
+                    self.walk(after_result)?;
                 }
-                Some(())
+                None
             }
-            _ => self.take(Role::Literal).map(drop),
+            _ if enumerant::is_enumerated(kind) => self.enumerant(kind),
+            _ => self.skip(Role::Literal),
         }
+    }
+
+    fn enumerant(&mut self, kind: OperandKind) -> Option<()> {
+        let word = self.take(Role::Enumerant(kind))?;
+
+        for part in enumerant::parts(kind, word) {
+            match part {
+                Some(known) => self.walk(&known.additional_operands())?,
+                None if may_have_parameters(kind) => return None,
+                None => {}
+            }
+        }
+        Some(())
+    }
+
+    fn skip(&mut self, role: Role) -> Option<()> {
+        self.take(role).map(drop)
     }
 
     fn take(&mut self, role: Role) -> Option<u32> {
         *self.roles.get_mut(self.next)? = role;
+        let word = self.words[self.next];
         self.next += 1;
-        Some(self.words[self.next - 1])
+        Some(word)
     }
 }
 
 fn may_have_parameters(kind: OperandKind) -> bool {
-    use OperandKind::*;
+    use OperandKind as Kind;
+
     matches!(
         kind,
-        Decoration
-            | ExecutionMode
-            | ImageOperands
-            | LoopControl
-            | MemoryAccess
-            | TensorAddressingOperands
-            | TensorOperands
+        Kind::Decoration
+            | Kind::ExecutionMode
+            | Kind::ImageOperands
+            | Kind::LoopControl
+            | Kind::MemoryAccess
+            | Kind::TensorAddressingOperands
+            | Kind::TensorOperands
     )
 }

@@ -1,17 +1,26 @@
 //! The decorations, integer constants and type sizes of a module, which need not be valid.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{BuiltIn, Decoration, Op};
 use rustc_hash::FxHashMap;
 
+use crate::ir::views::{
+    AnyPointerType, AnySequenceType, AnyVariable, InstructionView, OpComposite, OpConstant,
+    OpSpecConstantOp, OpTypeMatrix, OpTypePointer, OpTypeStruct, OpTypeVector, OpUntypedVariable,
+    View,
+};
 use crate::ir::{Id, Instruction, Module, opcodes};
+use crate::semantics;
+use crate::semantics::{Number, Operation, Scalar};
 
 /// An id, or one member of a struct.
-type Target = (Id, Option<u32>);
+type DecorationTarget = (Id, Option<u32>);
+
+/// A decoration with its first parameter.
+type AppliedDecoration = (Option<Decoration>, u32);
 
 pub(super) struct Declarations<'a> {
     pub module: &'a Module,
-    /// Each decoration with its first operand.
-    decorations: FxHashMap<Target, Vec<(u32, u32)>>,
+    decorations: FxHashMap<DecorationTarget, Vec<AppliedDecoration>>,
     integers: FxHashMap<Id, u32>,
     sizes: FxHashMap<Id, u64>,
 }
@@ -24,26 +33,36 @@ impl<'a> Declarations<'a> {
             integers: FxHashMap::default(),
             sizes: FxHashMap::default(),
         };
-        for instruction in module.instructions().take_while(|i| i.op != Op::Function) {
-            found.note_decorations(instruction);
-            let Some(id) = instruction.result() else { continue };
-            if opcodes::is_type(instruction.op) {
-                found.sizes.insert(id, found.measure(instruction));
-            } else if let Some(value) = found.evaluate(instruction) {
+
+        for global in module
+            .instructions()
+            .take_while(|instruction| instruction.op != Op::Function)
+        {
+            found.note_decorations(global);
+
+            let Some(id) = global.result() else { continue };
+            if opcodes::is_type(global.op) {
+                found.sizes.insert(id, found.measure(global));
+            } else if let Some(value) = found.evaluate(global) {
                 found.integers.insert(id, value);
             }
         }
         found
     }
 
-    /// The first operand of a decoration, or 0 if it has none.
+    /// The first parameter of a decoration, or 0 if it has none.
     pub fn decoration(&self, id: Id, member: Option<u32>, wanted: Decoration) -> Option<u32> {
         let all = self.decorations.get(&(id, member))?;
-        all.iter().find(|(decoration, _)| *decoration == wanted as u32).map(|&(_, value)| value)
+        let &(_, value) = all.iter().find(|&&(decoration, _)| decoration == Some(wanted))?;
+        Some(value)
     }
 
     pub fn has(&self, id: Id, wanted: Decoration) -> bool {
         self.decoration(id, None, wanted).is_some()
+    }
+
+    pub fn built_in(&self, id: Id) -> Option<BuiltIn> {
+        BuiltIn::from_u32(self.decoration(id, None, Decoration::BuiltIn)?)
     }
 
     /// The value of a constant, with specialisation constants at their defaults.
@@ -56,100 +75,156 @@ impl<'a> Declarations<'a> {
         self.sizes.get(&type_id).copied().unwrap_or(0)
     }
 
-    /// The type that `word` of a declaration names. It comes earlier, so walks over types end.
-    pub fn part(&self, whole: Instruction<'_>, word: usize) -> Option<Instruction<'a>> {
-        self.module.definition(whole.word(word)).filter(|part| part.position < whole.position)
+    /// The declaration of a type that `whole` names. It must come earlier, so walks over types end.
+    pub fn part(&self, whole: Instruction<'_>, part: Id) -> Option<Instruction<'a>> {
+        self.module
+            .definition(part)
+            .filter(|part| part.position < whole.position)
+    }
+
+    /// The type of the parts of an array, a matrix or a vector.
+    pub fn element(&self, sequence: Instruction<'_>) -> Option<Instruction<'a>> {
+        self.part(sequence, AnySequenceType::of(sequence)?.element_type())
     }
 
     /// The type of what a variable holds.
-    pub fn contents(&self, variable: Instruction<'_>) -> Option<Instruction<'a>> {
-        match variable.op {
-            Op::UntypedVariableKHR => self.part(variable, 4),
-            _ => self.part(self.part(variable, 1)?, 3),
+    pub fn contents(&self, variable: AnyVariable<'_>) -> Option<Instruction<'a>> {
+        if let Some(untyped) = OpUntypedVariable::of(*variable) {
+            return self.part(*variable, untyped.data_type()?);
         }
+
+        let pointer = OpTypePointer::of(self.part(*variable, variable.type_id())?)?;
+        self.part(*pointer, pointer.pointee())
     }
 
     fn note_decorations(&mut self, instruction: Instruction<'_>) {
-        let word = |index| instruction.word(index);
-        let of_group = || self.decorations.get(&(word(1), None)).cloned().unwrap_or_default();
-        let rest = instruction.words_from(2);
-        let (targets, decorations): (Vec<Target>, _) = match instruction.op {
-            Op::Decorate => (vec![(word(1), None)], vec![(word(2), word(3))]),
-            Op::MemberDecorate => (vec![(word(1), Some(word(2)))], vec![(word(3), word(4))]),
-            Op::GroupDecorate => (rest.iter().map(|&id| (id, None)).collect(), of_group()),
-            Op::GroupMemberDecorate => {
-                (rest.chunks_exact(2).map(|pair| (pair[0], Some(pair[1]))).collect(), of_group())
+        match instruction.view() {
+            View::OpDecorate(found) => {
+                self.add((found.target(), None), &[(found.decoration(), found.value())])
             }
-            _ => return,
-        };
-        for target in targets {
-            let known = self.decorations.entry(target).or_default();
-            known.extend(&decorations);
-            // Groups that decorate one another would otherwise double the list each time.
-            known.sort_by_key(|&(decoration, _)| decoration);
-            known.dedup_by_key(|(decoration, _)| *decoration);
+            View::OpMemberDecorate(found) => self.add(
+                (found.structure(), Some(found.member())),
+                &[(found.decoration(), found.value())],
+            ),
+            View::OpGroupDecorate(applied) => {
+                let targets = applied.targets().iter().map(|id| (id, None));
+                self.apply_group(applied.group(), targets);
+            }
+            View::OpGroupMemberDecorate(applied) => {
+                let targets =
+                    applied.targets().map(|(structure, member)| (structure, Some(member)));
+                self.apply_group(applied.group(), targets);
+            }
+            _ => {}
         }
+    }
+
+    fn apply_group(&mut self, group: Id, targets: impl Iterator<Item = DecorationTarget>) {
+        let shared = self.decorations.get(&(group, None)).cloned().unwrap_or_default();
+        for target in targets {
+            self.add(target, &shared);
+        }
+    }
+
+    fn add(&mut self, target: DecorationTarget, decorations: &[AppliedDecoration]) {
+        let known = self.decorations.entry(target).or_default();
+        known.extend(decorations);
+
+        // Groups that decorate one another would otherwise double the list each time.
+        known.sort_by_key(|&(decoration, _)| decoration);
+        known.dedup_by_key(|&mut (decoration, _)| decoration);
     }
 
     fn evaluate(&self, constant: Instruction<'_>) -> Option<u32> {
         match constant.op {
-            Op::Constant | Op::SpecConstant => Some(constant.word(3)),
             Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => Some(0),
-            Op::SpecConstantOp => self.evaluate_operation(constant),
-            _ => None,
+            Op::SpecConstantOp => self.evaluate_operation(OpSpecConstantOp::of(constant)?),
+            _ => OpConstant::of(constant).map(|constant| constant.bits() as u32),
         }
     }
 
-    /// The operations that front ends use for array lengths.
-    fn evaluate_operation(&self, constant: Instruction<'_>) -> Option<u32> {
-        let operand = |index: usize| self.integer(constant.word(4 + index));
-        match Op::from_u32(constant.word(3))? {
-            Op::IAdd => Some(operand(0)?.wrapping_add(operand(1)?)),
-            Op::ISub => Some(operand(0)?.wrapping_sub(operand(1)?)),
-            Op::IMul => Some(operand(0)?.wrapping_mul(operand(1)?)),
-            Op::UDiv | Op::SDiv => operand(0)?.checked_div(operand(1)?),
-            Op::ShiftLeftLogical => operand(0)?.checked_shl(operand(1)?),
-            Op::ShiftRightLogical => operand(0)?.checked_shr(operand(1)?),
-            Op::Select => operand(if operand(0)? != 0 { 1 } else { 2 }),
-            Op::CompositeExtract => {
-                self.integer(self.part(constant, 4)?.word(3 + constant.word(5) as usize))
+    /// Front ends compute array lengths with these.
+    fn evaluate_operation(&self, constant: OpSpecConstantOp<'_>) -> Option<u32> {
+        let integer = |id| self.integer(Id(id));
+
+        match (constant.operation()?, constant.arguments()) {
+            (Op::Select, &[condition, if_true, if_false]) => {
+                integer(if integer(condition)? != 0 { if_true } else { if_false })
+            }
+            (Op::CompositeExtract, &[composite, index]) => {
+                let composite = OpComposite::of(self.part(*constant, Id(composite))?)?;
+                self.integer(composite.constituents().get(index as usize)?)
+            }
+            (
+                op @ (Op::IAdd
+                | Op::ISub
+                | Op::IMul
+                | Op::UDiv
+                | Op::SDiv
+                | Op::ShiftLeftLogical
+                | Op::ShiftRightLogical),
+                &[left, right],
+            ) => {
+                let numbers = [integer(left)?, integer(right)?]
+                    .map(|bits| Number::new(Scalar::UINT, bits.into()));
+                let computed =
+                    semantics::evaluate(Operation::Core(op), &numbers, Scalar::UINT).ok()?;
+                Some(computed.number.bits as u32)
             }
             _ => None,
         }
     }
 
     fn measure(&self, declaration: Instruction<'_>) -> u64 {
-        let word = |index| declaration.word(index);
-        match declaration.op {
-            Op::TypeBool => 4,
-            Op::TypePointer | Op::TypeUntypedPointerKHR => 8,
-            Op::TypeInt | Op::TypeFloat => u64::from(word(2) / 8),
-            Op::TypeVector | Op::TypeMatrix => self.size(word(2)).saturating_mul(word(3).into()),
-            Op::TypeArray => {
-                let stride = self.decoration(word(1), None, Decoration::ArrayStride);
-                let stride = stride.map_or(self.size(word(2)), u64::from);
-                stride.saturating_mul(self.integer(word(3)).unwrap_or(1).into())
+        match declaration.view() {
+            View::OpTypeInt(integer) => u64::from(integer.width() / 8),
+            View::OpTypeFloat(float) => u64::from(float.width() / 8),
+            View::OpTypeVector(vector) => {
+                self.size(vector.component_type()).saturating_mul(vector.count().into())
             }
-            Op::TypeStruct => {
-                (0..).zip(declaration.words_from(2)).fold(0, |end, (member, &type_id)| {
-                    let offset = self.decoration(word(1), Some(member), Decoration::Offset);
-                    let size = self.member_size(word(1), member, type_id);
-                    end.max(offset.map_or(end, u64::from).saturating_add(size))
-                })
+            View::OpTypeMatrix(matrix) => {
+                self.size(matrix.column_type()).saturating_mul(matrix.count().into())
             }
+            View::OpTypeArray(array) => {
+                let stride = self.decoration(array.id(), None, Decoration::ArrayStride);
+                let stride = stride.map_or(self.size(array.element_type()), u64::from);
+                let length = self.integer(array.length()).unwrap_or(1);
+                stride.saturating_mul(length.into())
+            }
+            View::OpTypeStruct(structure) => self.measure_struct(structure),
+            _ if AnyPointerType::accepts(declaration.op) => 8,
+            _ if declaration.op == Op::TypeBool => 4,
             _ => 0,
         }
     }
 
-    fn member_size(&self, whole: Id, member: u32, type_id: Id) -> u64 {
-        let decoration = |wanted| self.decoration(whole, Some(member), wanted);
-        let matrix = self.module.definition(type_id).filter(|part| part.op == Op::TypeMatrix);
-        let (Some(matrix), Some(stride)) = (matrix, decoration(Decoration::MatrixStride)) else {
+    fn measure_struct(&self, structure: OpTypeStruct<'_>) -> u64 {
+        let mut end = 0;
+
+        for (member, type_id) in (0..).zip(structure.members().iter()) {
+            let offset = self.decoration(structure.id(), Some(member), Decoration::Offset);
+            let start = offset.map_or(end, u64::from);
+            let size = self.member_size(structure.id(), member, type_id);
+            end = end.max(start.saturating_add(size));
+        }
+        end
+    }
+
+    fn member_size(&self, structure: Id, member: u32, type_id: Id) -> u64 {
+        let decoration = |wanted| self.decoration(structure, Some(member), wanted);
+        let Some(matrix) = self.module.defined_by::<OpTypeMatrix>(type_id) else {
             return self.size(type_id);
         };
-        let rows = self.part(matrix, 2).map_or(0, |column| column.word(3));
-        let lines = if decoration(Decoration::RowMajor).is_some() { rows } else { matrix.word(3) };
-        u64::from(stride) * u64::from(lines)
+        let Some(stride) = decoration(Decoration::MatrixStride) else { return self.size(type_id) };
+
+        let line_count = if decoration(Decoration::RowMajor).is_some() {
+            self.element(*matrix)
+                .and_then(OpTypeVector::of)
+                .map_or(0, OpTypeVector::count)
+        } else {
+            matrix.count()
+        };
+        u64::from(stride) * u64::from(line_count)
     }
 }

@@ -3,7 +3,9 @@
 use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 
 use super::declarations::Declarations;
-use super::{Number, Unsupported};
+use super::unsupported::Unsupported;
+use super::varyings::NumericType;
+use crate::ir::views::{AnyVariable, OpTypeImage, OpTypeSampledImage, View};
 use crate::ir::{Id, Instruction};
 
 /// The length given to an array of descriptors that the module leaves open.
@@ -19,7 +21,7 @@ pub enum DescriptorKind {
     StorageImage,
     UniformTexelBuffer,
     StorageTexelBuffer,
-    InputAttachment { index: u32, number: Number, multisampled: bool },
+    InputAttachment { index: u32, number: NumericType, multisampled: bool },
     AccelerationStructure,
 }
 
@@ -34,39 +36,45 @@ pub struct Descriptor {
 }
 
 /// One descriptor for each binding that these variables use, in order.
-pub(super) fn descriptors(
+pub(super) fn of_variables(
     declarations: &Declarations<'_>,
-    variables: &[Instruction<'_>],
+    variables: &[AnyVariable<'_>],
 ) -> Result<Vec<Descriptor>, Unsupported> {
     use StorageClass::{StorageBuffer, Uniform, UniformConstant};
-    let is_resource = |variable: &&Instruction<'_>| {
-        [Uniform, UniformConstant, StorageBuffer].iter().any(|&c| c as u32 == variable.word(3))
-    };
-    let all = variables.iter().filter(is_resource).map(|&v| describe(declarations, v));
-    one_for_each_binding(all.collect::<Result<_, _>>()?)
+
+    let mut all = Vec::new();
+    for &variable in variables {
+        if matches!(variable.storage_class(), Some(Uniform | UniformConstant | StorageBuffer)) {
+            all.push(describe(declarations, variable)?);
+        }
+    }
+    one_for_each_binding(all)
 }
 
 /// Sorts descriptors, and merges those that share a binding.
 pub fn one_for_each_binding(mut all: Vec<Descriptor>) -> Result<Vec<Descriptor>, Unsupported> {
-    all.sort_by_key(|descriptor| (descriptor.set, descriptor.binding));
-    all.chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding))
+    let binding_of = |descriptor: &Descriptor| (descriptor.set, descriptor.binding);
+    all.sort_by_key(binding_of);
+
+    all.chunk_by(|a, b| binding_of(a) == binding_of(b))
         .map(|aliases| aliases[1..].iter().try_fold(aliases[0], share_binding))
         .collect()
 }
 
 fn share_binding(one: Descriptor, other: &Descriptor) -> Result<Descriptor, Unsupported> {
     use DescriptorKind::{CombinedImageSampler, SampledImage, Sampler};
+
     let combines = |kind| matches!(kind, Sampler | SampledImage | CombinedImageSampler);
     let kind = match (one.kind, other.kind) {
         (a, b) if a == b => a,
         (a, b) if combines(a) && combines(b) => CombinedImageSampler,
         (a, b) => {
             let Descriptor { set, binding, .. } = one;
-            return Err(Unsupported(format!(
-                "set {set}, binding {binding} is both {a:?} and {b:?}"
-            )));
+            let conflict = format!("set {set}, binding {binding} is both {a:?} and {b:?}");
+            return Err(Unsupported(conflict));
         }
     };
+
     Ok(Descriptor {
         kind,
         count: one.count.max(other.count),
@@ -77,77 +85,86 @@ fn share_binding(one: Descriptor, other: &Descriptor) -> Result<Descriptor, Unsu
 
 fn describe(
     declarations: &Declarations<'_>,
-    variable: Instruction<'_>,
+    variable: AnyVariable<'_>,
 ) -> Result<Descriptor, Unsupported> {
-    let id = variable.word(2);
-    let problem = |what: &str| Unsupported(format!("the resource %{id} {what}"));
+    let id = variable.id();
+    let problem = |what: &str| Unsupported(format!("the resource {id} {what}"));
     let required = |wanted| {
         let value = declarations.decoration(id, None, wanted);
         value.ok_or_else(|| problem(&format!("has no {wanted:?} decoration")))
     };
+
     let (element, count) = declarations
         .contents(variable)
         .and_then(|contents| without_arrays(declarations, contents))
         .ok_or_else(|| problem("is an array of unknown length"))?;
-    let kind = match element.op {
-        Op::TypeStruct if is_storage(declarations, variable, element.word(1)) => {
-            Some(DescriptorKind::StorageBuffer)
-        }
-        Op::TypeStruct => Some(DescriptorKind::UniformBuffer),
-        _ => opaque_kind(declarations, id, element),
-    };
+
     Ok(Descriptor {
         set: required(Decoration::DescriptorSet)?,
         binding: required(Decoration::Binding)?,
-        kind: kind.ok_or_else(|| problem("has a type that fits no known descriptor"))?,
+        kind: kind_of(declarations, variable, element)
+            .ok_or_else(|| problem("has a type that fits no known descriptor"))?,
         count,
-        bytes: declarations.size(element.word(1)),
+        bytes: declarations.size(element.id()),
     })
 }
 
-fn is_storage(declarations: &Declarations<'_>, variable: Instruction<'_>, block: Id) -> bool {
-    variable.word(3) == StorageClass::StorageBuffer as u32
-        || declarations.has(block, Decoration::BufferBlock)
-}
-
+/// The innermost element, and how many of those there are.
 fn without_arrays<'a>(
     declarations: &Declarations<'a>,
     mut contents: Instruction<'a>,
 ) -> Option<(Instruction<'a>, u32)> {
     let mut count = 1_u32;
+
     loop {
-        count = count.saturating_mul(match contents.op {
-            Op::TypeArray => declarations.integer(contents.word(3))?.max(1),
-            Op::TypeRuntimeArray => OPEN_LENGTH,
+        let length = match contents.view() {
+            View::OpTypeArray(array) => declarations.integer(array.length())?.max(1),
+            View::OpTypeRuntimeArray(_) => OPEN_LENGTH,
             _ => return Some((contents, count)),
-        });
-        contents = declarations.part(contents, 2)?;
+        };
+        count = count.saturating_mul(length);
+        contents = declarations.element(contents)?;
     }
 }
 
-fn opaque_kind(
+fn kind_of(
+    declarations: &Declarations<'_>,
+    variable: AnyVariable<'_>,
+    element: Instruction<'_>,
+) -> Option<DescriptorKind> {
+    let is_storage_buffer = variable.storage_class() == Some(StorageClass::StorageBuffer)
+        || declarations.has(element.id(), Decoration::BufferBlock);
+
+    match element.op {
+        Op::TypeStruct if is_storage_buffer => Some(DescriptorKind::StorageBuffer),
+        Op::TypeStruct => Some(DescriptorKind::UniformBuffer),
+        Op::TypeSampler => Some(DescriptorKind::Sampler),
+        Op::TypeAccelerationStructureKHR => Some(DescriptorKind::AccelerationStructure),
+        _ => kind_of_image(declarations, variable.id(), element),
+    }
+}
+
+fn kind_of_image(
     declarations: &Declarations<'_>,
     variable: Id,
     element: Instruction<'_>,
 ) -> Option<DescriptorKind> {
-    let image = match element.op {
-        Op::TypeSampler => return Some(DescriptorKind::Sampler),
-        Op::TypeAccelerationStructureKHR => return Some(DescriptorKind::AccelerationStructure),
-        Op::TypeSampledImage => declarations.part(element, 2)?,
-        Op::TypeImage => element,
-        _ => return None,
+    let combined = OpTypeSampledImage::of(element);
+    let image = match combined {
+        Some(combined) => OpTypeImage::of(declarations.part(element, combined.image_type())?)?,
+        None => OpTypeImage::of(element)?,
     };
-    let is_storage = image.word(7) == 2;
-    Some(match Dim::from_u32(image.word(3))? {
+
+    Some(match image.dim()? {
         Dim::DimSubpassData => DescriptorKind::InputAttachment {
             index: declarations.decoration(variable, None, Decoration::InputAttachmentIndex)?,
-            number: Number::of(declarations.part(image, 2)?)?,
-            multisampled: image.word(6) == 1,
+            number: NumericType::of(declarations.part(*image, image.sampled_type())?)?,
+            multisampled: image.is_multisampled(),
         },
-        Dim::DimBuffer if is_storage => DescriptorKind::StorageTexelBuffer,
+        Dim::DimBuffer if image.is_storage() => DescriptorKind::StorageTexelBuffer,
         Dim::DimBuffer => DescriptorKind::UniformTexelBuffer,
-        _ if element.op == Op::TypeSampledImage => DescriptorKind::CombinedImageSampler,
-        _ if is_storage => DescriptorKind::StorageImage,
+        _ if combined.is_some() => DescriptorKind::CombinedImageSampler,
+        _ if image.is_storage() => DescriptorKind::StorageImage,
         _ => DescriptorKind::SampledImage,
     })
 }

@@ -2,24 +2,22 @@
 
 mod declarations;
 mod descriptors;
+mod device_needs;
 mod interface;
 mod marks;
 mod names;
 mod outline;
 mod partner;
-mod requirements;
+mod stage_writer;
+mod unsupported;
 mod varyings;
 
 pub use descriptors::{Descriptor, DescriptorKind, one_for_each_binding};
+pub use device_needs::DeviceNeeds;
 pub use interface::{EntryPoint, Interface, entry_points};
 pub use marks::marks;
 pub use names::names;
 pub use outline::{BlockOutline, FunctionOutline, LoopOutline, outline};
 pub use partner::{fragment_partner, vertex_partner};
-pub use requirements::Requirements;
-pub use varyings::{Number, Slot, Varying, Vector};
-
-/// A part of a module from which no pipeline can be described.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Unsupported(String);
+pub use unsupported::Unsupported;
+pub use varyings::{NumericType, Slot, Varying, Vector};

@@ -1,9 +1,14 @@
 //! The blocks, dominators and loops of each function, in terms of ids.
 
+use std::cmp::Reverse;
+
 use rspirv::spirv::Op;
 
-use crate::analysis::{BlockIndex, Function, LoopIndex, Snapshot};
-use crate::ir::{Id, Module};
+use crate::analysis::cfg::LoopIndex;
+use crate::analysis::{BlockIndex, Function, FunctionIndex, Snapshot};
+use crate::collections::Table;
+use crate::ir::views::AnyMerge;
+use crate::ir::{Id, Instruction, Module};
 use crate::policy::Policy;
 
 pub struct FunctionOutline {
@@ -43,63 +48,78 @@ pub struct LoopOutline {
 
 pub fn outline(module: &Module) -> Vec<FunctionOutline> {
     let snapshot = &Snapshot::new(module.clone(), Policy::default());
-    let mut functions: Vec<_> =
-        snapshot.functions().iter().map(|f| function(snapshot, f)).collect();
-    let loops = &snapshot.loops().all;
-    let by_header = |mut indices: Vec<LoopIndex>| {
-        indices.sort_unstable_by_key(|&index| std::cmp::Reverse(loops[index].header));
+    let loops = snapshot.loops();
+    let mut functions: Table<FunctionIndex, _> = snapshot
+        .functions()
+        .iter()
+        .map(|function| outline_function(snapshot, function))
+        .collect();
+
+    let last_header_first = |mut indices: Vec<LoopIndex>| {
+        indices.sort_unstable_by_key(|&index| Reverse(loops[index].header));
         indices
     };
-    let mut pending =
-        by_header((0..loops.len()).filter(|&at| loops[at].parent.is_none()).collect());
+    let outermost = loops.all.indices().filter(|&index| loops[index].parent.is_none());
+
+    let mut pending = last_header_first(outermost.collect());
     while let Some(index) = pending.pop() {
-        let function = snapshot.blocks()[loops[index].header].function;
-        functions[function].loops.push(loop_outline(snapshot, index));
-        pending.extend(by_header(loops[index].children.clone()));
+        let function = snapshot.block(loops[index].header).function;
+        functions[function].loops.push(outline_loop(snapshot, index));
+        pending.extend(last_header_first(loops[index].children.clone()));
     }
-    functions
+
+    functions.into_iter().collect()
 }
 
-fn function(snapshot: &Snapshot, function: &Function) -> FunctionOutline {
-    let names = snapshot.mentions(function.id).chain(snapshot.users(function.id));
-    let mut names = names.filter(|(i, _)| matches!(i.op, Op::Name | Op::EntryPoint));
+/// Leaves out the loops.
+fn outline_function(snapshot: &Snapshot, function: &Function) -> FunctionOutline {
+    let mut references = snapshot.mentions(function.id).chain(snapshot.users(function.id));
+    let name = references.find(|reference| matches!(reference.op, Op::Name | Op::EntryPoint));
+
     FunctionOutline {
         id: function.id,
-        name: names.next().map(|(name, _)| String::from_utf8_lossy(&name.text()).into_owned()),
+        name: name.map(Instruction::text_lossy),
         instructions: function.span.len(),
-        blocks: function.blocks.clone().map(|index| block(snapshot, index)).collect(),
+        blocks: function
+            .blocks
+            .iter()
+            .map(|block| outline_block(snapshot, block))
+            .collect(),
         loops: Vec::new(),
     }
 }
 
-fn block(snapshot: &Snapshot, index: BlockIndex) -> BlockOutline {
-    let (own, loops) = (&snapshot.blocks()[index], snapshot.loops());
-    let label = |block: BlockIndex| snapshot.blocks()[block].label;
+fn outline_block(snapshot: &Snapshot, block: BlockIndex) -> BlockOutline {
+    let loops = snapshot.loops();
+    let label = |block| snapshot.label(block);
+
     BlockOutline {
-        label: own.label,
-        instructions: own.span.len(),
-        terminator: snapshot.terminator(index).op,
-        successors: snapshot.cfg().successors(index).iter().copied().map(label).collect(),
-        merge: own.merge.map(|position| snapshot.at(position).word(1)),
-        is_reachable: snapshot.dominators().is_reachable(index),
-        immediate_dominator: snapshot.dominators().immediate_dominator(index).map(label),
-        in_loop: loops.innermost(index).map(|inner| label(loops.all[inner].header)),
+        label: label(block),
+        instructions: snapshot.block(block).span.len(),
+        terminator: snapshot.terminator(block).op,
+        successors: snapshot.cfg().successors(block).iter().copied().map(label).collect(),
+        merge: snapshot.merge_instruction(block).map(AnyMerge::merge_block),
+        is_reachable: snapshot.is_reachable(block),
+        immediate_dominator: snapshot.dominators().immediate_dominator(block).map(label),
+        in_loop: loops.innermost(block).map(|inner| label(loops[inner].header)),
     }
 }
 
-fn loop_outline(snapshot: &Snapshot, index: LoopIndex) -> LoopOutline {
-    let (loops, found) = (snapshot.loops(), &snapshot.loops().all[index]);
-    let label = |block: BlockIndex| snapshot.blocks()[block].label;
+fn outline_loop(snapshot: &Snapshot, index: LoopIndex) -> LoopOutline {
+    let loops = snapshot.loops();
+    let found = &loops[index];
+    let label = |block| snapshot.label(block);
+
     LoopOutline {
         header: label(found.header),
         merge: found.merge.map(label),
         continue_target: found.continue_target.map(label),
         latch: found.latch.map(label),
         preheader: found.preheader.map(label),
-        parent: found.parent.map(|parent| label(loops.all[parent].header)),
+        parent: found.parent.map(|parent| label(loops[parent].header)),
         depth: found.depth,
         blocks: loops.blocks(index).into_iter().map(label).collect(),
-        trip_count: snapshot.trip_count(index),
+        trip_count: snapshot.scalar_evolution().trip_count(index),
         register_pressure: snapshot.liveness().register_pressure(index),
     }
 }

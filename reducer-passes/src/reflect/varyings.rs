@@ -1,27 +1,28 @@
 //! The inputs and outputs of a stage that have locations.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::Decoration;
 
-use super::Unsupported;
 use super::declarations::Declarations;
+use super::unsupported::Unsupported;
+use crate::ir::views::{AnyNumberType, AnyVariable, OpTypeArray, OpTypeStruct, OpTypeVector, View};
 use crate::ir::{Id, Instruction};
 
 /// More parts in one variable than any device has components for.
 const MAX_PARTS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Number {
+pub enum NumericType {
     Float,
     Signed,
     Unsigned,
 }
 
-impl Number {
+impl NumericType {
     pub(super) fn of(scalar: Instruction<'_>) -> Option<Self> {
-        match (scalar.op, scalar.words_from(3)) {
-            (Op::TypeFloat, []) => Some(Self::Float),
-            (Op::TypeInt, [0]) => Some(Self::Unsigned),
-            (Op::TypeInt, _) => Some(Self::Signed),
+        match scalar.view() {
+            View::OpTypeFloat(float) if float.encoding().is_none() => Some(Self::Float),
+            View::OpTypeInt(integer) if integer.signedness() == 0 => Some(Self::Unsigned),
+            View::OpTypeInt(_) => Some(Self::Signed),
             _ => None,
         }
     }
@@ -30,12 +31,15 @@ impl Number {
 /// A scalar is a vector of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vector {
-    pub number: Number,
+    pub number: NumericType,
     pub bits: u32,
     pub count: u32,
 }
 
 impl Vector {
+    pub(super) const FLOAT: Self = Self { number: NumericType::Float, bits: 32, count: 1 };
+    pub(super) const INDEX: Self = Self { number: NumericType::Unsigned, ..Self::FLOAT };
+
     /// How many 32-bit components it takes; a location has four.
     pub fn components(self) -> u32 {
         self.count * self.bits.div_ceil(32)
@@ -49,12 +53,21 @@ pub(super) struct Place {
     pub component: Option<u32>,
 }
 
+impl Place {
+    fn of(declarations: &Declarations<'_>, id: Id, member: Option<u32>) -> Self {
+        Self {
+            location: declarations.decoration(id, member, Decoration::Location),
+            component: declarations.decoration(id, member, Decoration::Component),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub(super) enum Shape {
+pub(super) enum VaryingType {
     Vector(Vector),
     Matrix { column: Vector, columns: u32 },
-    Array { element: Box<Shape>, length: u32 },
-    Struct { members: Vec<(Shape, Place)>, is_block: bool },
+    Array { element: Box<VaryingType>, length: u32 },
+    Struct { members: Vec<(VaryingType, Place)>, is_block: bool },
 }
 
 /// One vector of a variable.
@@ -77,7 +90,7 @@ impl Slot {
 #[derive(Clone, Debug)]
 pub struct Varying {
     pub slots: Vec<Slot>,
-    pub(super) shape: Shape,
+    pub(super) of_type: VaryingType,
     pub(super) place: Place,
 }
 
@@ -85,81 +98,92 @@ impl Varying {
     /// `None` for a built-in variable or block.
     pub(super) fn of(
         declarations: &Declarations<'_>,
-        variable: Instruction<'_>,
+        variable: AnyVariable<'_>,
     ) -> Result<Option<Self>, Unsupported> {
-        let id = variable.word(2);
-        let problem = |what| Unsupported(format!("the input or output %{id} {what}"));
+        let id = variable.id();
+        let problem = |what| Unsupported(format!("the input or output {id} {what}"));
         let mut contents = declarations.contents(variable);
+
         let is_built_in_block = |block: Instruction<'_>| {
-            declarations.decoration(block.word(1), Some(0), Decoration::BuiltIn).is_some()
+            declarations
+                .decoration(block.id(), Some(0), Decoration::BuiltIn)
+                .is_some()
         };
         if declarations.has(id, Decoration::BuiltIn) || contents.is_some_and(is_built_in_block) {
             return Ok(None);
         }
         if declarations.has(id, Decoration::PerVertexKHR) {
-            contents = contents.and_then(|one_for_each| declarations.part(one_for_each, 2));
+            contents = contents.and_then(|one_for_each| declarations.element(one_for_each));
         }
-        let shape = contents
-            .and_then(|contents| Reader { declarations, parts: 0 }.shape(contents))
+
+        let mut reader = TypeReader { declarations, parts: 0 };
+        let of_type = contents
+            .and_then(|contents| reader.read(contents))
             .ok_or_else(|| problem("is too large, or not made of numbers"))?;
-        let place = place(declarations, id, None);
+
+        let place = Place::of(declarations, id, None);
         let mut slots = Vec::new();
-        lay_out(&shape, place, &[], &mut slots).ok_or_else(|| problem("has no location"))?;
-        Ok(Some(Self { slots, shape, place }))
+        lay_out(&of_type, place, &[], &mut slots).ok_or_else(|| problem("has no location"))?;
+
+        Ok(Some(Self { slots, of_type, place }))
     }
 }
 
-fn place(declarations: &Declarations<'_>, id: Id, member: Option<u32>) -> Place {
-    Place {
-        location: declarations.decoration(id, member, Decoration::Location),
-        component: declarations.decoration(id, member, Decoration::Component),
-    }
-}
-
-struct Reader<'a> {
+struct TypeReader<'a> {
     declarations: &'a Declarations<'a>,
     /// Read so far, with each element of an array counted.
     parts: u32,
 }
 
-impl Reader<'_> {
-    fn shape(&mut self, declaration: Instruction<'_>) -> Option<Shape> {
+impl TypeReader<'_> {
+    fn read(&mut self, declaration: Instruction<'_>) -> Option<VaryingType> {
         self.count(1)?;
-        let part = |word| self.declarations.part(declaration, word);
-        Some(match declaration.op {
-            Op::TypeMatrix => Shape::Matrix {
-                column: self.vector(part(2)?)?,
-                columns: Some(declaration.word(3)).filter(|columns| (2..=4).contains(columns))?,
-            },
-            Op::TypeArray => {
-                let before = self.parts;
-                let element = Box::new(self.shape(part(2)?)?);
-                let length = self.declarations.integer(declaration.word(3))?;
-                self.count((self.parts - before).checked_mul(length.checked_sub(1)?)?)?;
-                Shape::Array { element, length }
+
+        match declaration.view() {
+            View::OpTypeMatrix(matrix) if (2..=4).contains(&matrix.count()) => {
+                let column = self.read_vector(self.declarations.element(declaration)?)?;
+                Some(VaryingType::Matrix { column, columns: matrix.count() })
             }
-            Op::TypeStruct => self.structure(declaration)?,
-            _ => Shape::Vector(self.vector(declaration)?),
-        })
+            View::OpTypeArray(array) => self.read_array(array),
+            View::OpTypeStruct(structure) => self.read_struct(structure),
+            _ => self.read_vector(declaration).map(VaryingType::Vector),
+        }
     }
 
-    fn structure(&mut self, declaration: Instruction<'_>) -> Option<Shape> {
-        let (declarations, id) = (self.declarations, declaration.word(1));
-        let members = (2..declaration.words.len()).map(|word| {
-            let shape = self.shape(declarations.part(declaration, word)?)?;
-            Some((shape, place(declarations, id, Some(word as u32 - 2))))
-        });
-        let members = members.collect::<Option<_>>()?;
-        Some(Shape::Struct { members, is_block: declarations.has(id, Decoration::Block) })
+    fn read_array(&mut self, array: OpTypeArray<'_>) -> Option<VaryingType> {
+        let length = self.declarations.integer(array.length())?;
+
+        let parts_before = self.parts;
+        let element = Box::new(self.read(self.declarations.element(*array)?)?);
+        let parts_per_element = self.parts - parts_before;
+        self.count(parts_per_element.checked_mul(length.checked_sub(1)?)?)?;
+
+        Some(VaryingType::Array { element, length })
     }
 
-    fn vector(&self, declaration: Instruction<'_>) -> Option<Vector> {
-        let (scalar, count) = match declaration.op {
-            Op::TypeVector => (self.declarations.part(declaration, 2)?, declaration.word(3)),
-            _ => (declaration, 1),
+    fn read_struct(&mut self, structure: OpTypeStruct<'_>) -> Option<VaryingType> {
+        let declarations = self.declarations;
+        let mut members = Vec::new();
+
+        for (member, type_id) in (0..).zip(structure.members().iter()) {
+            let of_type = self.read(declarations.part(*structure, type_id)?)?;
+            members.push((of_type, Place::of(declarations, structure.id(), Some(member))));
+        }
+
+        let is_block = declarations.has(structure.id(), Decoration::Block);
+        Some(VaryingType::Struct { members, is_block })
+    }
+
+    fn read_vector(&self, declaration: Instruction<'_>) -> Option<Vector> {
+        let (scalar, count) = match OpTypeVector::of(declaration) {
+            Some(vector) => (self.declarations.element(declaration)?, vector.count()),
+            None => (declaration, 1),
         };
-        let vector = Vector { number: Number::of(scalar)?, bits: scalar.word(2), count };
-        (matches!(vector.bits, 16 | 32 | 64) && (1..=4).contains(&count)).then_some(vector)
+        let number = NumericType::of(scalar)?;
+        let bits = AnyNumberType::of(scalar)?.width();
+
+        let is_ordinary = matches!(bits, 16 | 32 | 64) && (1..=4).contains(&count);
+        is_ordinary.then_some(Vector { number, bits, count })
     }
 
     fn count(&mut self, parts: u32) -> Option<()> {
@@ -168,31 +192,37 @@ impl Reader<'_> {
     }
 }
 
-/// Appends the slots of `shape`, each at the location after the last unless it has its own.
-fn lay_out(shape: &Shape, place: Place, path: &[u32], slots: &mut Vec<Slot>) -> Option<()> {
-    let mut next = place.location;
-    let mut part = |index, shape: &Shape, own: Place| {
-        let component = own.component.or(place.component);
-        let place = Place { location: own.location.or(next), component };
-        lay_out(shape, place, &[path, &[index]].concat(), slots)?;
-        next = slots.last().map(Slot::end).or(next);
-        Some(())
+/// Appends the slots of a type, each at the location after the last unless it has its own.
+fn lay_out(of_type: &VaryingType, place: Place, path: &[u32], slots: &mut Vec<Slot>) -> Option<()> {
+    const UNDECORATED: Place = Place { location: None, component: None };
+
+    let parts: Vec<(&VaryingType, Place)> = match of_type {
+        &VaryingType::Vector(vector) => {
+            let component = place.component.unwrap_or(0);
+            slots.push(Slot { location: place.location?, component, vector, path: path.to_vec() });
+            return Some(());
+        }
+        &VaryingType::Matrix { column, columns } => {
+            let as_array = VaryingType::Array {
+                element: Box::new(VaryingType::Vector(column)),
+                length: columns,
+            };
+            return lay_out(&as_array, place, path, slots);
+        }
+        VaryingType::Array { element, length } => vec![(element, UNDECORATED); *length as usize],
+        VaryingType::Struct { members, .. } => {
+            members.iter().map(|(member, own)| (member, *own)).collect()
+        }
     };
-    let follows = Place { location: None, component: None };
-    match shape {
-        Shape::Matrix { column, columns } => {
-            (0..*columns).try_for_each(|index| part(index, &Shape::Vector(*column), follows))
-        }
-        Shape::Array { element, length } => {
-            (0..*length).try_for_each(|index| part(index, element, follows))
-        }
-        Shape::Struct { members, .. } => {
-            (0..).zip(members).try_for_each(|(index, (member, own))| part(index, member, *own))
-        }
-        &Shape::Vector(vector) => {
-            let (location, component) = (place.location?, place.component.unwrap_or(0));
-            slots.push(Slot { location, component, vector, path: path.to_vec() });
-            Some(())
-        }
+
+    let mut next_location = place.location;
+    for (index, (part, own)) in (0..).zip(parts) {
+        let part_place = Place {
+            location: own.location.or(next_location),
+            component: own.component.or(place.component),
+        };
+        lay_out(part, part_place, &[path, &[index]].concat(), slots)?;
+        next_location = slots.last().map(Slot::end).or(next_location);
     }
+    Some(())
 }

@@ -1,226 +1,213 @@
 //! The rules for branches, and for structured control flow.
 
 use rspirv::spirv::{Capability, Op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::Findings;
-use crate::analysis::{BlockIndex, Construct, ConstructKind, Snapshot};
-use crate::ir::Version;
+use super::findings::Findings;
+use super::switches;
+use crate::analysis::cfg::{Construct, ConstructKind};
+use crate::analysis::{BlockIndex, Snapshot};
+use crate::collections::IndexSet;
+use crate::ir::views::{OpBranchConditional, OpLoopMerge};
+use crate::ir::{Id, Version};
 
 pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
-    let mut merges = FxHashSet::default();
-    for block in 0..snapshot.blocks().len() {
+    let mut merge_blocks = FxHashSet::default();
+    for block in snapshot.blocks().indices() {
         check_branch(snapshot, block, findings);
-        if let Some(merge) = snapshot.blocks()[block].merge.map(|position| snapshot.at(position)) {
-            let is_own =
-                merges.insert(merge.word(1)) && merge.word(1) != snapshot.blocks()[block].label;
-            let is_distinct = merge.op != Op::LoopMerge || merge.word(1) != merge.word(2);
-            findings.require(is_own && is_distinct, "a merge block has another role too", merge);
-            let fits = matches!(
-                (merge.op, snapshot.terminator(block).op),
-                (_, Op::BranchConditional)
-                    | (Op::LoopMerge, Op::Branch)
-                    | (Op::SelectionMerge, Op::Switch)
-            );
-            findings.require(fits, "a merge instruction has the wrong kind of branch", merge);
-        }
+        check_merge(snapshot, block, &mut merge_blocks, findings);
     }
+
     if snapshot.declares(Capability::Shader) {
         let constructs = snapshot.constructs();
-        constructs.all.iter().for_each(|construct| check_construct(snapshot, construct, findings));
-        let mut in_continue: Vec<bool> = Vec::new();
         for construct in &constructs.all {
-            in_continue.push(
-                construct.kind == ConstructKind::Continue
-                    || construct.parent.is_some_and(|parent| in_continue[parent]),
-            );
+            check_construct(snapshot, construct, findings);
         }
         for &block in constructs.dominators.pre_order() {
             check_exits(snapshot, block, findings);
-            let leaves = snapshot.cfg().successors(block).is_empty()
-                && constructs.innermost(block).is_some_and(|c| in_continue[c]);
-            findings.require(
-                !leaves,
-                "a continue construct does not reach its back edge",
-                snapshot.terminator(block),
-            );
         }
+        check_continue_constructs(snapshot, findings);
     }
 }
 
 fn check_branch(snapshot: &Snapshot, block: BlockIndex, findings: &mut Findings) {
     let terminator = snapshot.terminator(block);
-    let entry = snapshot.functions()[snapshot.blocks()[block].function].blocks.start;
-    let is_target =
-        |label| snapshot.target_from(block, label).is_some_and(|target| target != entry);
+
+    let entry = snapshot.function_of_block(block).entry_block();
+    let is_possible =
+        |label| snapshot.target_from(block, label).is_some_and(|to| Some(to) != entry);
     findings.require(
-        terminator.targets().all(|(_, label)| is_target(label)),
+        terminator.branch_labels().all(is_possible),
         "a branch has an impossible target",
         terminator,
     );
-    let is_ordered =
-        snapshot.dominators().immediate_dominator(block).is_none_or(|dominator| dominator < block);
-    findings.require(
-        is_ordered,
-        "a block comes before its dominator",
-        snapshot.at(snapshot.blocks()[block].span.start),
+
+    let dominator = snapshot.dominators().immediate_dominator(block);
+    let label = snapshot.at(snapshot.block(block).start());
+    findings.require(dominator < Some(block), "a block comes before its dominator", label);
+
+    if let Some(branch) = OpBranchConditional::of(terminator)
+        && snapshot.version() >= Version::one_dot(6)
+    {
+        findings.require(
+            branch.true_label() != branch.false_label(),
+            "both arms of a branch are the same",
+            terminator,
+        );
+    }
+}
+
+fn check_merge(
+    snapshot: &Snapshot,
+    header: BlockIndex,
+    merge_blocks: &mut FxHashSet<Id>,
+    findings: &mut Findings,
+) {
+    let Some(merge) = snapshot.merge_instruction(header) else { return };
+    let label = merge.merge_block();
+
+    let is_own = merge_blocks.insert(label) && label != snapshot.label(header);
+    let is_continue_target =
+        OpLoopMerge::of(*merge).is_some_and(|merge| merge.continue_target() == label);
+    findings.require(is_own && !is_continue_target, "a merge block has another role too", *merge);
+
+    let fits = matches!(
+        (merge.op, snapshot.terminator(header).op),
+        (_, Op::BranchConditional) | (Op::LoopMerge, Op::Branch) | (Op::SelectionMerge, Op::Switch)
     );
-    let has_twin_arms =
-        terminator.op == Op::BranchConditional && terminator.word(2) == terminator.word(3);
-    findings.require(
-        !has_twin_arms || snapshot.version() < Version::one_dot(6),
-        "both arms of a branch are the same",
-        terminator,
-    );
+    findings.require(fits, "a merge instruction has the wrong kind of branch", *merge);
 }
 
 fn check_construct(snapshot: &Snapshot, construct: &Construct, findings: &mut Findings) {
-    let (constructs, header) = (snapshot.constructs(), construct.header);
-    let at = snapshot.at(snapshot.blocks()[header].tail());
-    let is_child = |block| constructs.dominators.immediate_dominator(block) == Some(header);
+    let dominators = &snapshot.constructs().dominators;
+    let at = snapshot.at(snapshot.block(construct.header).tail());
+
+    let merge_dominator = construct.merge.and_then(|merge| dominators.immediate_dominator(merge));
     findings.require(
-        construct.merge.is_some_and(is_child),
+        merge_dominator == Some(construct.header),
         "a header does not dominate its merge block",
         at,
     );
+
     match construct.kind {
         ConstructKind::Loop => {
-            let predecessors = constructs.graph.predecessors(header).iter().copied();
-            let back_edges =
-                predecessors.filter(|&from| snapshot.cfg().successors(from).contains(&header));
-            let latches: Vec<_> =
-                back_edges.filter(|&from| constructs.dominators.dominates(header, from)).collect();
-            let is_closed = match (&latches[..], construct.continue_target) {
-                (&[latch], Some(target)) if target == header => latch == header,
-                (&[latch], Some(target)) => {
-                    is_child(target) && constructs.dominators.dominates(target, latch)
-                }
-                _ => false,
-            };
+            let is_closed = has_one_back_edge(snapshot, construct);
             findings.require(
                 is_closed,
                 "a loop does not have one back edge, from its continue construct",
                 at,
             );
+
             // Even unreachable blocks may not branch there from outside.
-            let sources = construct
-                .continue_target
-                .filter(|&target| target != header)
-                .map_or(&[][..], |target| snapshot.cfg().predecessors(target));
-            findings.expect(
-                sources.iter().all(|&from| constructs.dominators.is_reachable(from)),
-                "a continue target is entered from outside",
-                at,
-            );
+            if let Some(target) =
+                construct.continue_target.filter(|&target| target != construct.header)
+            {
+                let is_inside = snapshot
+                    .cfg()
+                    .predecessors(target)
+                    .iter()
+                    .all(|&from| dominators.is_reachable(from));
+                findings.expect(is_inside, "a continue target is entered from outside", at);
+            }
         }
-        ConstructKind::Switch => findings.require(
-            cases_are_sound(snapshot, construct),
-            "the cases of a switch overlap or fall through wrongly",
-            at,
-        ),
-        _ => {}
+        ConstructKind::Switch => {
+            let is_sound = switches::cases_are_sound(snapshot, construct);
+            findings.require(is_sound, "the cases of a switch overlap or fall through wrongly", at);
+        }
+        ConstructKind::Selection | ConstructKind::Continue => {}
+    }
+}
+
+fn has_one_back_edge(snapshot: &Snapshot, construct: &Construct) -> bool {
+    let dominators = &snapshot.constructs().dominators;
+    let header = construct.header;
+
+    let predecessors = snapshot.cfg().predecessors(header).iter().copied();
+    let latches: Vec<_> = predecessors
+        .filter(|&from| dominators.dominates(header, from))
+        .collect();
+
+    match (&latches[..], construct.continue_target) {
+        (&[latch], Some(target)) if target == header => latch == header,
+        (&[latch], Some(target)) => {
+            dominators.immediate_dominator(target) == Some(header)
+                && dominators.dominates(target, latch)
+        }
+        _ => false,
     }
 }
 
 /// Every edge from the block stays in its construct or takes one of the permitted exits.
 fn check_exits(snapshot: &Snapshot, block: BlockIndex, findings: &mut Findings) {
-    let (constructs, terminator) = (snapshot.constructs(), snapshot.terminator(block));
-    let successors = snapshot.cfg().successors(block);
-    let index = constructs.innermost(block);
-    let inner = index.map(|index| &constructs.all[index]);
-    let nearest = |index: Option<usize>| index.map(|index| &constructs.all[index]);
-    let (around_loop, around_switch) = (
-        nearest(inner.and_then(|c| c.nearest_loop)),
-        nearest(inner.and_then(|c| c.nearest_switch)),
-    );
-    let is_exit = |to: BlockIndex| {
-        let leaves_loop = around_loop.is_some_and(|around| match around.kind {
-            // The block with the back edge has to post-dominate the continue target.
-            ConstructKind::Continue => {
-                successors.contains(&around.header)
-                    && inner.is_some_and(|c| c.kind == ConstructKind::Continue)
-                    && (to == around.header || Some(to) == around.merge)
-            }
-            _ => [around.merge, around.continue_target].contains(&Some(to)),
-        });
-        let ends = |construct: Option<&Construct>| {
-            construct.is_some_and(|c| c.kind != ConstructKind::Continue && c.merge == Some(to))
-        };
-        leaves_loop || ends(inner) || ends(around_switch)
-    };
-    let stays_inside = |to: BlockIndex| {
-        constructs.around(to) == index && !constructs.dominators.dominates(to, block)
-    };
-    let mut inward = 0;
-    for &to in successors.iter().filter(|&&to| !is_exit(to)) {
+    let constructs = snapshot.constructs();
+    let terminator = snapshot.terminator(block);
+    let mut inward_edges = 0;
+
+    for &to in snapshot.cfg().successors(block) {
+        if is_permitted_exit(snapshot, block, to) {
+            continue;
+        }
+
+        let stays_inside = constructs.around(to) == constructs.innermost(block)
+            && !constructs.dominators.dominates(to, block);
         findings.require(
-            stays_inside(to),
+            stays_inside,
             "a branch leaves a construct, or goes back, in a way that is not structured",
             terminator,
         );
-        inward += 1;
+        inward_edges += 1;
     }
-    let is_selection = snapshot.blocks()[block]
-        .merge
-        .is_some_and(|merge| snapshot.at(merge).op == Op::SelectionMerge);
-    let is_structured = is_selection || inward < 2 && terminator.op != Op::Switch;
-    findings.expect(is_structured, "a selection has no merge instruction", terminator);
+
+    let needs_merge = inward_edges > 1 || terminator.op == Op::Switch;
+    let has_merge = snapshot.has_merge(block, Op::SelectionMerge);
+    findings.expect(has_merge || !needs_merge, "a selection has no merge instruction", terminator);
 }
 
-/// Each case is a region of its own, which may fall through only to the one listed next.
-fn cases_are_sound(snapshot: &Snapshot, switch: &Construct) -> bool {
+fn is_permitted_exit(snapshot: &Snapshot, from: BlockIndex, to: BlockIndex) -> bool {
     let constructs = snapshot.constructs();
-    let listed = snapshot
-        .terminator(switch.header)
-        .targets()
-        .filter_map(|(_, label)| snapshot.block_with_label(label));
-    let listed: Vec<BlockIndex> = listed.collect();
-    let is_listed: FxHashSet<BlockIndex> = listed.iter().copied().collect();
-    let children = constructs.dominators.children(switch.header).iter().copied();
-    let mut cases: Vec<BlockIndex> =
-        children.filter(|&child| Some(child) != switch.merge).collect();
-    let is_case = |to: &BlockIndex| {
-        Some(*to) == switch.merge
-            || constructs.dominators.immediate_dominator(*to) == Some(switch.header)
-    };
-    if !cases.iter().all(|case| is_listed.contains(case)) || !listed.iter().all(is_case) {
+    let Some(inner) = constructs.innermost(from).map(|index| &constructs[index]) else {
         return false;
-    }
-    cases.sort_by_key(|&case| constructs.dominators.pre_order_number(case));
-    let mut falls_to: FxHashMap<BlockIndex, BlockIndex> = FxHashMap::default();
-    let mut entered: FxHashMap<BlockIndex, BlockIndex> = FxHashMap::default();
-    for &to in &cases {
-        let sources = snapshot
-            .cfg()
-            .predecessors(to)
-            .iter()
-            .filter(|&&from| from != switch.header && constructs.dominators.is_reachable(from));
-        for &from in sources {
-            let number = constructs.dominators.pre_order_number(from);
-            let holder = cases
-                .partition_point(|&case| constructs.dominators.pre_order_number(case) <= number);
-            let Some(&case) = cases[..holder].last().filter(|&&case| case != to) else { continue };
-            if *falls_to.entry(case).or_insert(to) != to
-                || *entered.entry(to).or_insert(case) != case
-            {
-                return false;
-            }
+    };
+
+    let ends_construct = inner.kind != ConstructKind::Continue && inner.merge == Some(to);
+    let breaks_from_switch = inner
+        .nearest_switch
+        .is_some_and(|switch| constructs[switch].merge == Some(to));
+
+    let ends_iteration = match inner.nearest_loop.map(|index| &constructs[index]) {
+        // The block with the back edge has to post-dominate the continue target.
+        Some(around) if around.kind == ConstructKind::Continue => {
+            let is_latch = inner.kind == ConstructKind::Continue
+                && snapshot.cfg().successors(from).contains(&around.header);
+            is_latch && (to == around.header || Some(to) == around.merge)
+        }
+        Some(around) => around.declares(to),
+        None => false,
+    };
+
+    ends_construct || breaks_from_switch || ends_iteration
+}
+
+fn check_continue_constructs(snapshot: &Snapshot, findings: &mut Findings) {
+    let constructs = snapshot.constructs();
+
+    let mut in_continue = IndexSet::new(constructs.all.len());
+    for (index, construct) in constructs.all.entries() {
+        let is_nested = construct.parent.is_some_and(|parent| in_continue.contains(parent));
+        if construct.kind == ConstructKind::Continue || is_nested {
+            in_continue.insert(index);
         }
     }
-    let Some((&default, mut rest)) =
-        listed.split_first().map(|(default, rest)| (default, rest.to_vec()))
-    else {
-        return false;
-    };
-    let default_has_no_place = !rest.contains(&default);
-    rest.dedup();
-    (0..rest.len()).all(|index| {
-        let next = falls_to.get(&rest[index]);
-        let next = if next == Some(&default) && default_has_no_place {
-            falls_to.get(&default)
-        } else {
-            next
-        };
-        next.is_none() || next == rest.get(index + 1)
-    })
+
+    let cfg = snapshot.cfg();
+    for block in cfg.nodes().filter(|&block| cfg.successors(block).is_empty()) {
+        let is_inside = constructs
+            .innermost(block)
+            .is_some_and(|index| in_continue.contains(index));
+        findings.require(
+            !is_inside,
+            "a continue construct does not reach its back edge",
+            snapshot.terminator(block),
+        );
+    }
 }

@@ -2,50 +2,29 @@
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
 
-use super::Findings;
+use super::findings::Findings;
 use crate::analysis::Snapshot;
+use crate::ir::views::OpEntryPoint;
 use crate::ir::{Instruction, OperandKind, opcodes};
 use crate::policy::Rules;
 
 pub(super) fn check(snapshot: &Snapshot, rules: Rules, findings: &mut Findings) {
-    let has = |kind, value: u32| {
-        snapshot.globals().any(|global| global.enumerants().any(|found| found == (kind, value)))
-    };
-    let uses = Uses {
-        workgroup_size: has(OperandKind::BuiltIn, BuiltIn::WorkgroupSize as u32),
-        depth: has(OperandKind::BuiltIn, BuiltIn::FragDepth as u32),
-        stencil: has(OperandKind::BuiltIn, BuiltIn::FragStencilRefEXT as u32),
-        feedback: has(OperandKind::Decoration, Decoration::XfbBuffer as u32),
-        derivatives: snapshot.code().any(|instruction| opcodes::takes_derivatives(instruction.op)),
-        interlock: snapshot
-            .all(Op::BeginInvocationInterlockEXT)
-            .chain(snapshot.all(Op::EndInvocationInterlockEXT))
-            .next()
-            .is_some(),
-    };
+    let features = StageFeatures::of(snapshot);
+
     for entry_point in snapshot.entry_points() {
-        check_modes(snapshot, entry_point, &uses, rules, findings);
-        let signature = snapshot
-            .definition(entry_point.word(2))
-            .and_then(|function| snapshot.definition(function.word(4)));
-        let is_plain = signature.is_some_and(|signature| {
-            signature.words.len() == 3 && snapshot.op_of(signature.word(2)) == Op::TypeVoid
-        });
-        findings.require(
-            is_plain || entry_point.word(1) == ExecutionModel::Kernel as u32,
-            "an entry point has parameters or a result",
-            entry_point,
-        );
+        check_signature(snapshot, entry_point, findings);
+        check_modes(snapshot, entry_point, &features, rules, findings);
     }
+
     if rules.vulkan {
-        let is_foreign = snapshot.declares(Capability::Linkage)
-            || has(OperandKind::BuiltIn, BuiltIn::VertexId as u32);
+        let is_foreign =
+            snapshot.declares(Capability::Linkage) || has_built_in(snapshot, BuiltIn::VertexId);
         findings.require_of_module(!is_foreign, "Vulkan does not allow linkage or VertexId");
     }
 }
 
-/// What the module uses that calls for an execution mode.
-struct Uses {
+/// What the module uses that calls for an execution mode, or takes the place of one.
+struct StageFeatures {
     workgroup_size: bool,
     depth: bool,
     stencil: bool,
@@ -54,64 +33,143 @@ struct Uses {
     interlock: bool,
 }
 
+impl StageFeatures {
+    fn of(snapshot: &Snapshot) -> Self {
+        let ops = || snapshot.positions().iter().map(|position| snapshot.op_at(position));
+
+        Self {
+            workgroup_size: has_built_in(snapshot, BuiltIn::WorkgroupSize),
+            depth: has_built_in(snapshot, BuiltIn::FragDepth),
+            stencil: has_built_in(snapshot, BuiltIn::FragStencilRefEXT),
+            feedback: has_enumerant(
+                snapshot,
+                OperandKind::Decoration,
+                Decoration::XfbBuffer as u32,
+            ),
+            derivatives: ops().any(opcodes::takes_derivatives),
+            interlock: ops().any(|op| {
+                matches!(op, Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT)
+            }),
+        }
+    }
+}
+
+fn has_built_in(snapshot: &Snapshot, built_in: BuiltIn) -> bool {
+    has_enumerant(snapshot, OperandKind::BuiltIn, built_in as u32)
+}
+
+fn has_enumerant(snapshot: &Snapshot, kind: OperandKind, value: u32) -> bool {
+    snapshot
+        .globals()
+        .flat_map(Instruction::enumerants)
+        .any(|found| found == (kind, value))
+}
+
+fn check_signature(snapshot: &Snapshot, entry_point: OpEntryPoint<'_>, findings: &mut Findings) {
+    if entry_point.execution_model() == Some(ExecutionModel::Kernel) {
+        return;
+    }
+
+    let is_plain = snapshot.signature_of(entry_point.function()).is_some_and(|signature| {
+        signature.parameter_types().is_empty()
+            && snapshot.op_of(signature.return_type()) == Op::TypeVoid
+    });
+    findings.require(is_plain, "an entry point has parameters or a result", *entry_point);
+}
+
 fn check_modes(
     snapshot: &Snapshot,
-    entry_point: Instruction<'_>,
-    uses: &Uses,
+    entry_point: OpEntryPoint<'_>,
+    features: &StageFeatures,
     rules: Rules,
     findings: &mut Findings,
 ) {
     use ExecutionMode::*;
-    use ExecutionModel as Model;
-    let has = |modes: &[ExecutionMode]| snapshot.has_execution_mode(entry_point.word(2), modes);
-    let Some(model) = Model::from_u32(entry_point.word(1)) else { return };
-    let is_mesh = matches!(model, Model::MeshEXT | Model::MeshNV);
-    let has_workgroups =
-        is_mesh || matches!(model, Model::GLCompute | Model::TaskEXT | Model::TaskNV);
-    let is_tessellation =
-        matches!(model, Model::TessellationControl | Model::TessellationEvaluation);
-    let (is_fragment, is_geometry) = (model == Model::Fragment, model == Model::Geometry);
-    let origins: &[_] =
-        if rules.vulkan { &[OriginUpperLeft] } else { &[OriginUpperLeft, OriginLowerLeft] };
-    findings.require(
-        !is_fragment || has(origins),
-        "a fragment shader has no origin, or not Vulkan's",
-        entry_point,
-    );
-    let has_size = uses.workgroup_size || has(&[LocalSize, LocalSizeId]);
-    findings.expect(!has_workgroups || has_size, "a shader has no workgroup size", entry_point);
-    let wanted: [(bool, &[ExecutionMode]); 12] = [
-        (
-            is_geometry,
-            &[InputPoints, InputLines, InputLinesAdjacency, Triangles, InputTrianglesAdjacency],
-        ),
-        (is_geometry, &[OutputPoints, OutputLineStrip, OutputTriangleStrip]),
-        (is_geometry || is_mesh || is_tessellation, &[OutputVertices]),
-        (is_tessellation, &[Triangles, Quads, Isolines]),
-        (is_mesh, &[OutputPoints, OutputLinesEXT, OutputTrianglesEXT]),
-        (is_mesh, &[OutputPrimitivesEXT]),
-        (is_fragment && uses.depth, &[DepthReplacing]),
-        (is_fragment && uses.stencil, &[StencilRefReplacingEXT]),
-        (has(&[PostDepthCoverage]), &[EarlyFragmentTests]),
-        (uses.feedback, &[Xfb]),
-        (has_workgroups && uses.derivatives, &[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR]),
-        (
-            uses.interlock,
-            &[
-                PixelInterlockOrderedEXT,
-                PixelInterlockUnorderedEXT,
-                SampleInterlockOrderedEXT,
-                SampleInterlockUnorderedEXT,
-                ShadingRateInterlockOrderedEXT,
-                ShadingRateInterlockUnorderedEXT,
-            ],
-        ),
-    ];
-    for (_, modes) in wanted.iter().filter(|(applies, modes)| *applies && !has(modes)) {
+
+    let Some(stage) = entry_point.execution_model() else { return };
+    let has_any =
+        |modes: &[ExecutionMode]| snapshot.has_execution_mode(entry_point.function(), modes);
+
+    if stage == ExecutionModel::Fragment {
+        let has_origin =
+            has_any(&[OriginUpperLeft]) || !rules.vulkan && has_any(&[OriginLowerLeft]);
+        findings.require(
+            has_origin,
+            "a fragment shader has no origin, or not Vulkan's",
+            *entry_point,
+        );
+    }
+    if entry_point.has_workgroups() {
+        let has_size = features.workgroup_size || snapshot.has_local_size(entry_point.function());
+        findings.expect(has_size, "a shader has no workgroup size", *entry_point);
+    }
+
+    let mut choices = modes_for_stage(stage).to_vec();
+    choices.extend(modes_for_features(entry_point, features));
+    if has_any(&[PostDepthCoverage]) {
+        choices.push(&[EarlyFragmentTests]);
+    }
+
+    for modes in choices.into_iter().filter(|modes| !has_any(modes)) {
         findings.assume(
             "an execution mode may be missing",
             entry_point.position,
             (entry_point.tag, modes),
         );
     }
+}
+
+/// Modes of which an entry point needs one.
+type ModeChoice = &'static [ExecutionMode];
+
+fn modes_for_stage(stage: ExecutionModel) -> &'static [ModeChoice] {
+    use ExecutionMode::*;
+
+    match stage {
+        ExecutionModel::Geometry => &[
+            &[InputPoints, InputLines, InputLinesAdjacency, Triangles, InputTrianglesAdjacency],
+            &[OutputPoints, OutputLineStrip, OutputTriangleStrip],
+            &[OutputVertices],
+        ],
+        ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
+            &[&[OutputVertices], &[Triangles, Quads, Isolines]]
+        }
+        ExecutionModel::MeshEXT | ExecutionModel::MeshNV => &[
+            &[OutputVertices],
+            &[OutputPoints, OutputLinesEXT, OutputTrianglesEXT],
+            &[OutputPrimitivesEXT],
+        ],
+        _ => &[],
+    }
+}
+
+fn modes_for_features(entry_point: OpEntryPoint<'_>, features: &StageFeatures) -> Vec<ModeChoice> {
+    use ExecutionMode::*;
+
+    let is_fragment = entry_point.execution_model() == Some(ExecutionModel::Fragment);
+    let mut choices: Vec<ModeChoice> = Vec::new();
+
+    if is_fragment && features.depth {
+        choices.push(&[DepthReplacing]);
+    }
+    if is_fragment && features.stencil {
+        choices.push(&[StencilRefReplacingEXT]);
+    }
+    if features.feedback {
+        choices.push(&[Xfb]);
+    }
+    if entry_point.has_workgroups() && features.derivatives {
+        choices.push(&[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR]);
+    }
+    if features.interlock {
+        choices.push(&[
+            PixelInterlockOrderedEXT,
+            PixelInterlockUnorderedEXT,
+            SampleInterlockOrderedEXT,
+            SampleInterlockUnorderedEXT,
+            ShadingRateInterlockOrderedEXT,
+            ShadingRateInterlockUnorderedEXT,
+        ]);
+    }
+    choices
 }

@@ -9,57 +9,143 @@
 //! `; bound after: 5` check the header.
 //! `CASE=text` in the environment runs only the files whose path contains the text.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use reducer_passes::analysis::Snapshot;
 use reducer_passes::candidate::Candidate;
-use reducer_passes::edit::{self, Opportunity, declarations};
-use reducer_passes::ir::{Id, Instruction, Module, Role};
+use reducer_passes::collections::Idx;
+use reducer_passes::edit::{self, Opportunity};
+use reducer_passes::ir::{Module, Position};
 use reducer_passes::passes::{PASSES, Pass};
 use reducer_passes::policy::Policy;
-use reducer_passes::verify;
 
-use crate::{shorthand, tools};
+use crate::{canonical, shorthand, tools};
 
-fn case_paths() -> Vec<PathBuf> {
-    let entries =
-        |folder: PathBuf| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = entries(tools::test_data("cases")).flat_map(entries).collect();
-    paths.sort();
-    paths
+struct CaseFile {
+    path: PathBuf,
+    text: String,
 }
 
-fn setting<'a>(text: &'a str, name: &str) -> &'a str {
-    text.lines().find_map(|line| line.strip_prefix(&format!("; {name}: "))).unwrap_or("")
+/// The opportunity that a file picks.
+#[derive(Clone, Copy)]
+struct Choice {
+    anchor: Position,
+    /// How many others at that anchor come before it.
+    skipped: usize,
 }
 
-/// The assembly of one side of the diff.
-fn side(text: &str, own: char, other: char) -> String {
-    let lines = text.lines().filter(|line| !line.starts_with(other));
-    shorthand::expand(
-        &lines.map(|line| line.trim_start_matches(own)).collect::<Vec<_>>().join("\n"),
-    )
-}
+impl CaseFile {
+    fn all() -> Vec<Self> {
+        let entries =
+            |folder: PathBuf| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        let mut paths: Vec<_> = entries(tools::test_data("cases")).flat_map(entries).collect();
+        paths.sort();
 
-/// The marked position, and which of the opportunities there is meant.
-fn mark(assembly: &str) -> Option<(usize, usize)> {
-    let mut instructions = assembly.lines().filter(|line| !line.starts_with(';')).enumerate();
-    instructions.find_map(|(position, line)| {
-        Some((position, line.split_once("; here")?.1.trim().parse().unwrap_or(1) - 1))
-    })
-}
-
-fn run(pass: &Pass, input: &Candidate, mark: Option<(usize, usize)>) -> Option<Candidate> {
-    let attempt =
-        |from: &Candidate, opportunity: Opportunity| Some(from.attempt(&[opportunity]).ok()?.0);
-    if let Some((position, nth)) = mark {
-        return attempt(
-            input,
-            pass.opportunities(&input.snapshot)
-                .filter(|found| found.anchor == position)
-                .nth(nth)?,
-        );
+        let read = |path| Self { text: std::fs::read_to_string(&path).unwrap(), path };
+        paths.into_iter().map(read).collect()
     }
+
+    fn setting(&self, name: &str) -> Option<&str> {
+        let prefix = format!("; {name}: ");
+        self.text.lines().find_map(|line| line.strip_prefix(&prefix))
+    }
+
+    fn is_about(&self, pass: &Pass) -> bool {
+        self.setting("pass") == Some(pass.name)
+    }
+
+    fn before(&self) -> String {
+        self.side('-', '+')
+    }
+
+    fn after(&self) -> String {
+        self.side('+', '-')
+    }
+
+    /// The assembly of one side of the diff.
+    fn side(&self, own: char, other: char) -> String {
+        let lines: Vec<_> = self
+            .text
+            .lines()
+            .filter(|line| !line.starts_with(other))
+            .map(|line| line.trim_start_matches(own))
+            .collect();
+
+        shorthand::expand(&lines.join("\n"))
+    }
+
+    fn choice(&self) -> Option<Choice> {
+        let assembly = self.before();
+        let instructions = assembly.lines().filter(|line| !line.starts_with(';'));
+
+        instructions.enumerate().find_map(|(index, line)| {
+            let (_, number) = line.split_once("; here")?;
+            let number: usize = number.trim().parse().unwrap_or(1);
+            Some(Choice { anchor: Position::new(index), skipped: number - 1 })
+        })
+    }
+
+    fn policy(&self, module: &Module) -> Policy {
+        let flags = self.setting("flags").unwrap_or_default();
+
+        Policy {
+            keep_defined: flags.contains("keep-defined"),
+            keep_interface: flags.contains("keep-interface"),
+            ..tools::strict_policy(module)
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let pass = self.setting("pass").and_then(Pass::named).ok_or("no such pass")?;
+        let before = tools::assemble(&self.before());
+        tools::validate(&before).map_err(|error| format!("invalid before: {error}"))?;
+
+        let input = Candidate::input(before.clone(), self.policy(&before));
+        let result = run(pass, &input, self.choice());
+
+        if result.is_none() && self.setting("flags").is_some() {
+            let policy = tools::strict_policy(&before);
+            let unrestricted = Candidate::input(before, policy);
+            run(pass, &unrestricted, self.choice())
+                .ok_or("the edit is refused without the flags too")?;
+        }
+
+        let result = &result.as_ref().unwrap_or(&input).snapshot;
+        let swept = edit::sweep(&input.snapshot, result);
+        self.check_result(swept.as_ref().unwrap_or(result))
+    }
+
+    fn check_result(&self, actual: &Module) -> Result<(), String> {
+        if let Err(error) = tools::validate(actual) {
+            return Err(format!("invalid after: {error}\n{}", tools::disassemble(actual)));
+        }
+
+        self.check_setting("version after", actual.version().to_string())?;
+        self.check_setting("bound after", actual.header().bound.to_string())?;
+
+        let expected = tools::assemble(&self.after());
+        if canonical::lines(actual) != canonical::lines(&expected) {
+            return Err(format!("got\n{}", tools::disassemble(actual)));
+        }
+        Ok(())
+    }
+
+    fn check_setting(&self, name: &str, actual: String) -> Result<(), String> {
+        match self.setting(name) {
+            Some(expected) if expected != actual => Err(format!("{name} is {actual}")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// `None` if the pass changes nothing.
+fn run(pass: &Pass, input: &Candidate, choice: Option<Choice>) -> Option<Candidate> {
+    if let Some(Choice { anchor, skipped }) = choice {
+        let mut anchored = pass
+            .opportunities(&input.snapshot)
+            .filter(|found| found.anchor == anchor);
+        return attempt(input, anchored.nth(skipped)?);
+    }
+
     let step = |from: &Candidate| {
         pass.opportunities(&from.snapshot)
             .filter(|found| !found.grows)
@@ -68,107 +154,38 @@ fn run(pass: &Pass, input: &Candidate, mark: Option<(usize, usize)>) -> Option<C
     std::iter::successors(step(input), step).last()
 }
 
-/// The module without the accidents of its ids and of the order of its types and constants.
-fn canonical(module: &Module) -> Vec<String> {
-    fn spell(snapshot: &Snapshot, instruction: Instruction<'_>, named: &mut Vec<Id>) -> String {
-        let mut text = format!("{:?}", instruction.op);
-        for (&word, &role) in instruction.words.iter().zip(instruction.roles).skip(1) {
-            let shared = snapshot.definition(word).filter(|&i| is_shared(snapshot, i));
-            text += &match (role, shared) {
-                (Role::Result, Some(_)) => String::new(),
-                (Role::Id | Role::ResultType, Some(shared)) => {
-                    format!(" ({})", spell(snapshot, shared, named))
-                }
-                (Role::Id | Role::ResultType | Role::Result, _) => {
-                    named.extend((!named.contains(&word)).then_some(word));
-                    format!(" %{}", named.iter().position(|&id| id == word).unwrap())
-                }
-                _ => format!(" {word}"),
-            };
-        }
-        text
-    }
-    fn is_shared(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
-        snapshot.layout().is_global(instruction.position)
-            && declarations::is_shareable(snapshot, instruction)
-    }
-    let (snapshot, mut named) = (Snapshot::new(module.clone(), Policy::default()), Vec::new());
-    let (shared, rest): (Vec<_>, Vec<_>) =
-        snapshot.instructions().partition(|&i| is_shared(&snapshot, i));
-    let mut lines: Vec<_> =
-        rest.iter().chain(&shared).map(|&i| spell(&snapshot, i, &mut named)).collect();
-    lines[rest.len()..].sort();
-    lines
+fn attempt(from: &Candidate, opportunity: Opportunity) -> Option<Candidate> {
+    let (result, _) = from.attempt(&[opportunity]).ok()?;
+    Some(result)
 }
 
 /// The modules with which the files of this pass begin.
 pub fn inputs_for(pass: &Pass) -> Vec<Module> {
-    let texts = case_paths().into_iter().map(|path| std::fs::read_to_string(path).unwrap());
-    let own = texts.filter(|text| setting(text, "pass") == pass.name);
-    own.map(|text| tools::assemble(&side(&text, '-', '+'))).collect()
-}
-
-fn check(path: &Path) -> Result<(), String> {
-    let text = std::fs::read_to_string(path).unwrap();
-    let pass =
-        PASSES.iter().find(|pass| pass.name == setting(&text, "pass")).ok_or("no such pass")?;
-    let assembly = side(&text, '-', '+');
-    let (before, expected) = (tools::assemble(&assembly), tools::assemble(&side(&text, '+', '-')));
-    tools::validate(&before).map_err(|error| format!("invalid before: {error}"))?;
-    let policy = Policy {
-        rules: Some(verify::strictest_rules(&before)),
-        keep_defined: setting(&text, "flags").contains("keep-defined"),
-        keep_interface: setting(&text, "flags").contains("keep-interface"),
-        ..Policy::default()
-    };
-    let unrestricted = Policy { rules: policy.rules, ..Policy::default() };
-    let input = Candidate::input(before.clone(), policy);
-    let result = run(pass, &input, mark(&assembly));
-    if result.is_none() && !setting(&text, "flags").is_empty() {
-        run(pass, &Candidate::input(before, unrestricted), mark(&assembly))
-            .ok_or("the edit is refused without the flags too")?;
-    }
-    let result = &result.as_ref().unwrap_or(&input).snapshot;
-    let swept = edit::sweep(&input.snapshot, result);
-    let actual = swept.as_ref().unwrap_or(result).module();
-    tools::validate(actual)
-        .map_err(|error| format!("invalid after: {error}\n{}", tools::disassemble(actual)))?;
-    for (name, found) in [
-        ("version after", actual.version().to_string()),
-        ("bound after", actual.header().bound.to_string()),
-    ] {
-        if !["", &found].contains(&setting(&text, name)) {
-            return Err(format!("{name} is {found}"));
-        }
-    }
-    match canonical(actual) == canonical(&expected) {
-        true => Ok(()),
-        false => Err(format!("got\n{}", tools::disassemble(actual))),
-    }
+    let own = CaseFile::all().into_iter().filter(|case| case.is_about(pass));
+    own.map(|case| tools::assemble(&case.before())).collect()
 }
 
 #[test]
 fn every_case_gives_what_its_file_shows() {
     let wanted = std::env::var("CASE").unwrap_or_default();
-    let paths: Vec<_> =
-        case_paths().into_iter().filter(|path| path.to_string_lossy().contains(&wanted)).collect();
-    assert!(!paths.is_empty());
-    let failures: Vec<_> = paths
-        .iter()
-        .filter_map(|path| Some(format!("{}: {}", path.display(), check(path).err()?)))
-        .collect();
+    let mut cases = CaseFile::all();
+    cases.retain(|case| case.path.to_string_lossy().contains(&wanted));
+    assert!(!cases.is_empty());
+
+    let mut failures = Vec::new();
+    for case in cases {
+        if let Err(error) = case.check() {
+            failures.push(format!("{}: {error}", case.path.display()));
+        }
+    }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
 fn every_pass_has_a_case() {
-    let texts: Vec<_> =
-        case_paths().iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let cases = CaseFile::all();
+
     for pass in PASSES {
-        assert!(
-            texts.iter().any(|text| setting(text, "pass") == pass.name),
-            "{} has no case",
-            pass.name
-        );
+        assert!(cases.iter().any(|case| case.is_about(pass)), "{} has no case", pass.name);
     }
 }

@@ -1,8 +1,11 @@
 //! Scalar evolution, trip counts and liveness, on glslang's output and on its phi form.
 
 use reducer_passes::analysis::Snapshot;
-use reducer_passes::analysis::evolution::{Atom, Polynomial};
-use reducer_passes::ir::{Id, Instruction};
+use reducer_passes::analysis::cfg::LoopIndex;
+use reducer_passes::analysis::loops::evolution::{Atom, Polynomial, Product, Recurrence};
+use reducer_passes::collections::Idx;
+use reducer_passes::ir::Id;
+use reducer_passes::ir::views::OpStore;
 use reducer_passes::policy::Policy;
 use reducer_passes::spirv::Op;
 
@@ -17,52 +20,60 @@ fn both_forms(body: &str) -> [Snapshot; 2] {
         layout(constant_id = 2) const int X = 1; layout(constant_id = 3) const int Y = 1;
         void main() {{ int b = B, c = C, x = X, y = Y; {body} }}"
     );
+
     let plain = tools::compile_glsl(&source, "comp", &[]);
-    [plain.clone(), tools::in_phi_form(&plain)].map(|form| Snapshot::new(form, Policy::default()))
+    let with_phis = tools::in_phi_form(&plain);
+    [plain, with_phis].map(|form| Snapshot::new(form, Policy::default()))
 }
 
 fn name_of(snapshot: &Snapshot, id: Id) -> String {
-    let name = snapshot.mentions(id).find(|(mention, _)| mention.op == Op::Name);
-    name.map_or("?".into(), |(name, _)| String::from_utf8(name.text()).unwrap())
+    let name = snapshot.mentions(id).find(|mention| mention.op == Op::Name);
+    name.map_or("?".into(), |name| name.text_lossy())
 }
 
 /// Such as `2B + C + 27`.
 fn spell(snapshot: &Snapshot, value: &Polynomial) -> String {
+    if value.is_zero() {
+        return "0".into();
+    }
+
     let name = |atom| match atom {
         Atom::Value(id) => name_of(snapshot, id),
-        Atom::Trips(_) => "trips".into(),
+        Atom::BackEdges(_) => "trips".into(),
         _ => "?".into(),
     };
-    let mut terms: Vec<(String, i64)> = value
-        .terms()
-        .iter()
-        .map(|term| (term.atoms().map(name).collect(), term.coefficient))
-        .collect();
-    terms.sort_by_key(|(names, _)| (names.is_empty(), names.clone()));
-    let terms = terms.iter().map(|(names, factor)| match factor {
-        1 if !names.is_empty() => names.clone(),
-        _ => format!("{factor}{names}"),
-    });
-    let sum = terms.collect::<Vec<_>>().join(" + ").replace("+ -", "- ");
-    if sum.is_empty() { "0".into() } else { sum }
+    let names = |term: &Product| term.atoms().map(name).collect::<String>();
+    let spell_term = |term: &Product| match term.coefficient {
+        1 if !term.is_constant() => names(term),
+        coefficient => format!("{coefficient}{}", names(term)),
+    };
+
+    let mut terms = value.terms().to_vec();
+    terms.sort_by_key(|term| (term.is_constant(), names(term)));
+
+    let terms: Vec<_> = terms.iter().map(spell_term).collect();
+    terms.join(" + ").replace("+ -", "- ")
 }
 
-fn last_store_to_the_buffer(snapshot: &Snapshot) -> Instruction<'_> {
-    snapshot.all(Op::Store).rfind(|store| snapshot.op_of(store.word(1)) == Op::AccessChain).unwrap()
+fn last_store_to_the_buffer(snapshot: &Snapshot) -> OpStore<'_> {
+    let is_to_buffer = |store: &OpStore<'_>| snapshot.op_of(store.pointer()) == Op::AccessChain;
+    snapshot.every().rfind(is_to_buffer).unwrap()
 }
 
-/// What is stored in `result`: an expression, or in a loop `OFFSET, step STEP`.
+/// What is stored in `result`: an expression, or in a loop `START, step STEP`.
 #[track_caller]
 fn stores(body: &str, expected: &str) {
-    for snapshot in both_forms(body) {
-        let (store, evolution) = (last_store_to_the_buffer(&snapshot), snapshot.evolution());
-        let value = evolution.value_at(store.word(2), store.position).unwrap();
+    for snapshot in &both_forms(body) {
+        let evolution = snapshot.scalar_evolution();
+        let store = last_store_to_the_buffer(snapshot);
+        let value = evolution.value_at(store.object(), store.position).unwrap();
+
         let around = snapshot.loop_around(store.position);
         let found = match around.and_then(|index| evolution.recurrence(&value, index)) {
-            Some((offset, step)) => {
-                format!("{}, step {}", spell(&snapshot, &offset), spell(&snapshot, &step))
+            Some(Recurrence { start, step }) => {
+                format!("{}, step {}", spell(snapshot, &start), spell(snapshot, &step))
             }
-            None => spell(&snapshot, &value),
+            None => spell(snapshot, &value),
         };
         assert_eq!(found, expected);
     }
@@ -102,6 +113,7 @@ fn a_value_after_a_loop_has_a_closed_form() {
     stores("for (int i = 0; i < 10; i++) x += i + y; result = x;", "X + 10Y + 45");
     stores("for (int i = 0; i < 5; i++) x += i * i; result = x;", "X + 30");
     stores("for (int i = 0; i < y; i++) x += 3; result = x;", "X + 3trips");
+
     let nest = "for (int i = 0; i < 3; i++) for (int j = 0; j < 4; j++) x += y; result = x;";
     stores(nest, "X + 12Y");
 }
@@ -130,10 +142,12 @@ fn trip_counts() {
         ("for (int i = 0; i < 10; i++) if (result++ > 3) i++;", None),
     ];
     let body: String = loops.iter().map(|(code, _)| format!("{{ {code} }}\n")).collect();
+
     for snapshot in both_forms(&body) {
         assert_eq!(snapshot.loops().all.len(), loops.len());
-        for (index, (code, count)) in loops.iter().enumerate() {
-            assert_eq!(snapshot.trip_count(index), *count, "{code}");
+
+        for (index, (code, count)) in snapshot.loops().all.indices().zip(loops) {
+            assert_eq!(snapshot.scalar_evolution().trip_count(index), count, "{code}");
         }
     }
 }
@@ -147,7 +161,8 @@ fn a_variable_is_live_from_its_store_to_its_last_load() {
         let ids = snapshot.liveness().live_into(&snapshot, block).into_iter();
         ids.map(|id| name_of(&snapshot, id)).collect::<Vec<_>>()
     };
-    let found = &snapshot.loops().all[0];
+
+    let found = &snapshot.loops()[LoopIndex::new(0)];
     assert_eq!(live_into(found.header), ["x", "y", "i"]);
     assert_eq!(live_into(found.latch.unwrap()), ["x", "y", "i"]);
     assert_eq!(live_into(found.merge.unwrap()), ["y"]);
@@ -162,8 +177,13 @@ fn each_value_that_a_loop_carries_or_passes_by_adds_to_its_pressure() {
         y = data[1];
         for (int j = 0; j < 4; j++) for (int i = 0; i < 4; i++) data[i] = 0;
         result = x + y;";
+
     for snapshot in both_forms(body) {
-        let pressures = [0, 1, 2, 3].map(|index| snapshot.liveness().register_pressure(index));
+        let loops = snapshot.loops().all.indices();
+        let pressures: Vec<_> = loops
+            .map(|index| snapshot.liveness().register_pressure(index))
+            .collect();
+
         // The counter, and the pointer or the comparison that is made from it.
         assert_eq!(pressures, [2, 3, 5, 5]);
     }

@@ -1,6 +1,8 @@
 //! The loop nest, on the shapes that reduction creates.
 
+use reducer_passes::analysis::cfg::LoopIndex;
 use reducer_passes::analysis::{BlockIndex, Snapshot};
+use reducer_passes::collections::Table;
 use reducer_passes::policy::Policy;
 
 use crate::{shorthand, tools};
@@ -13,56 +15,88 @@ const KERNEL: &str = "OpCapability Kernel\nOpCapability Addresses
 /// A line is `NAME -> TARGETS`, or `NAME loop MERGE CONTINUE -> TARGETS`, or `NAME if MERGE ->
 /// TARGETS`. The first block is `entry`; `return` and `unreachable` are targets too.
 fn loops_of(preamble: &str, function: &str) -> Vec<String> {
-    let lines = function.lines().map(str::trim).filter_map(|line| line.split_once(" -> "));
-    let (mut assembly, mut names) = (preamble.to_string(), Vec::new());
-    for (head, targets) in lines {
+    let mut assembly = preamble.to_string();
+    let mut names = Table::default();
+
+    for (head, targets) in function.lines().filter_map(|line| line.trim().split_once(" -> ")) {
         let head: Vec<_> = head.split(' ').collect();
+        let (&name, merge) = head.split_first().unwrap();
+
         if !names.is_empty() {
-            assembly += &format!("%{} = OpLabel\n", head[0]);
+            assembly += &format!("%{name} = OpLabel\n");
         }
-        names.push(head[0]);
-        assembly += &match head[1..] {
-            ["loop", merge, target] => format!("OpLoopMerge %{merge} %{target} None\n"),
-            ["if", merge] => format!("OpSelectionMerge %{merge} None\n"),
-            _ => String::new(),
-        };
-        assembly += &match (targets, targets.split_once(' ')) {
-            ("return", _) => "OpReturn\n".into(),
-            ("unreachable", _) => "OpUnreachable\n".into(),
-            (_, Some((a, b))) => format!("OpBranchConditional %undef_bool %{a} %{b}\n"),
-            (_, None) => format!("OpBranch %{targets}\n"),
-        };
+        assembly += &merge_instruction(merge);
+        assembly += &terminator(targets);
+        names.push(name);
     }
+
     let module = tools::assemble(&shorthand::expand(&assembly));
     tools::validate(&module).unwrap();
-    describe(&Snapshot::new(module, Policy::default()), &names)
+    let snapshot = Snapshot::new(module, Policy::default());
+
+    for index in snapshot.loops().all.indices() {
+        check_queries_agree(&snapshot, index);
+    }
+    snapshot
+        .loops()
+        .inner_first()
+        .map(|index| describe(&snapshot, index, &names))
+        .collect()
 }
 
-fn describe(snapshot: &Snapshot, names: &[&str]) -> Vec<String> {
-    let loops = snapshot.loops();
-    let name = |block: Option<BlockIndex>| block.map_or("-", |block| names[block]);
-    let one = |index: usize| {
-        let (found, blocks) = (&loops.all[index], loops.blocks(index));
-        for block in 0..names.len() {
-            let is_own = blocks.contains(&block)
-                && found.children.iter().all(|&child| !loops.contains(child, block));
-            assert_eq!(loops.contains(index, block), blocks.contains(&block));
-            assert_eq!(loops.innermost(block) == Some(index), is_own);
+fn merge_instruction(words: &[&str]) -> String {
+    match words {
+        ["loop", merge, target] => format!("OpLoopMerge %{merge} %{target} None\n"),
+        ["if", merge] => format!("OpSelectionMerge %{merge} None\n"),
+        _ => String::new(),
+    }
+}
+
+fn terminator(targets: &str) -> String {
+    match (targets, targets.split_once(' ')) {
+        ("return", _) => "OpReturn\n".into(),
+        ("unreachable", _) => "OpUnreachable\n".into(),
+        (_, Some((first, second))) => {
+            format!("OpBranchConditional %undef_bool %{first} %{second}\n")
         }
-        assert!(found.parent.is_none_or(|parent| loops.all[parent].children.contains(&index)));
-        format!(
-            "{}: merge {}, continue {}, latch {}, preheader {}, parent {}, depth {}, blocks {}",
-            names[found.header],
-            name(found.merge),
-            name(found.continue_target),
-            name(found.latch),
-            name(found.preheader),
-            name(found.parent.map(|parent| loops.all[parent].header)),
-            found.depth,
-            blocks.iter().map(|&block| names[block]).collect::<Vec<_>>().join(" "),
-        )
-    };
-    loops.inner_first().map(one).collect()
+        (_, None) => format!("OpBranch %{targets}\n"),
+    }
+}
+
+fn check_queries_agree(snapshot: &Snapshot, index: LoopIndex) {
+    let loops = snapshot.loops();
+    let blocks = loops.blocks(index);
+
+    for block in snapshot.blocks().indices() {
+        let is_inside = blocks.contains(&block);
+        let is_in_child = loops[index].children.iter().any(|&child| loops.contains(child, block));
+
+        assert_eq!(loops.contains(index, block), is_inside);
+        assert_eq!(loops.innermost(block) == Some(index), is_inside && !is_in_child);
+    }
+
+    if let Some(parent) = loops[index].parent {
+        assert!(loops[parent].children.contains(&index));
+    }
+}
+
+fn describe(snapshot: &Snapshot, index: LoopIndex, names: &Table<BlockIndex, &str>) -> String {
+    let loops = snapshot.loops();
+    let found = &loops[index];
+    let name = |block: Option<BlockIndex>| block.map_or("-", |block| names[block]);
+    let blocks: Vec<_> = loops.blocks(index).into_iter().map(|block| names[block]).collect();
+
+    format!(
+        "{}: merge {}, continue {}, latch {}, preheader {}, parent {}, depth {}, blocks {}",
+        names[found.header],
+        name(found.merge),
+        name(found.continue_target),
+        name(found.latch),
+        name(found.preheader),
+        name(found.parent.map(|parent| loops[parent].header)),
+        found.depth,
+        blocks.join(" "),
+    )
 }
 
 #[test]
@@ -75,6 +109,7 @@ fn the_latch_ends_a_continue_construct_of_several_blocks() {
         x -> l
         l -> h
         m -> return";
+
     let h =
         "h: merge m, continue c, latch l, preheader entry, parent -, depth 1, blocks h body c x l";
     assert_eq!(loops_of("", function), [h]);
@@ -95,6 +130,7 @@ fn a_loop_has_no_preheader_if_its_entrance_forks_or_it_has_two() {
         h loop m c -> c m
         c -> h
         m -> return";
+
     let h = "h: merge m, continue c, latch c, preheader -, parent -, depth 1, blocks h c";
     assert_eq!(loops_of("", forked), [h]);
     assert_eq!(loops_of("", twice_entered), [h]);
@@ -108,6 +144,7 @@ fn an_unreachable_predecessor_does_not_cost_the_preheader() {
         h loop m c -> c m
         c -> h
         m -> return";
+
     let h = "h: merge m, continue c, latch c, preheader entry, parent -, depth 1, blocks h c";
     assert_eq!(loops_of("", function), [h]);
 }
@@ -121,6 +158,7 @@ fn a_merge_block_can_head_a_sibling() {
         b loop m bc -> bc m
         bc -> b
         m -> return";
+
     let b = "b: merge m, continue bc, latch bc, preheader -, parent -, depth 1, blocks b bc";
     let a = "a: merge b, continue ac, latch ac, preheader entry, parent -, depth 1, blocks a ac";
     assert_eq!(loops_of("", function), [b, a]);
@@ -139,6 +177,7 @@ fn a_triple_nest_is_walked_from_the_inside() {
         bm -> ac
         ac -> a am
         am -> return";
+
     let expected = [
         "c: merge cm, continue cc, latch cc, preheader -, parent b, depth 3, blocks c cc",
         "b: merge bm, continue bc, latch bc, preheader a, parent a, depth 2, blocks b c cc cm bc",
@@ -154,6 +193,7 @@ fn a_header_can_be_its_own_continue_target() {
         entry -> h
         h loop m h -> h m
         m -> return";
+
     let h = "h: merge m, continue h, latch h, preheader entry, parent -, depth 1, blocks h";
     assert_eq!(loops_of("", function), [h]);
 }
@@ -166,6 +206,7 @@ fn an_unreachable_continue_target_is_in_its_loop_and_an_unreachable_merge_is_not
         body -> return
         c -> h
         m -> unreachable";
+
     let h = "h: merge m, continue c, latch c, preheader entry, parent -, depth 1, blocks h body c";
     assert_eq!(loops_of("", function), [h]);
 }
@@ -182,12 +223,14 @@ fn a_kernel_has_natural_loops() {
         after -> s
         s -> s end
         end -> return";
+
     let expected = [
         "s: merge -, continue -, latch s, preheader after, parent -, depth 1, blocks s",
         "b: merge -, continue -, latch -, preheader -, parent a, depth 2, blocks b x y",
         "a: merge -, continue -, latch latch, preheader entry, parent -, depth 1, \
          blocks a b x y latch",
     ];
+
     let mut found = loops_of(KERNEL, function);
     found.sort_by(|a, b| b.cmp(a));
     assert_eq!(found, expected);
@@ -200,5 +243,6 @@ fn a_cycle_with_two_entrances_is_no_loop() {
         a -> b
         b -> a end
         end -> return";
+
     assert!(loops_of(KERNEL, function).is_empty());
 }

@@ -1,140 +1,185 @@
 //! Which blocks can run, and which branches decide whether they do.
 
-use rspirv::spirv::Op;
+use rspirv::spirv::Capability;
 
-use crate::analysis::{BlockIndex, DominatorTree, Graph, Lists, Snapshot};
-use crate::ir::{Instruction, Position};
+use crate::analysis::layout::{BlockIndex, Function};
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::{DominatorTree, Graph, IndexSet, Lists};
+use crate::ir::views::{AnyConditional, OpBranchConditional, OpFunctionCall, OpSwitch, SwitchCase};
+use crate::ir::{Id, Instruction, WordIndex};
 
-pub struct Flow {
-    /// The control-flow graph without the edges that a constant condition rules out.
-    pub graph: Graph,
-    is_live: Vec<bool>,
-    pub dominators: DominatorTree,
-    /// A block that is missing here never ends its function.
-    pub post_dominators: DominatorTree,
-    /// For each block, the branches and the numbers of their arms on which it is control dependent.
-    deciders: Lists<(BlockIndex, usize)>,
-    is_conditional: Vec<bool>,
+/// One way that a branch can go.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BranchArm {
+    pub from: BlockIndex,
+    /// The word that names its target.
+    pub word: WordIndex,
 }
 
-impl Flow {
+/// Control flow without the edges that a constant condition rules out.
+pub(super) struct LiveFlow {
+    pub graph: Graph<BlockIndex>,
+    pub dominators: DominatorTree<BlockIndex>,
+    /// A block that is missing here never ends its function.
+    pub post_dominators: DominatorTree<BlockIndex>,
+    live: IndexSet<BlockIndex>,
+    control_dependences: Lists<BlockIndex, BranchArm>,
+    conditional: IndexSet<BlockIndex>,
+}
+
+impl LiveFlow {
     pub fn new(snapshot: &Snapshot) -> Self {
-        let count = snapshot.blocks().len();
-        let edges = (0..count).flat_map(|from| arms(snapshot, from).map(move |(_, to)| (from, to)));
-        let graph = Graph::new(count, edges.collect());
-        let entries = snapshot.entry_blocks();
-        let exits: Vec<_> =
-            (0..count).filter(|&block| graph.successors(block).is_empty()).collect();
+        let edges = snapshot
+            .blocks()
+            .indices()
+            .flat_map(|from| possible_arms(snapshot, from).map(move |(_, to)| (from, to)));
+        let graph = Graph::new(snapshot.blocks().len(), edges.collect());
+
         let mut flow = Self {
-            is_live: live_blocks(snapshot, &graph),
-            dominators: DominatorTree::new(&graph, &entries),
-            post_dominators: DominatorTree::new(&graph.reversed(), &exits),
+            dominators: DominatorTree::new(&graph, &snapshot.entry_blocks()),
+            post_dominators: DominatorTree::post_dominators(&graph),
+            live: find_live_blocks(snapshot, &graph),
+            control_dependences: Lists::default(),
+            conditional: IndexSet::default(),
             graph,
-            deciders: Lists::default(),
-            is_conditional: Vec::new(),
         };
-        flow.deciders = flow.control_dependences(snapshot);
-        flow.is_conditional = flow.conditional_blocks(snapshot);
+        flow.control_dependences = flow.find_control_dependences(snapshot);
+        flow.conditional = flow.find_conditional_blocks(snapshot);
         flow
     }
 
     pub fn live_blocks(&self) -> impl Iterator<Item = BlockIndex> {
-        (0..self.is_live.len()).filter(|&block| self.is_live[block])
+        self.live.iter()
     }
 
     pub fn is_live(&self, block: BlockIndex) -> bool {
-        self.is_live[block]
+        self.live.contains(block)
     }
 
     /// The instructions that can run, each with its block.
-    pub fn code<'a>(
+    pub fn live_code<'a>(
         &self,
         snapshot: &'a Snapshot,
     ) -> impl Iterator<Item = (BlockIndex, Instruction<'a>)> {
         self.live_blocks().flat_map(|block| {
-            let all = snapshot.range(snapshot.blocks()[block].span.clone());
-            all.filter(|&i| !snapshot.is_descriptive(i)).map(move |i| (block, i))
+            let semantic = snapshot
+                .instructions_of(block)
+                .filter(|&instruction| !snapshot.is_non_semantic(instruction));
+            semantic.map(move |instruction| (block, instruction))
         })
     }
 
-    pub fn runs(&self, snapshot: &Snapshot, position: Position) -> bool {
-        snapshot.layout().block_of(position).is_some_and(|block| self.is_live[block])
+    /// The calls to a function that can run.
+    pub fn live_calls<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        function: Id,
+    ) -> impl Iterator<Item = OpFunctionCall<'a>> {
+        snapshot.calls_to(function).filter(|call| {
+            snapshot
+                .block_of(call.position)
+                .is_some_and(|block| self.is_live(block))
+        })
     }
 
-    pub fn deciders(&self, block: BlockIndex) -> &[(BlockIndex, usize)] {
-        self.deciders.of(block)
+    /// The arms on which the block is control dependent.
+    pub fn control_dependences(&self, block: BlockIndex) -> &[BranchArm] {
+        self.control_dependences.of(block)
     }
 
     /// Some branch, here or in a caller, decides whether the block runs.
     pub fn is_conditional(&self, block: BlockIndex) -> bool {
-        self.is_conditional[block]
+        self.conditional.contains(block)
     }
 
-    fn control_dependences(&self, snapshot: &Snapshot) -> Lists<(BlockIndex, usize)> {
+    fn find_control_dependences(&self, snapshot: &Snapshot) -> Lists<BlockIndex, BranchArm> {
+        let next_post_dominator =
+            |&block: &BlockIndex| self.post_dominators.immediate_dominator(block);
         let mut pairs = Vec::new();
-        for from in self.live_blocks().filter(|&block| self.graph.successors(block).len() > 1) {
-            let join = self.post_dominators.immediate_dominator(from);
-            for (arm, to) in arms(snapshot, from) {
-                let chain = std::iter::successors(Some(to), |&block| {
-                    self.post_dominators.immediate_dominator(block)
-                });
-                let decided = chain.take_while(|&block| Some(block) != join);
-                pairs.extend(decided.map(|block| (block, (from, arm))));
+
+        for from in self
+            .live_blocks()
+            .filter(|&block| self.graph.successors(block).len() > 1)
+        {
+            let join = next_post_dominator(&from);
+
+            for (word, to) in possible_arms(snapshot, from) {
+                let onward = std::iter::successors(Some(to), next_post_dominator);
+                let dependent = onward.take_while(|&block| Some(block) != join);
+                pairs.extend(dependent.map(|block| (block, BranchArm { from, word })));
             }
         }
-        Lists::new(self.is_live.len(), pairs.iter().copied())
+        Lists::new(self.graph.node_count(), pairs.iter().copied())
     }
 
-    fn conditional_blocks(&self, snapshot: &Snapshot) -> Vec<bool> {
-        let mut is_conditional: Vec<_> =
-            (0..self.is_live.len()).map(|block| !self.deciders(block).is_empty()).collect();
-        let callers_first = snapshot.calls().graph.post_order(0..snapshot.functions().len());
-        for function in callers_first.into_iter().rev().map(|index| &snapshot.functions()[index]) {
-            let mut calls = snapshot
-                .calls_to(function.id)
-                .filter_map(|i| snapshot.layout().block_of(i.position));
-            if calls.any(|block| is_conditional[block]) {
-                is_conditional[function.blocks.clone()].fill(true);
-            }
-        }
-        is_conditional
-    }
-}
-
-/// The arms that the block's branch can take, by the word that names them.
-fn arms(snapshot: &Snapshot, block: BlockIndex) -> impl Iterator<Item = (usize, BlockIndex)> {
-    let branch = snapshot.terminator(block);
-    let only = snapshot.number(branch.word(1)).and_then(|value| match branch.op {
-        Op::BranchConditional => Some(if value.bits == 0 { 3 } else { 2 }),
-        Op::Switch => {
-            let literal = value.words();
-            let mut cases = branch.targets().skip(1).map(|(word, _)| word);
-            Some(cases.find(|&word| branch.words[..word].ends_with(&literal)).unwrap_or(2))
-        }
-        _ => None,
-    });
-    let taken = branch.targets().filter(move |&(word, _)| only.is_none_or(|only| only == word));
-    taken.filter_map(move |(word, label)| Some((word, snapshot.target_from(block, label)?)))
-}
-
-/// In a library, any function may be called.
-fn live_blocks(snapshot: &Snapshot, graph: &Graph) -> Vec<bool> {
-    let is_library = snapshot.declares(rspirv::spirv::Capability::Linkage);
-    let roots = snapshot.functions().iter().filter(|f| is_library || snapshot.is_entry_point(f.id));
-    let mut pending: Vec<_> = roots.filter_map(|function| function.blocks.clone().next()).collect();
-    let mut is_live = vec![false; graph.node_count()];
-    while let Some(block) = pending.pop() {
-        if std::mem::replace(&mut is_live[block], true) {
-            continue;
-        }
-        pending.extend(graph.successors(block));
-        let code = snapshot.range(snapshot.blocks()[block].body());
-        let callees = code
-            .filter(|instruction| instruction.op == Op::FunctionCall)
-            .filter_map(|call| snapshot.function_with_id(call.word(3)));
-        pending.extend(
-            callees.filter_map(|callee| snapshot.functions()[callee].blocks.clone().next()),
+    fn find_conditional_blocks(&self, snapshot: &Snapshot) -> IndexSet<BlockIndex> {
+        let mut conditional = IndexSet::new(self.graph.node_count());
+        conditional.extend(
+            self.graph
+                .nodes()
+                .filter(|&block| !self.control_dependences(block).is_empty()),
         );
+
+        for index in snapshot.calls().callees_first().into_iter().rev() {
+            let function = snapshot.function(index);
+            let mut calling_blocks = snapshot
+                .calls_to(function.id)
+                .filter_map(|call| snapshot.block_of(call.position));
+
+            if calling_blocks.any(|block| conditional.contains(block)) {
+                conditional.extend(function.blocks);
+            }
+        }
+        conditional
     }
-    is_live
+}
+
+/// The targets that the block's branch can take, each with the word that names it.
+fn possible_arms(
+    snapshot: &Snapshot,
+    block: BlockIndex,
+) -> impl Iterator<Item = (WordIndex, BlockIndex)> {
+    let branch = snapshot.terminator(block);
+    let certain = certain_arm(snapshot, branch);
+
+    branch
+        .branch_targets()
+        .filter(move |&(word, _)| certain.is_none_or(|certain| certain == word))
+        .filter_map(move |(word, label)| Some((word, snapshot.target_from(block, label)?)))
+}
+
+/// The arm that a branch on a constant takes.
+fn certain_arm(snapshot: &Snapshot, branch: Instruction<'_>) -> Option<WordIndex> {
+    let value = snapshot.number(AnyConditional::of(branch)?.selector())?;
+
+    Some(match OpSwitch::of(branch) {
+        Some(switch) => {
+            let literal = value.words();
+            let case = switch.cases().find(|case| case.literal == literal);
+            case.map_or(OpSwitch::DEFAULT, SwitchCase::label_word)
+        }
+        None if value.is_zero() => OpBranchConditional::FALSE_LABEL,
+        None => OpBranchConditional::TRUE_LABEL,
+    })
+}
+
+fn find_live_blocks(snapshot: &Snapshot, graph: &Graph<BlockIndex>) -> IndexSet<BlockIndex> {
+    // In a library, any function may be called.
+    let is_library = snapshot.declares(Capability::Linkage);
+    let roots = snapshot
+        .functions()
+        .iter()
+        .filter(|function| is_library || snapshot.is_entry_point(function.id));
+
+    let mut live = IndexSet::new(graph.node_count());
+    let mut pending: Vec<_> = roots.filter_map(Function::entry_block).collect();
+
+    while let Some(block) = pending.pop() {
+        if live.insert(block) {
+            let calls = snapshot.body(block).filter_map(OpFunctionCall::of);
+            pending.extend(graph.successors(block));
+            pending.extend(calls.filter_map(|call| snapshot.callee_entry(call)));
+        }
+    }
+    live
 }

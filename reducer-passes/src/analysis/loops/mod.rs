@@ -1,4 +1,11 @@
+//! What loops do: how they end, what they count, and what their iterations share.
+
 pub mod dependence;
 pub mod evolution;
-pub mod liveness;
-pub mod steering;
+pub mod exits;
+mod liveness;
+mod subscripts;
+
+pub use dependence::{ConflictMember, ConflictSet};
+pub use exits::LoopExits;
+pub use liveness::Liveness;

@@ -2,7 +2,11 @@
 
 use rspirv::spirv::{Op, StorageClass};
 
-use crate::analysis::Snapshot;
+use crate::analysis::cache::CacheKey;
+use crate::analysis::layout::FunctionIndex;
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::Table;
+use crate::ir::views::{OpFunctionCall, OpVariable};
 use crate::ir::{ExtendedSet, Instruction, opcodes};
 
 /// What an instruction does apart from accesses through its own pointer operands, mildest first.
@@ -16,34 +20,53 @@ pub enum Effect {
     Ordered,
 }
 
+impl Snapshot {
+    pub fn effect(&self, instruction: Instruction<'_>) -> Effect {
+        own_effect(self, self.cached(CacheKey::FunctionEffects, of_functions), instruction)
+    }
+
+    /// Nothing is lost with the instruction but its result, provided that a call returns.
+    pub fn is_effect_free(&self, instruction: Instruction<'_>) -> bool {
+        self.effect(instruction) != Effect::Ordered
+            && self.accesses(instruction).all(|(_, action)| !action.writes())
+    }
+}
+
 /// For each function, the effect of a call to it.
-pub(in crate::analysis) fn of_functions(snapshot: &Snapshot) -> Vec<Effect> {
-    let functions = snapshot.functions();
-    let mut effects = vec![Effect::Ordered; functions.len()];
-    for index in snapshot.calls().graph.post_order(0..functions.len()) {
-        let blocks = functions[index].blocks.clone().map(|block| &snapshot.blocks()[block]);
-        let code = blocks.flat_map(|block| snapshot.range(block.span.clone()));
-        let seen_by_caller = |i| own_effect(snapshot, &effects, i).max(global_access(snapshot, i));
+fn of_functions(snapshot: &Snapshot) -> Table<FunctionIndex, Effect> {
+    let mut effects = Table::filled(snapshot.functions().len(), Effect::Ordered);
+
+    for index in snapshot.calls().callees_first() {
+        let seen_by_caller = |instruction| {
+            own_effect(snapshot, &effects, instruction).max(global_access(snapshot, instruction))
+        };
+        let blocks = snapshot.function(index).blocks.iter();
+        let code = blocks.flat_map(|block| snapshot.instructions_of(block));
+
         effects[index] = code.map(seen_by_caller).max().unwrap_or(Effect::Ordered);
     }
     effects
 }
 
-fn own_effect(snapshot: &Snapshot, functions: &[Effect], instruction: Instruction<'_>) -> Effect {
+fn own_effect(
+    snapshot: &Snapshot,
+    functions: &Table<FunctionIndex, Effect>,
+    instruction: Instruction<'_>,
+) -> Effect {
+    let set = snapshot.extended_set(instruction);
+
     let is_plain = match instruction.op {
-        _ if snapshot.is_descriptive(instruction) => {
-            // A non-semantic set may print.
-            snapshot.extended_set(instruction) != Some(ExtendedSet::NonSemantic)
-        }
+        // A non-semantic set may print.
+        _ if snapshot.is_non_semantic(instruction) => set != Some(ExtendedSet::NonSemantic),
         _ if snapshot.is_volatile(instruction) => false,
         Op::FunctionCall => {
-            let callee = snapshot.function_with_id(instruction.word(3));
+            let callee = OpFunctionCall::of(instruction).and_then(|call| snapshot.callee(call));
             return callee.map_or(Effect::Ordered, |callee| functions[callee]);
         }
-        Op::ExtInst => match snapshot.extended_set(instruction) {
+        Op::ExtInst => match set {
             Some(ExtendedSet::Glsl) => true,
             Some(ExtendedSet::OpenCl) => {
-                instruction.operands().all(|(_, id)| snapshot.root_of(id).is_none())
+                instruction.operand_ids().all(|id| snapshot.root_of(id).is_none())
             }
             _ => false,
         },
@@ -57,27 +80,18 @@ fn own_effect(snapshot: &Snapshot, functions: &[Effect], instruction: Instructio
 /// What the instruction does to memory that is neither its function's own nor a parameter's.
 fn global_access(snapshot: &Snapshot, instruction: Instruction<'_>) -> Effect {
     let effects = snapshot.accesses(instruction).map(|(pointer, action)| {
-        let is_local = snapshot.root_of(pointer).is_some_and(|root| {
-            root.op == Op::FunctionParameter
-                || root.op == Op::Variable && root.word(3) == StorageClass::Function as u32
-        });
-        match (is_local, action.writes()) {
-            (true, _) => Effect::None,
-            (false, false) => Effect::ReadsMemory,
-            (false, true) => Effect::Ordered,
+        if snapshot.root_of(pointer).is_some_and(is_local) {
+            Effect::None
+        } else if action.writes() {
+            Effect::Ordered
+        } else {
+            Effect::ReadsMemory
         }
     });
     effects.max().unwrap_or(Effect::None)
 }
 
-impl Snapshot {
-    pub fn effect(&self, instruction: Instruction<'_>) -> Effect {
-        own_effect(self, self.function_effects(), instruction)
-    }
-
-    /// Nothing is lost with the instruction but its result, provided that a call returns.
-    pub fn is_effect_free(&self, instruction: Instruction<'_>) -> bool {
-        self.effect(instruction) != Effect::Ordered
-            && self.accesses(instruction).all(|(_, action)| !action.writes())
-    }
+fn is_local(root: Instruction<'_>) -> bool {
+    let class = OpVariable::of(root).and_then(OpVariable::storage_class);
+    root.op == Op::FunctionParameter || class == Some(StorageClass::Function)
 }

@@ -1,125 +1,164 @@
 //! What each tracked variable holds at each point, without building phis.
 
-use std::ops::Range;
-
-use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{LoopIndex, Snapshot, Time};
-use crate::ir::{Id, Instruction, Position};
+use crate::analysis::cache::CacheKey;
+use crate::analysis::cfg::{LoopIndex, ProgramPoint};
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::Span;
+use crate::ir::views::{OpLoad, OpVariable, View};
+use crate::ir::{Id, Position};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Access {
+pub struct VariableAccess {
     pub position: Position,
-    pub time: Time,
+    pub point: ProgramPoint,
 }
 
-/// The reachable accesses to a variable, in the order of the schedule. A call is in both lists.
+/// The reachable accesses to a local variable whose every access can be seen, in the order of the
+/// schedule. A call is in both lists.
 #[derive(Debug, Default)]
-pub struct Variable {
-    pub reads: Vec<Access>,
+pub struct TrackedVariable {
+    pub reads: Vec<VariableAccess>,
     /// The declaration is the first.
-    pub writes: Vec<Access>,
+    pub writes: Vec<VariableAccess>,
+}
+
+impl TrackedVariable {
+    pub fn reads_in(&self, span: Span<ProgramPoint>) -> &[VariableAccess] {
+        within(&self.reads, span)
+    }
+
+    pub fn writes_in(&self, span: Span<ProgramPoint>) -> &[VariableAccess] {
+        within(&self.writes, span)
+    }
+}
+
+fn within(accesses: &[VariableAccess], span: Span<ProgramPoint>) -> &[VariableAccess] {
+    let first_from = |point| accesses.partition_point(|access| access.point < point);
+    let start = first_from(span.start);
+    let end = first_from(span.end);
+
+    &accesses[start..end.max(start)]
 }
 
 /// Where the contents of a variable come from. If one point dominates another and both have the
-/// same source, the variable holds the same at both.
+/// same reaching definition, the variable holds the same at both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum ReachingDefinition {
     /// This store or initialiser, on every path.
     Stored { value: Id, at: Position },
     /// Whatever it held when the current iteration of this loop began.
-    Carried(LoopIndex),
+    LoopCarried(LoopIndex),
     /// Nothing has written to it since this instruction, which may have.
     Unchanged { since: Position },
 }
 
-pub struct Variables(FxHashMap<Id, Variable>);
+fn find_tracked(snapshot: &Snapshot) -> FxHashMap<Id, TrackedVariable> {
+    let mut tracked: FxHashMap<Id, TrackedVariable> = FxHashMap::default();
 
-impl Variables {
-    pub(in crate::analysis) fn new(snapshot: &Snapshot) -> Self {
-        let mut all: FxHashMap<Id, Variable> = FxHashMap::default();
-        for (time, instruction) in snapshot.scheduled().enumerate() {
-            let access = Access { position: instruction.position, time };
-            if snapshot.is_tracked(instruction) {
-                all.entry(instruction.word(2)).or_default().writes.push(access);
+    for (point, instruction) in snapshot.scheduled_with_points() {
+        let access = VariableAccess { position: instruction.position, point };
+        if OpVariable::of(instruction).is_some_and(|variable| snapshot.can_track(variable)) {
+            tracked.entry(instruction.id()).or_default().writes.push(access);
+        }
+
+        for (word, id) in instruction.operands() {
+            let root = snapshot.root_of(id);
+            let Some(variable) = root.and_then(|root| tracked.get_mut(&root.id())) else {
+                continue;
+            };
+
+            let action = snapshot.pointer_use(instruction, word);
+            if action.reads() {
+                variable.reads.push(access);
             }
-            for (word, id) in instruction.operands() {
-                let root = snapshot.root_of(id);
-                let Some(variable) = root.and_then(|root| all.get_mut(&root.word(2))) else {
-                    continue;
-                };
-                let action = snapshot.pointer_use(instruction, word);
-                variable.reads.extend(action.reads().then_some(access));
-                variable.writes.extend(action.writes().then_some(access));
+            if action.writes() {
+                variable.writes.push(access);
             }
         }
-        Self(all)
     }
-
-    /// `None` unless the id is a tracked variable.
-    pub fn get(&self, id: Id) -> Option<&Variable> {
-        self.0.get(&id)
-    }
-}
-
-/// The accesses of a list that fall in a stretch of the schedule.
-pub fn during(accesses: &[Access], span: Range<Time>) -> &[Access] {
-    let index = |time| accesses.partition_point(|access| access.time < time);
-    &accesses[index(span.start)..index(span.end.max(span.start))]
+    tracked
 }
 
 impl Snapshot {
-    /// The source of a tracked variable just before a reachable instruction.
-    pub fn source(&self, variable: Id, at: Position) -> Option<Source> {
-        let (writes, time) = (&self.variables().get(variable)?.writes, self.time_of(at)?);
-        let (earlier, later) = writes.split_at(writes.partition_point(|write| write.time < time));
-        let (last, block) = (earlier.last()?, self.layout().block_of(at)?);
-        let stored = whole_value(self.at(last.position), variable)
+    pub fn tracked_variable(&self, id: Id) -> Option<&TrackedVariable> {
+        self.cached(CacheKey::TrackedVariables, find_tracked).get(&id)
+    }
+
+    pub fn is_tracked(&self, id: Id) -> bool {
+        self.tracked_variable(id).is_some()
+    }
+
+    /// For a tracked variable, just before a reachable instruction.
+    pub fn reaching_definition(&self, variable: Id, at: Position) -> Option<ReachingDefinition> {
+        let writes = &self.tracked_variable(variable)?.writes;
+        let point = self.point_of(at)?;
+        let block = self.block_of(at)?;
+
+        let (earlier, later) = writes.split_at(writes.partition_point(|write| write.point < point));
+        let last = earlier.last()?;
+        let stored = self
+            .whole_value_written(variable, last.position)
             .filter(|_| self.strictly_dominates(last.position, at))
-            .map(|value| Source::Stored { value, at: last.position });
-        if self.has_regular_flow(block) {
-            let carried = later.first().and_then(|next| self.carrying_loop(at, last, next));
-            if let Some(index) = carried {
-                return Some(Source::Carried(index));
+            .map(|value| ReachingDefinition::Stored { value, at: last.position });
+
+        if self.has_reducible_flow(block) {
+            if let Some(index) = later.first().and_then(|next| self.carrying_loop(at, last, next)) {
+                return Some(ReachingDefinition::LoopCarried(index));
             }
-        } else if self.layout().block_of(last.position) != Some(block) {
-            let only_store = stored.filter(|_| writes.len() <= 2 && later.is_empty());
-            return only_store
-                .or(Some(Source::Unchanged { since: self.blocks()[block].span.start }));
+        } else if self.block_of(last.position) != Some(block) {
+            // The schedule says nothing here, so only a store that is the only one can be trusted.
+            let is_only_store = writes.len() <= 2 && later.is_empty();
+            let unknown = ReachingDefinition::Unchanged { since: self.block(block).start() };
+            return Some(stored.filter(|_| is_only_store).unwrap_or(unknown));
         }
-        stored.or(Some(Source::Unchanged { since: last.position }))
+
+        Some(stored.unwrap_or(ReachingDefinition::Unchanged { since: last.position }))
     }
 
-    /// The innermost loop around `at` that holds the next write, unless it holds the last one too.
-    fn carrying_loop(&self, at: Position, last: &Access, next: &Access) -> Option<LoopIndex> {
-        let index = match self.outermost_loop_without(at, next.time) {
-            Some(inner) => self.loops().all[inner].parent,
-            None => self.loop_around(at),
-        };
-        index.filter(|&index| !self.schedule().span(index).contains(&last.time))
+    /// For a load of a whole tracked variable.
+    pub fn definition_reaching(&self, load: OpLoad<'_>) -> Option<ReachingDefinition> {
+        self.reaching_definition(load.pointer(), load.position)
     }
 
-    /// The source of what a load of a whole tracked variable reads.
-    pub fn source_of_load(&self, load: Instruction<'_>) -> Option<Source> {
-        (load.op == Op::Load).then(|| self.source(load.word(3), load.position))?
+    /// The value with which this write fills the whole variable.
+    pub fn whole_value_written(&self, variable: Id, write: Position) -> Option<Id> {
+        match self.at(write).view() {
+            View::OpStore(store) if store.pointer() == variable => Some(store.object()),
+            View::OpVariable(declaration) => declaration.initializer(),
+            _ => None,
+        }
     }
 
     /// Some read in the loop may see what the variable held when the loop was entered.
     pub fn is_read_on_entry(&self, variable: Id, index: LoopIndex) -> bool {
-        let reads = self.variables().get(variable).map_or(&[][..], |found| &found.reads);
-        during(reads, self.schedule().span(index)).iter().any(|read| {
-            let source = self.source(variable, read.position);
-            !matches!(source, Some(Source::Stored { at, .. }) if self.is_in_loop(index, at))
-        })
-    }
-}
+        let Some(tracked) = self.tracked_variable(variable) else { return false };
+        let sees_store_in_loop =
+            |read: &VariableAccess| match self.reaching_definition(variable, read.position) {
+                Some(ReachingDefinition::Stored { at, .. }) => self.is_in_loop(index, at),
+                _ => false,
+            };
 
-/// The value with which this write fills the whole variable.
-pub fn whole_value(write: Instruction<'_>, variable: Id) -> Option<Id> {
-    match write.op {
-        Op::Store if write.word(1) == variable => Some(write.word(2)),
-        Op::Variable => write.words.get(4).copied(),
-        _ => None,
+        !tracked
+            .reads_in(self.schedule().span(index))
+            .iter()
+            .all(sees_store_in_loop)
+    }
+
+    /// The innermost loop around `at` that holds the next write, unless it holds the last one too.
+    fn carrying_loop(
+        &self,
+        at: Position,
+        last: &VariableAccess,
+        next: &VariableAccess,
+    ) -> Option<LoopIndex> {
+        let index = match self.outermost_loop_without(at, next.point) {
+            Some(inner) => self.loops()[inner].parent?,
+            None => self.loop_around(at)?,
+        };
+
+        let holds_last = self.schedule().span(index).contains(last.point);
+        (!holds_last).then_some(index)
     }
 }

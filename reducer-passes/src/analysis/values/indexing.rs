@@ -3,14 +3,19 @@
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Snapshot;
-use crate::ir::{Id, Instruction, opcodes};
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::Span;
+use crate::ir::views::{
+    InstructionView, OpAccessChain, OpArrayLength, OpCompositeExtract, OpCompositeInsert,
+    OpPtrAccessChain, OpSpecConstantOp,
+};
+use crate::ir::{Id, Instruction, WordIndex, opcodes};
 
 /// One index of an instruction.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct IndexStep {
     /// The word that holds the index.
-    pub word: usize,
+    pub word: WordIndex,
     /// The index is a literal, and not the id of a value.
     pub is_literal: bool,
     /// The index, if it is constant.
@@ -20,49 +25,94 @@ pub struct Step {
     pub part: Option<Id>,
 }
 
-/// The type that the instruction's indices start from, the first of their words, and whether they
-/// are literals; `None` if it does not index.
-pub fn start(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<(Id, usize, bool)> {
-    // In `OpSpecConstantOp` the operands come one word later.
-    let (op, shift) = match instruction.op {
-        Op::SpecConstantOp => (Op::from_u32(instruction.word(3))?, 1),
-        op => (op, 0),
-    };
-    let type_at = |word: usize| snapshot.type_of(instruction.word(word + shift));
-    let (composite, first, is_literal) = match op {
-        Op::CompositeExtract => (type_at(3)?, 4, true),
-        Op::CompositeInsert => (type_at(4)?, 5, true),
-        Op::ArrayLength => (snapshot.pointee(type_at(3)?)?, 4, true),
-        op if opcodes::is_access_chain(op) => (snapshot.pointee(type_at(3)?)?, 4, false),
-        op if opcodes::is_pointer_access_chain(op) => (snapshot.pointee(type_at(3)?)?, 5, false),
-        _ => return None,
-    };
-    Some((composite, first + shift, is_literal))
+/// For each composite type, the instructions that index into it, with those indices.
+pub struct StepsByComposite<'a>(FxHashMap<Id, Vec<(Instruction<'a>, IndexStep)>>);
+
+impl<'a> StepsByComposite<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let mut all: FxHashMap<Id, Vec<_>> = FxHashMap::default();
+
+        for instruction in snapshot.instructions() {
+            for step in steps(snapshot, instruction) {
+                all.entry(step.composite).or_default().push((instruction, step));
+            }
+        }
+        Self(all)
+    }
+
+    pub fn of(&self, composite: Id) -> &[(Instruction<'a>, IndexStep)] {
+        self.0.get(&composite).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Where the indices of an instruction are.
+#[derive(Clone, Copy)]
+struct IndexList {
+    /// The type that they start from.
+    composite: Id,
+    first: WordIndex,
+    are_literals: bool,
+}
+
+/// The type that the instruction's indices start from; `None` if it does not index.
+pub fn base_type(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Id> {
+    index_list(snapshot, instruction).map(|list| list.composite)
 }
 
 /// Each index of the instruction, outermost first.
 pub fn steps<'a>(
     snapshot: &'a Snapshot,
     instruction: Instruction<'a>,
-) -> impl Iterator<Item = Step> + 'a {
-    let start = start(snapshot, instruction);
-    let (first, is_literal) =
-        start.map_or((usize::MAX, false), |(_, first, is_literal)| (first, is_literal));
-    let mut current = start.map(|(composite, ..)| composite);
-    (first..instruction.words.len()).map_while(move |word| {
-        let (composite, value) = (current?, instruction.words[word]);
-        let index = if is_literal { Some(value.into()) } else { snapshot.integer(value) };
-        current = snapshot.part(composite, index);
-        Some(Step { word, is_literal, index, composite, part: current })
+) -> impl Iterator<Item = IndexStep> + 'a {
+    let list = index_list(snapshot, instruction);
+    let words = list.map_or(Span::default(), |list| instruction.span_from(list.first));
+    let is_literal = list.is_some_and(|list| list.are_literals);
+    let mut current = list.map(|list| list.composite);
+
+    words.iter().map_while(move |word| {
+        let composite = current?;
+        let index = if is_literal {
+            Some(instruction.word(word).into())
+        } else {
+            snapshot.integer(instruction.id_at(word))
+        };
+
+        current = snapshot.part_type(composite, index);
+        Some(IndexStep { word, is_literal, index, composite, part: current })
     })
 }
 
-/// For each composite type, the instructions that index into it, with those indices.
-pub fn by_composite(snapshot: &Snapshot) -> FxHashMap<Id, Vec<(Instruction<'_>, Step)>> {
-    let mut accesses: FxHashMap<Id, Vec<_>> = FxHashMap::default();
-    for instruction in snapshot.instructions() {
-        steps(snapshot, instruction)
-            .for_each(|step| accesses.entry(step.composite).or_default().push((instruction, step)));
-    }
-    accesses
+fn index_list(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<IndexList> {
+    let specialised = OpSpecConstantOp::of(instruction);
+    let op = specialised.map_or(Some(instruction.op), OpSpecConstantOp::operation)?;
+    let place = |word| {
+        if specialised.is_some() {
+            OpSpecConstantOp::place_of(word)
+        } else {
+            word
+        }
+    };
+
+    let type_at = |word| snapshot.type_of(instruction.id_at(place(word)));
+    let pointee_at = |word| snapshot.pointee(type_at(word)?);
+    let (composite, first) = match op {
+        Op::CompositeExtract => {
+            (type_at(OpCompositeExtract::COMPOSITE)?, OpCompositeExtract::INDICES)
+        }
+        Op::CompositeInsert => (type_at(OpCompositeInsert::COMPOSITE)?, OpCompositeInsert::INDICES),
+        Op::ArrayLength => (pointee_at(OpArrayLength::STRUCTURE)?, OpArrayLength::MEMBER),
+        _ if OpAccessChain::accepts(op) => {
+            (pointee_at(OpAccessChain::BASE)?, OpAccessChain::INDICES)
+        }
+        _ if OpPtrAccessChain::accepts(op) => {
+            (pointee_at(OpPtrAccessChain::BASE)?, OpPtrAccessChain::INDICES)
+        }
+        _ => return None,
+    };
+
+    Some(IndexList {
+        composite,
+        first: place(first),
+        are_literals: !opcodes::is_any_access_chain(op),
+    })
 }

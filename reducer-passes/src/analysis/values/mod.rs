@@ -1,5 +1,16 @@
-pub mod constants;
+//! Values and types: who uses them, how they are decorated, and what they are made of.
+
+mod composite_types;
+mod constants;
+mod decorations;
 pub mod indexing;
 pub mod operands;
-pub mod types;
-pub mod uses;
+mod type_properties;
+mod types;
+mod uses;
+
+pub use indexing::{IndexStep, StepsByComposite};
+pub use operands::ComputedOperand;
+pub use type_properties::TypeProperties;
+pub use types::Components;
+pub use uses::Use;

@@ -1,60 +1,86 @@
 //! Which operands may be given another value of the same type.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{Decoration, ImageOperands, Op};
 
-use crate::analysis::{Snapshot, indexing};
-use crate::ir::{ExtendedSet, Instruction, OperandKind, opcodes};
+use super::indexing;
+use super::uses::Use;
+use crate::analysis::snapshot::Snapshot;
+use crate::ir::views::{
+    AnyAccessChain, AnyAtomicUpdate, AnyGroupArithmetic, AnyGroupVote, AnyImageRead,
+    InstructionView, OpAtomicCompareExchange, OpAtomicStore, OpImageWrite, OpStore,
+};
+use crate::ir::{ExtendedSet, Instruction, OperandKind, WordIndex, opcodes};
 
-/// Every operand that is computed at run time, so that any other value will do there: the user, the
-/// word index and the definition.
-pub fn all_computed(
-    snapshot: &Snapshot,
-) -> impl Iterator<Item = (Instruction<'_>, usize, Instruction<'_>)> {
-    let in_blocks = snapshot.blocks().iter().flat_map(|block| snapshot.range(block.span.clone()));
-    in_blocks.filter(|&user| !snapshot.is_descriptive(user)).flat_map(move |user| {
-        let operands = user
-            .operands()
-            .filter_map(move |(word, id)| Some((user, word, snapshot.definition(id)?)));
-        operands.filter(|(.., value)| {
-            value.op != Op::Function
-                && value.result_type().is_some()
-                && !snapshot.layout().is_global(value.position)
-        })
+/// An operand that is computed at run time, so that any other value will do there.
+#[derive(Clone, Copy)]
+pub struct ComputedOperand<'a> {
+    pub user: Instruction<'a>,
+    pub word: WordIndex,
+    pub value: Instruction<'a>,
+}
+
+pub fn all_computed(snapshot: &Snapshot) -> impl Iterator<Item = ComputedOperand<'_>> {
+    snapshot
+        .blocks()
+        .indices()
+        .flat_map(|block| snapshot.instructions_of(block))
+        .filter(|&user| !snapshot.is_non_semantic(user))
+        .flat_map(|user| computed_in(snapshot, user))
+}
+
+fn computed_in<'a>(
+    snapshot: &'a Snapshot,
+    user: Instruction<'a>,
+) -> impl Iterator<Item = ComputedOperand<'a>> {
+    user.operands().filter_map(move |(word, id)| {
+        let value = snapshot.definition(id)?;
+        let is_computed = value.op != Op::Function
+            && value.result_type().is_some()
+            && !snapshot.is_global(value.position);
+
+        is_computed.then_some(ComputedOperand { user, word, value })
     })
 }
 
-/// Whether the constant at this word may become any other constant. Scopes, struct indices, array
-/// lengths and the like may not, so only operands known to be plain data qualify.
-pub fn takes_any_constant(snapshot: &Snapshot, user: Instruction<'_>, word: usize) -> bool {
-    let within = |first: Op, last: Op| opcodes::is_between(user.op, first, last);
+/// Whether the constant that is used here may become any other constant. Scopes, struct indices,
+/// array lengths and the like may not, so only operands known to be plain data qualify.
+pub fn takes_any_constant(snapshot: &Snapshot, Use { user, word }: Use<'_>) -> bool {
     match user.op {
-        Op::Phi | Op::FunctionCall | Op::ReturnValue | Op::BranchConditional | Op::Switch => true,
-        Op::Variable => true,
-        Op::Store => word == 2,
-        Op::ImageWrite => word == 2 || word == 3,
-        Op::ConstantComposite => !snapshot.is_decorated(user.word(2), Decoration::BuiltIn),
+        Op::Phi
+        | Op::FunctionCall
+        | Op::ReturnValue
+        | Op::BranchConditional
+        | Op::Switch
+        | Op::Variable => true,
+        Op::Store => word == OpStore::OBJECT,
+        Op::ImageWrite => matches!(word, OpImageWrite::COORDINATE | OpImageWrite::TEXEL),
+        Op::ConstantComposite => !snapshot.is_decorated(user.id(), Decoration::BuiltIn),
         Op::ExtInst => {
             matches!(snapshot.extended_set(user), Some(ExtendedSet::Glsl | ExtendedSet::OpenCl))
         }
-        Op::AtomicStore => word == 4,
-        Op::AtomicCompareExchange => word >= 7,
-        op if opcodes::is_atomic(op) => word == 6,
-        op if opcodes::is_access_chain(op) || opcodes::is_pointer_access_chain(op) => {
-            !indexing::steps(snapshot, user)
-                .any(|step| step.word == word && snapshot.op_of(step.composite) == Op::TypeStruct)
+        Op::AtomicStore => word == OpAtomicStore::VALUE,
+        Op::AtomicCompareExchange => {
+            matches!(word, OpAtomicCompareExchange::VALUE | OpAtomicCompareExchange::COMPARATOR)
         }
-        op if opcodes::is_image_access(op) => {
-            // `MakeTexelAvailable` and `MakeTexelVisible` take scopes.
-            let mask = user.index_of(OperandKind::ImageOperands);
-            word == 4 || mask.is_some_and(|at| word > at && user.word(at) & 0x300 == 0)
+        op if AnyAtomicUpdate::accepts(op) => word == AnyAtomicUpdate::VALUE,
+        op if AnyAccessChain::accepts(op) => !selects_member(snapshot, user, word),
+        op if AnyImageRead::accepts(op) => {
+            word == AnyImageRead::COORDINATE || is_plain_image_operand(user, word)
         }
-        _ if within(Op::GroupNonUniformAll, Op::GroupNonUniformBallot) => word == 4,
-        _ if within(Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor) => word == 5,
-        op => opcodes::is_arithmetic(op) || within(Op::DPdx, Op::FwidthCoarse),
+        op if AnyGroupVote::accepts(op) => word == AnyGroupVote::VALUE,
+        op if AnyGroupArithmetic::accepts(op) => word == AnyGroupArithmetic::VALUE,
+        op => opcodes::is_arithmetic(op) || opcodes::is_derivative(op),
     }
 }
 
-/// The word is the divisor of a division or remainder, so zero is a poor value for it.
-pub fn is_divisor(user: Instruction<'_>, word: usize) -> bool {
-    word == 4 && opcodes::is_between(user.op, Op::UDiv, Op::FMod)
+fn selects_member(snapshot: &Snapshot, chain: Instruction<'_>, word: WordIndex) -> bool {
+    indexing::steps(snapshot, chain)
+        .any(|step| step.word == word && snapshot.op_of(step.composite) == Op::TypeStruct)
+}
+
+fn is_plain_image_operand(access: Instruction<'_>, word: WordIndex) -> bool {
+    let take_scopes = ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE;
+    let Some(mask) = access.find_enumerant(OperandKind::ImageOperands) else { return false };
+
+    word > mask && access.word(mask) & take_scopes.bits() == 0
 }

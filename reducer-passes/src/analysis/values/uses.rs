@@ -1,108 +1,98 @@
-//! Def-use, with names and decorations kept apart since they keep nothing alive.
+//! Def-use. Mentions, such as names and decorations, are kept apart: they keep nothing alive.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::Op;
 
-use crate::analysis::{Lists, Snapshot};
-use crate::ir::{Id, Instruction, Module, opcodes};
+use crate::analysis::cache::CacheKey;
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::Lists;
+use crate::ir::{Id, Instruction, Position, WordIndex};
 
-type Site = (u32, u16);
-
-pub(in crate::analysis) struct Uses {
-    users: Lists<Site>,
-    mentions: Lists<Site>,
+/// One word that refers to an id.
+#[derive(Clone, Copy, Debug)]
+pub struct Use<'a> {
+    pub user: Instruction<'a>,
+    pub word: WordIndex,
 }
 
-impl Uses {
-    pub fn new(module: &Module) -> Self {
-        let (mut users, mut mentions) = (Vec::new(), Vec::new());
-        for instruction in module.instructions() {
-            for (index, id) in instruction.references() {
-                if let Some(definition) = module.position_of(id) {
-                    let list =
-                        if instruction.only_mentions(index) { &mut mentions } else { &mut users };
-                    list.push((definition as u32, (instruction.position as u32, index as u16)));
-                }
-            }
-        }
-        let by_definition = |pairs: Vec<(u32, Site)>| {
-            let pairs = pairs.iter().map(|&(definition, site)| (definition as usize, site));
-            Lists::new(module.instruction_count(), pairs)
-        };
-        Self { users: by_definition(users), mentions: by_definition(mentions) }
+impl Use<'_> {
+    /// As in `found.is(Op::Load, OpLoad::POINTER)`.
+    pub fn is(self, op: Op, word: WordIndex) -> bool {
+        self.user.op == op && self.word == word
     }
 }
 
-impl Instruction<'_> {
-    /// The id at this word index is named, decorated or listed here, and not used.
-    pub fn only_mentions(self, index: usize) -> bool {
-        match self.op {
-            Op::EntryPoint => index > 2,
-            Op::GroupDecorate | Op::GroupMemberDecorate => index > 1,
-            Op::TypeForwardPointer => true,
-            op => index == 1 && opcodes::is_attachment(op),
+/// By the position of a definition.
+struct DefUse {
+    uses: Lists<Position, (Position, WordIndex)>,
+    mentions: Lists<Position, Position>,
+}
+
+impl DefUse {
+    fn new(snapshot: &Snapshot) -> Self {
+        let mut uses = Vec::new();
+        let mut mentions = Vec::new();
+
+        for user in snapshot.instructions() {
+            for (word, id) in user.references() {
+                let Some(definition) = snapshot.position_of(id) else { continue };
+                if user.only_mentions(word) {
+                    mentions.push((definition, user.position));
+                } else {
+                    uses.push((definition, (user.position, word)));
+                }
+            }
+        }
+
+        let count = snapshot.instruction_count();
+        Self {
+            uses: Lists::new(count, uses.iter().copied()),
+            mentions: Lists::new(count, mentions.iter().copied()),
         }
     }
 }
 
 impl Snapshot {
-    /// Each instruction that uses `id`, with the word index, in the order of the module.
-    pub fn users(&self, id: Id) -> impl ExactSizeIterator<Item = (Instruction<'_>, usize)> {
-        self.sites(&self.uses().users, id)
+    /// Each use of `id`, in the order of the module.
+    pub fn uses(&self, id: Id) -> impl ExactSizeIterator<Item = Use<'_>> {
+        let places = match self.position_of(id) {
+            Some(definition) => self.def_use().uses.of(definition),
+            None => &[],
+        };
+        places.iter().map(|&(user, word)| Use { user: self.at(user), word })
     }
 
-    /// The one instruction that uses `id`, once or twice.
-    pub fn only_user(&self, id: Id) -> Option<Instruction<'_>> {
-        let mut users = self.users(id).map(|(user, _)| user);
-        users
-            .next()
-            .filter(|first| users.len() <= 1 && users.all(|user| user.position == first.position))
+    /// The instruction of each use, so one that uses `id` twice comes twice.
+    pub fn users(&self, id: Id) -> impl ExactSizeIterator<Item = Instruction<'_>> {
+        self.uses(id).map(|found| found.user)
     }
 
     pub fn is_used(&self, id: Id) -> bool {
-        self.users(id).len() > 0
+        self.uses(id).len() > 0
+    }
+
+    pub fn has_one_use(&self, id: Id) -> bool {
+        self.uses(id).len() == 1
+    }
+
+    /// One instruction uses `id`, once or twice, and no other does.
+    pub fn has_one_user(&self, id: Id) -> bool {
+        let mut users = self.users(id).map(|user| user.position);
+        let Some(first) = users.next() else { return false };
+
+        users.len() <= 1 && users.all(|user| user == first)
     }
 
     /// The names, decorations, execution modes and interface lists in which `id` appears.
-    pub fn mentions(&self, id: Id) -> impl ExactSizeIterator<Item = (Instruction<'_>, usize)> {
-        self.sites(&self.uses().mentions, id)
+    pub fn mentions(&self, id: Id) -> impl ExactSizeIterator<Item = Instruction<'_>> {
+        let positions = match self.position_of(id) {
+            Some(definition) => self.def_use().mentions.of(definition),
+            None => &[],
+        };
+        positions.iter().map(|&position| self.at(position))
     }
 
-    /// The decorations of `id` as a whole, including those that it gets from a group.
-    pub fn decorations(&self, id: Id) -> impl Iterator<Item = Instruction<'_>> {
-        let groups = self.mentions(id).filter(|(mention, _)| mention.op == Op::GroupDecorate);
-        let shared = groups.flat_map(|(group, _)| self.mentions(group.word(1)));
-        let all = self.mentions(id).chain(shared).map(|(mention, _)| mention);
-        all.filter(|mention| opcodes::is_id_decoration(mention.op))
-    }
-
-    /// The decoration's first operand, or 0 if it has none; `None` if `id` is not so decorated.
-    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        self.decorations(id)
-            .find(|found| found.word(2) == decoration as u32)
-            .map(|found| found.word(3))
-    }
-
-    pub fn is_decorated(&self, id: Id, decoration: Decoration) -> bool {
-        self.decoration(id, decoration).is_some()
-    }
-
-    /// The type is the struct of a buffer or of an interface block.
-    pub fn is_block(&self, id: Id) -> bool {
-        self.is_decorated(id, Decoration::Block) || self.is_decorated(id, Decoration::BufferBlock)
-    }
-
-    /// The decorations of a struct's members: the member is word 2, the decoration word 3.
-    pub fn member_decorations(&self, structure: Id) -> impl Iterator<Item = Instruction<'_>> {
-        let mentions = self.mentions(structure).map(|(mention, _)| mention);
-        mentions.filter(|mention| opcodes::is_member_decoration(mention.op))
-    }
-
-    fn sites<'a>(
-        &'a self,
-        lists: &'a Lists<Site>,
-        id: Id,
-    ) -> impl ExactSizeIterator<Item = (Instruction<'a>, usize)> {
-        let sites = self.position_of(id).map_or(&[][..], |definition| lists.of(definition));
-        sites.iter().map(|&(position, index)| (self.at(position as usize), index as usize))
+    #[inline]
+    fn def_use(&self) -> &DefUse {
+        self.cached(CacheKey::Uses, DefUse::new)
     }
 }

@@ -1,18 +1,34 @@
 //! Writes the module that a patch describes.
 
-use std::ops::Range;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::FxHashMap;
-
-use super::{
-    AFTER, Arrival, BEFORE, HAS_ARRIVALS, MOVED, Patch, REMOVED, REWRITTEN, Scope, WORDS_CHANGED,
-};
+use super::collect::{Insertion, Insertions, Marks, Patch};
+use super::resolve::Resolver;
 use crate::analysis::Snapshot;
-use crate::edit::declarations::Declarations;
-use crate::edit::{Template, Term, renumber};
-use crate::ir::{Id, ModuleBuilder, Position, Role};
+use crate::collections::{Span, SpanIter};
+use crate::edit::renumber;
+use crate::ir::{ModuleBuilder, Position, Tag};
 
-const MAX_WORDS: usize = 0xffff;
+/// A stretch of the new module.
+enum Piece {
+    Kept(Span<Position>),
+    /// An instruction that replaces another takes over its tag.
+    New {
+        words: Vec<u32>,
+        tag: Option<Tag>,
+    },
+}
+
+/// What is left to do in putting the pieces in order.
+enum Task<'a> {
+    Positions {
+        rest: SpanIter<Position>,
+        are_moved: bool,
+    },
+    Insertions(std::slice::Iter<'a, Insertion>),
+    /// One instruction, without what is inserted around it.
+    Instruction(Position),
+}
 
 impl Patch<'_> {
     pub fn finish_if_changed(self) -> Option<Snapshot> {
@@ -20,184 +36,99 @@ impl Patch<'_> {
     }
 
     pub fn finish(self) -> Snapshot {
-        let mut resolver = Resolver::new(&self);
-        let end_of_globals = self.snapshot.layout().end_of_globals();
-        let (before, after) = (0..end_of_globals, end_of_globals..self.marks.len());
+        let snapshot = self.snapshot;
+        let global_span = snapshot.global_span();
+
         // Terms are resolved first, since that is what adds declarations.
-        let (globals, functions) =
-            (self.pieces(before, &mut resolver), self.pieces(after, &mut resolver));
-        let added = resolver.declarations.as_mut().map(|found| std::mem::take(&mut found.added));
-        let added = added.into_iter().flatten().map(|words| Piece::New(words, None));
-        let mut builder = ModuleBuilder::succeeding(self.snapshot);
-        for piece in globals.into_iter().chain(added).chain(functions) {
+        let mut resolver = Resolver::new(&self);
+        let mut pieces = self.pieces(global_span, &mut resolver);
+        let functions =
+            self.pieces(Span::new(global_span.end, self.marks.next_index()), &mut resolver);
+
+        let mut builder = ModuleBuilder::succeeding(snapshot);
+        builder.header.version = self.version.unwrap_or(snapshot.version());
+        if let Some(pool) = resolver.pool.take() {
+            builder.header.bound = builder.header.bound.max(pool.next_id.0);
+            pieces.extend(pool.added.into_iter().map(|words| Piece::New { words, tag: None }));
+        }
+
+        for piece in pieces.into_iter().chain(functions) {
             match piece {
-                Piece::Kept(positions) => positions.for_each(|at| resolver.copy(at, &mut builder)),
+                Piece::Kept(span) => {
+                    snapshot.range(span).for_each(|kept| resolver.copy(kept, &mut builder))
+                }
                 // An instruction too long to encode is lost, which the verifier notices.
-                Piece::New(words, _) if words.len() > MAX_WORDS => {}
-                Piece::New(words, like) => {
-                    builder.push(&words, like.map(|at| self.snapshot.at(at).tag));
+                Piece::New { words, .. } if words.len() > ModuleBuilder::MAX_INSTRUCTION_WORDS => {}
+                Piece::New { words, tag } => {
+                    builder.push(&words, tag);
                 }
             }
         }
-        builder.header.version = self.version.unwrap_or(builder.header.version);
-        if let Some(declarations) = &resolver.declarations {
-            builder.header.bound = builder.header.bound.max(declarations.next_id);
-        }
+
         let module = builder.finish();
-        self.snapshot.successor(if self.renumber { renumber::densely(&module) } else { module })
+        snapshot.successor(if self.renumbers { renumber::densely(&module) } else { module })
     }
 
     /// What comes of these positions, in order.
-    fn pieces(&self, positions: Range<Position>, resolver: &mut Resolver<'_>) -> Vec<Piece> {
-        enum Work<'p> {
-            Span { positions: Range<Position>, is_moved: bool },
-            Arrivals(std::slice::Iter<'p, Arrival>),
-            Own(Position),
-        }
+    fn pieces(&self, positions: Span<Position>, resolver: &mut Resolver<'_>) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        let mut stack = vec![Work::Span { positions, is_moved: false }];
-        let mut arrived = vec![false; if self.arrivals.is_empty() { 0 } else { self.marks.len() }];
-        while let Some(work) = stack.last_mut() {
-            match work {
-                Work::Span { positions, is_moved } => match positions.next() {
-                    None => drop(stack.pop()),
-                    Some(at) if self.marks[at] & MOVED != 0 && !*is_moved => {}
-                    Some(at) if self.marks[at] & HAS_ARRIVALS == 0 => {
-                        self.push_own(at, resolver, &mut pieces)
+        let mut expanded = FxHashSet::default();
+        let mut tasks = vec![Task::Positions { rest: positions.iter(), are_moved: false }];
+
+        while let Some(task) = tasks.last_mut() {
+            match task {
+                Task::Positions { rest, are_moved } => match rest.next() {
+                    None => drop(tasks.pop()),
+                    Some(at) if self.has(at, Marks::MOVED) && !*are_moved => {}
+                    Some(at) if !self.has(at, Marks::HAS_INSERTIONS) => {
+                        self.push_instruction(at, resolver, &mut pieces)
                     }
-                    // The guard stops a range that was moved into itself.
-                    Some(at) if std::mem::replace(&mut arrived[at], true) => {}
+                    // This stops a range that was moved into itself.
+                    Some(at) if !expanded.insert(at) => {}
                     Some(at) => {
-                        let side = |side: usize| Work::Arrivals(self.arrivals[&at][side].iter());
-                        stack.extend([side(AFTER), Work::Own(at), side(BEFORE)])
+                        let Insertions { before, after } = &self.insertions[&at];
+                        tasks.push(Task::Insertions(after.iter()));
+                        tasks.push(Task::Instruction(at));
+                        tasks.push(Task::Insertions(before.iter()));
                     }
                 },
-                Work::Arrivals(arrivals) => match arrivals.next() {
-                    None => drop(stack.pop()),
-                    Some(Arrival::Moved(what)) => {
-                        stack.push(Work::Span { positions: what.clone(), is_moved: true })
+                Task::Insertions(rest) => match rest.next() {
+                    None => drop(tasks.pop()),
+                    Some(Insertion::Moved(span)) => {
+                        tasks.push(Task::Positions { rest: span.iter(), are_moved: true })
                     }
-                    Some(Arrival::New(new, scope)) => {
-                        pieces.push(Piece::New(resolver.words(new, *scope), None))
+                    Some(Insertion::New(template, scope)) => {
+                        let words = resolver.words(template, *scope);
+                        pieces.push(Piece::New { words, tag: None });
                     }
                 },
-                &mut Work::Own(at) => {
-                    self.push_own(at, resolver, &mut pieces);
-                    stack.pop();
+                Task::Instruction(at) => {
+                    self.push_instruction(*at, resolver, &mut pieces);
+                    tasks.pop();
                 }
             }
         }
         pieces
     }
 
-    fn push_own(&self, at: Position, resolver: &mut Resolver<'_>, pieces: &mut Vec<Piece>) {
-        let marks = self.marks[at];
-        if marks & REMOVED != 0 || at == self.snapshot.instruction_count() {
+    fn push_instruction(&self, at: Position, resolver: &mut Resolver<'_>, pieces: &mut Vec<Piece>) {
+        if self.is_removed(at) || at == self.snapshot.positions().end {
             return;
         }
-        if marks & REWRITTEN != 0 {
+
+        let words = if self.has(at, Marks::REWRITTEN) {
             let (template, scope) = &self.rewrites[&at];
-            pieces.push(Piece::New(resolver.words(template, *scope), Some(at)));
-        } else if marks & WORDS_CHANGED != 0 {
-            let instruction = self.snapshot.at(at);
-            let word = |index: usize| match self.words.get(&(at, index)) {
-                Some(change) => change.as_ref().map(|(term, scope)| resolver.word(term, *scope)),
-                None if instruction.only_mentions(index) => Some(instruction.words[index]),
-                None => Some(resolver.word(&Term::of(instruction, index), 0)),
-            };
-            pieces.push(Piece::New(
-                (0..instruction.words.len()).filter_map(word).collect(),
-                Some(at),
-            ));
-        } else if let Some(Piece::Kept(run)) =
-            pieces.last_mut().filter(|last| matches!(last, Piece::Kept(run) if run.end == at))
-        {
-            run.end += 1;
+            resolver.words(template, *scope)
+        } else if self.has(at, Marks::WORDS_CHANGED) {
+            resolver.changed_words(self.snapshot.at(at))
         } else {
-            pieces.push(Piece::Kept(at..at + 1));
-        }
-    }
-}
-
-enum Piece {
-    Kept(Range<Position>),
-    /// Words, and the instruction whose tag they take over.
-    New(Vec<u32>, Option<Position>),
-}
-
-/// Turns terms into words.
-struct Resolver<'a> {
-    patch: &'a Patch<'a>,
-    declarations: Option<Declarations>,
-    fresh: FxHashMap<(Scope, u32), Id>,
-    replaced: FxHashMap<Id, Id>,
-}
-
-impl<'a> Resolver<'a> {
-    fn new(patch: &'a Patch<'a>) -> Self {
-        let mut resolver = Self {
-            patch,
-            declarations: None,
-            fresh: FxHashMap::default(),
-            replaced: FxHashMap::default(),
-        };
-        let mut links: FxHashMap<Id, Id> = patch
-            .replacements
-            .iter()
-            .map(|(of, with, scope)| (*of, resolver.word(with, *scope)))
-            .collect();
-        // A replacement may itself be replaced. Taking links out as they are followed ends cycles.
-        for &(start, ..) in &patch.replacements {
-            let mut path = vec![start];
-            while let Some(next) = links.remove(&path[path.len() - 1]) {
-                path.push(next);
+            match pieces.last_mut() {
+                Some(Piece::Kept(run)) if run.end == at => run.end = at + 1,
+                _ => pieces.push(Piece::Kept(Span::single(at))),
             }
-            let end = resolver.word(&Term::Id(path.pop().unwrap_or(start)), 0);
-            resolver.replaced.extend(path.into_iter().map(|id| (id, end)));
-        }
-        resolver
-    }
-
-    fn declarations(&mut self) -> &mut Declarations {
-        let Patch { snapshot, marks, .. } = self.patch;
-        self.declarations.get_or_insert_with(|| {
-            Declarations::new(snapshot, |at| marks[at] & (REMOVED | REWRITTEN | WORDS_CHANGED) == 0)
-        })
-    }
-
-    fn word(&mut self, term: &Term, scope: Scope) -> u32 {
-        match term {
-            Term::Literal(word) => *word,
-            Term::Id(id) => *self.replaced.get(id).unwrap_or(id),
-            Term::Fresh(number) => {
-                self.fresh.get(&(scope, *number)).copied().unwrap_or_else(|| {
-                    let id = self.declarations().fresh_id();
-                    self.fresh.insert((scope, *number), id);
-                    id
-                })
-            }
-            Term::Declared(template) => {
-                let words = self.words(template, scope);
-                self.declarations().find_or_add(template.op, &words[1..])
-            }
-        }
-    }
-
-    fn words(&mut self, template: &Template, scope: Scope) -> Vec<u32> {
-        let operands = template.operands.iter().map(|term| self.word(term, scope));
-        [template.op as u32].into_iter().chain(operands).collect()
-    }
-
-    fn copy(&self, at: Position, builder: &mut ModuleBuilder) {
-        let instruction = self.patch.snapshot.at(at);
-        let words = builder.push(instruction.words, Some(instruction.tag));
-        if self.replaced.is_empty() {
             return;
-        }
-        for (index, id) in instruction.references() {
-            if instruction.roles[index] != Role::Unknown && !instruction.only_mentions(index) {
-                words[index] = *self.replaced.get(&id).unwrap_or(&id);
-            }
-        }
+        };
+
+        pieces.push(Piece::New { words, tag: Some(self.snapshot.at(at).tag) });
     }
 }

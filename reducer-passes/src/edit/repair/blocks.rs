@@ -1,30 +1,41 @@
 //! Finds the blocks that an edit cut off.
 
-use crate::analysis::Snapshot;
+use crate::analysis::{BlockIndex, Snapshot};
+use crate::collections::{IndexSet, Span};
+use crate::ir::{Id, Instruction};
 
-/// For each block, whether it has to go. Declared merge blocks and continue targets stay, and so do
-/// blocks that were unreachable already, unless they lead to one that goes.
-pub(super) fn cut_off(before: &Snapshot, after: &Snapshot) -> Vec<bool> {
+/// The blocks that have to go. Declared merge blocks and continue targets stay, and so do blocks
+/// that were unreachable already, unless they lead to one that goes.
+pub(super) fn cut_off(before: &Snapshot, after: &Snapshot) -> IndexSet<BlockIndex> {
     let constructs = after.constructs();
-    let is_cut_off = |block: usize| {
-        let was_unreachable = before
-            .block_with_label(after.blocks()[block].label)
-            .is_some_and(|old| !before.constructs().dominators.is_reachable(old));
-        let mut labels = after
-            .range(after.blocks()[block].tail()..after.blocks()[block].span.end)
-            .flat_map(|i| i.operands());
-        !was_unreachable
-            || labels.any(|(_, id)| {
-                after.position_of(id).is_none() && before.block_with_label(id).is_some()
-            })
+    let is_cut_off = |&block: &BlockIndex| {
+        !constructs.dominators.is_reachable(block)
+            && (!was_unreachable(before, after.label(block))
+                || names_deleted_block(before, after, block))
     };
-    let mut dead = vec![false; after.blocks().len()];
-    let unreachable = (0..dead.len()).filter(|&block| !constructs.dominators.is_reachable(block));
-    let mut pending: Vec<_> = unreachable.filter(|&block| is_cut_off(block)).collect();
+
+    let mut dead = IndexSet::new(after.blocks().len());
+    let mut pending: Vec<_> = after.blocks().indices().filter(is_cut_off).collect();
+
     while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut dead[block], true) {
+        if dead.insert(block) {
             pending.extend(constructs.graph.predecessors(block));
         }
     }
     dead
+}
+
+fn was_unreachable(before: &Snapshot, label: Id) -> bool {
+    before
+        .block_with_label(label)
+        .is_some_and(|block| !before.constructs().dominators.is_reachable(block))
+}
+
+fn names_deleted_block(before: &Snapshot, after: &Snapshot, block: BlockIndex) -> bool {
+    let block = after.block(block);
+    let merge_and_branch = after.range(Span::new(block.tail(), block.span.end));
+
+    merge_and_branch
+        .flat_map(Instruction::operand_ids)
+        .any(|id| after.position_of(id).is_none() && before.block_with_label(id).is_some())
 }

@@ -1,56 +1,78 @@
-//! Gives each phi one input for each predecessor.
+//! Matches the inputs of each phi with the predecessors that its block now has.
 
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{BlockIndex, Snapshot};
-use crate::ir::{Id, Instruction, Tag};
+use crate::collections::IndexSet;
+use crate::ir::views::{OpPhi, PhiInput};
+use crate::ir::{Id, Tag};
 
-/// Knows where the predecessors that phis name have gone.
-pub(super) struct Predecessors<'a> {
-    before: &'a Snapshot,
-    after: &'a Snapshot,
-    dead: &'a [bool],
-    by_terminator: OnceCell<FxHashMap<Tag, BlockIndex>>,
+/// A predecessor that stays, with the value that the phi has for it, if any.
+pub(super) struct MatchedInput {
+    pub value: Option<Id>,
+    pub from: BlockIndex,
 }
 
-impl<'a> Predecessors<'a> {
-    pub fn new(before: &'a Snapshot, after: &'a Snapshot, dead: &'a [bool]) -> Self {
-        Self { before, after, dead, by_terminator: OnceCell::new() }
+/// Knows where the predecessors that phis name have gone.
+pub(super) struct PhiMatcher<'a> {
+    before: &'a Snapshot,
+    after: &'a Snapshot,
+    dead_blocks: &'a IndexSet<BlockIndex>,
+    blocks_by_terminator: OnceCell<FxHashMap<Tag, BlockIndex>>,
+}
+
+impl<'a> PhiMatcher<'a> {
+    pub fn new(
+        before: &'a Snapshot,
+        after: &'a Snapshot,
+        dead_blocks: &'a IndexSet<BlockIndex>,
+    ) -> Self {
+        Self { before, after, dead_blocks, blocks_by_terminator: OnceCell::new() }
     }
 
-    /// Each predecessor that stays, with the value that the phi has for it, if any.
-    pub fn inputs(&self, phi: Instruction<'_>, block: BlockIndex) -> Vec<(Option<Id>, BlockIndex)> {
+    pub fn inputs(&self, phi: OpPhi<'_>, block: BlockIndex) -> Vec<MatchedInput> {
         let predecessors = self.after.cfg().predecessors(block);
-        let is_predecessor =
-            |from: &BlockIndex| predecessors.binary_search(from).is_ok() && !self.dead[*from];
-        let mut covered = vec![false; predecessors.len()];
+        let place_of = |from: BlockIndex| {
+            predecessors
+                .binary_search(&from)
+                .ok()
+                .filter(|_| !self.dead_blocks.contains(from))
+        };
+
+        let mut is_matched = vec![false; predecessors.len()];
         let mut inputs = Vec::new();
-        for (value, label) in phi.phi_inputs() {
-            let named = self.after.block_with_label(label).filter(is_predecessor);
-            if let Some(from) = named.or_else(|| self.heir_of(label).filter(is_predecessor))
-                && let Ok(index) = predecessors.binary_search(&from)
-                && !std::mem::replace(&mut covered[index], true)
+
+        for PhiInput { value, parent } in phi.inputs() {
+            let by_label = self.after.block_with_label(parent).and_then(place_of);
+            let by_terminator = || self.block_with_old_terminator(parent).and_then(place_of);
+
+            if let Some(place) = by_label.or_else(by_terminator)
+                && !is_matched[place]
             {
-                inputs.push((Some(value), from));
+                is_matched[place] = true;
+                inputs.push(MatchedInput { value: Some(value), from: predecessors[place] });
             }
         }
-        let added = predecessors
-            .iter()
-            .zip(covered)
-            .filter(|&(&from, covered)| !covered && !self.dead[from]);
-        inputs.extend(added.map(|(&from, _)| (None, from)));
+
+        for (&from, is_matched) in predecessors.iter().zip(is_matched) {
+            if !is_matched && !self.dead_blocks.contains(from) {
+                inputs.push(MatchedInput { value: None, from });
+            }
+        }
         inputs
     }
 
     /// The block that now ends with the terminator that this label's block had. Following
     /// terminators spares edits that split, join or move blocks from touching phis.
-    fn heir_of(&self, label: Id) -> Option<BlockIndex> {
-        let tag = self.before.terminator(self.before.block_with_label(label)?).tag;
-        let index = || {
-            (0..self.dead.len()).map(|block| (self.after.terminator(block).tag, block)).collect()
-        };
-        self.by_terminator.get_or_init(index).get(&tag).copied()
+    fn block_with_old_terminator(&self, label: Id) -> Option<BlockIndex> {
+        let terminator = self.before.terminator(self.before.block_with_label(label)?);
+
+        let blocks = self.blocks_by_terminator.get_or_init(|| {
+            let with_tag = |block| (self.after.terminator(block).tag, block);
+            self.after.blocks().indices().map(with_tag).collect()
+        });
+        blocks.get(&terminator.tag).copied()
     }
 }

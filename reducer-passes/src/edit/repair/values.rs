@@ -1,85 +1,106 @@
-//! Mends uses of what is gone or no longer dominates: with a stand-in, or by deleting the user.
+//! Repairs uses of what is gone or no longer dominates: with a placeholder, or by deleting the user.
 
 use std::collections::VecDeque;
 
 use rspirv::spirv::Op;
 
-use super::phis::Predecessors;
-use crate::analysis::{Snapshot, operands, steering};
+use super::phis::{MatchedInput, PhiMatcher};
+use crate::analysis::{BlockIndex, Snapshot};
+use crate::collections::{IndexSet, Span};
+use crate::edit::change::Edit;
 use crate::edit::patch::Patch;
-use crate::edit::{Edit, Template, Term};
-use crate::ir::{Id, Instruction, Position, Role, opcodes};
+use crate::edit::term::{Template, Term};
+use crate::ir::views::{OpGroupMemberDecorate, OpPhi, OpVariable};
+use crate::ir::{Id, Instruction, Position, Role, WordIndex, opcodes};
+use crate::semantics::undefined;
 
-pub(super) fn mend(
+pub(super) fn repair(
     before: &Snapshot,
     after: &Snapshot,
-    dead_blocks: &[bool],
+    dead_blocks: &IndexSet<BlockIndex>,
     patch: &mut Patch<'_>,
 ) {
-    let mut gone = vec![false; after.instruction_count()];
-    for (block, _) in after.blocks().iter().zip(dead_blocks).filter(|(_, dead)| **dead) {
-        gone[block.span.clone()].fill(true);
+    let mut repairer = UseRepairer {
+        before,
+        after,
+        deleted: IndexSet::new(after.instruction_count()),
+        phis: PhiMatcher::new(before, after, dead_blocks),
+    };
+    for block in dead_blocks.iter() {
+        repairer.deleted.extend(after.block(block).span);
     }
-    let mut mender =
-        Mender { before, after, gone, predecessors: Predecessors::new(before, after, dead_blocks) };
-    let mut mended = Vec::new();
-    let mut pending: VecDeque<Position> = (0..after.instruction_count()).collect();
-    let mut is_pending = vec![true; pending.len()];
-    while let Some(position) = pending.pop_front() {
-        is_pending[position] = false;
-        if mender.gone[position] {
-            continue;
-        }
-        match mender.edits_for(after.at(position)) {
-            Some(edits) if edits.is_empty() => {}
-            Some(_) => mended.push(position),
-            None => {
-                mender.gone[position] = true;
-                let id = after.at(position).result().unwrap_or(0);
-                let affected =
-                    after.users(id).chain(after.mentions(id)).map(|(user, _)| user.position);
-                pending.extend(
-                    affected.filter(|&user| !std::mem::replace(&mut is_pending[user], true)),
-                );
-            }
-        }
+
+    // How an instruction is repaired depends on what is deleted, so that is settled first.
+    for position in repairer.delete_the_irreparable() {
+        patch.extend(repairer.edits_for(after.at(position)).unwrap_or_default());
     }
-    mended.sort_unstable();
-    mended.dedup();
-    for position in mended.into_iter().filter(|&position| !mender.gone[position]) {
-        mender.edits_for(after.at(position)).into_iter().flatten().for_each(|edit| patch.add(edit));
+    for position in repairer.deleted.iter() {
+        patch.remove(position);
     }
-    (0..mender.gone.len())
-        .filter(|&position| mender.gone[position])
-        .for_each(|position| patch.remove(position));
 }
 
-struct Mender<'a> {
+struct UseRepairer<'a> {
     before: &'a Snapshot,
     after: &'a Snapshot,
-    gone: Vec<bool>,
-    predecessors: Predecessors<'a>,
+    deleted: IndexSet<Position>,
+    phis: PhiMatcher<'a>,
 }
 
-impl Mender<'_> {
-    /// What mends the instruction; `None` if it has to go.
-    fn edits_for(&self, user: Instruction<'_>) -> Option<Vec<Edit>> {
-        let was_broken = self.before.context().broken_in_input.contains(&user.tag);
-        if let (Op::Phi, false, Some(block)) =
-            (user.op, was_broken, self.after.layout().block_of(user.position))
-        {
-            return self.edits_for_phi(user, block);
+impl UseRepairer<'_> {
+    /// Returns the broken instructions that stay, in the order of the module.
+    fn delete_the_irreparable(&mut self) -> Vec<Position> {
+        let after = self.after;
+        let mut broken = Vec::new();
+        let mut checked = IndexSet::new(after.instruction_count());
+        let mut pending: VecDeque<Position> = after.positions().iter().collect();
+
+        while let Some(position) = pending.pop_front() {
+            checked.insert(position);
+            if self.deleted.contains(position) {
+                continue;
+            }
+
+            let instruction = after.at(position);
+            match self.edits_for(instruction) {
+                Some(edits) if edits.is_empty() => {}
+                Some(_) => broken.push(position),
+                None => {
+                    self.deleted.insert(position);
+                    let affected =
+                        after.users(instruction.id()).chain(after.mentions(instruction.id()));
+                    pending.extend(
+                        affected.map(|user| user.position).filter(|&user| checked.remove(user)),
+                    );
+                }
+            }
         }
+
+        broken.retain(|&position| !self.deleted.contains(position));
+        broken.sort_unstable();
+        broken.dedup();
+        broken
+    }
+
+    /// What repairs the instruction; `None` if it has to go.
+    fn edits_for(&self, user: Instruction<'_>) -> Option<Vec<Edit>> {
+        let was_sound = !self.after.input().broken.contains(&user.tag);
+
+        if let Some(phi) = OpPhi::of(user)
+            && let Some(block) = self.after.block_of(user.position)
+            && was_sound
+        {
+            return self.edits_for_phi(phi, block);
+        }
+
         let mut edits = Vec::new();
         for (word, id) in user.references() {
-            let is_certain = !was_broken && user.roles[word] != Role::Unknown;
+            let must_be_valid = was_sound && user.role(word) != Role::Unknown;
             let is_broken = match self.after.position_of(id) {
-                Some(definition) => {
-                    self.gone[definition]
-                        || is_certain && !self.after.may_use(user, word, definition)
-                }
-                None => is_certain || self.before.position_of(id).is_some(),
+                Some(definition) if self.deleted.contains(definition) => true,
+                Some(definition) => must_be_valid && !self.after.may_use(user, word, definition),
+                None => must_be_valid || self.before.position_of(id).is_some(),
             };
+
             if is_broken {
                 edits.push(self.edit_for_word(user, word)?);
             }
@@ -87,68 +108,85 @@ impl Mender<'_> {
         Some(edits)
     }
 
-    fn edit_for_word(&self, user: Instruction<'_>, word: usize) -> Option<Edit> {
+    fn edit_for_word(&self, user: Instruction<'_>, word: WordIndex) -> Option<Edit> {
         let at = user.position;
+
         match user.op {
             Op::EntryPoint | Op::GroupDecorate if user.only_mentions(word) => {
-                Some(Edit::DropWords { at, words: word..word + 1 })
+                Some(Edit::drop_word(at, word))
             }
             Op::GroupMemberDecorate if user.only_mentions(word) => {
-                Some(Edit::DropWords { at, words: word..word + 2 })
+                let words = Span::with_len(word, OpGroupMemberDecorate::WORDS_PER_TARGET);
+                Some(Edit::DropWords { at, words })
             }
-            Op::Variable if word == 4 => Some(Edit::DropWords { at, words: 4..5 }),
-            _ => match self.stand_in(user, word) {
-                Some(to) => Some(Edit::SetWord { at, word, to }),
-                None => opcodes::is_terminator(user.op)
-                    .then(|| Edit::Rewrite { at, to: Template::new(Op::Unreachable, []) }),
+            Op::Variable if word == OpVariable::INITIALIZER => Some(Edit::drop_word(at, word)),
+            op => match self.placeholder(user, word) {
+                Some(placeholder) => Some(Edit::set(at, word, placeholder)),
+                None if opcodes::is_terminator(op) => {
+                    Some(Edit::rewrite(at, Template::new(Op::Unreachable, [])))
+                }
+                None => None,
             },
         }
     }
 
-    fn stand_in(&self, user: Instruction<'_>, word: usize) -> Option<Term> {
+    fn placeholder(&self, user: Instruction<'_>, word: WordIndex) -> Option<Term> {
         let after = self.after;
-        let block = after.layout().block_of(user.position)?;
-        let definition = after
-            .definition(user.word(word))
-            .or_else(|| self.before.definition(user.word(word)))?;
-        if user.roles[word] != Role::Id
+        let block = after.block_of(user.position)?;
+
+        let id = user.id_at(word);
+        let definition = after.definition(id).or_else(|| self.before.definition(id))?;
+        if user.role(word) != Role::Id
             || definition.op == Op::Function
-            || after.is_descriptive(user)
+            || after.is_non_semantic(user)
         {
             return None;
         }
-        let of_type = definition.result_type().filter(|&id| self.stays(id))?;
+
+        let of_type = definition.result_type().filter(|&of_type| self.stays(of_type))?;
         if user.op == Op::BranchConditional {
             // Leaving a loop cannot hang, and a `then` arm that runs keeps its code alive.
-            Some(Term::boolean(steering::leaving_condition(after, block).unwrap_or(true)))
-        } else if operands::is_divisor(user, word) {
+            Some(Term::boolean(after.leaving_condition(block).unwrap_or(true)))
+        } else if undefined::is_divisor(user, word) {
             Term::one(after, of_type)
         } else {
             Term::zero(after, of_type)
         }
     }
 
-    fn edits_for_phi(&self, phi: Instruction<'_>, block: usize) -> Option<Vec<Edit>> {
-        let (after, of_type) = (self.after, Some(phi.word(1)).filter(|&id| self.stays(id))?);
-        let mut template = Template::redefining(phi, Op::Phi, []);
-        for (value, from) in self.predecessors.inputs(phi, block) {
-            let reaches = |definition| {
-                !after.dominators().is_reachable(from)
-                    || after.strictly_dominates(definition, after.blocks()[from].terminator)
-            };
-            let value =
-                value.filter(|&id| self.stays(id) && after.position_of(id).is_some_and(reaches));
-            let value = value.map(Term::Id).or_else(|| Term::zero(after, of_type))?;
-            template.operands.extend([value, Term::Id(after.blocks()[from].label)]);
+    fn edits_for_phi(&self, phi: OpPhi<'_>, block: BlockIndex) -> Option<Vec<Edit>> {
+        let after = self.after;
+        if !self.stays(phi.type_id()) {
+            return None;
         }
-        if template == Template::copy(phi) {
+
+        let mut pairs = Vec::new();
+        for MatchedInput { value, from } in self.phis.inputs(phi, block) {
+            pairs.push(match value {
+                Some(value) if self.is_usable_from(value, from) => Term::Id(value),
+                _ => Term::zero(after, phi.type_id())?,
+            });
+            pairs.push(Term::Id(after.label(from)));
+        }
+
+        if pairs.iter().cloned().eq(phi.pairs().iter().map(Term::Id)) {
             return Some(Vec::new());
         }
-        (template.operands.len() > 2)
-            .then(|| vec![Edit::Rewrite { at: phi.position, to: template }])
+        if pairs.is_empty() {
+            return None;
+        }
+        Some(vec![Edit::rewrite(phi.position, Template::redefining(*phi, Op::Phi, pairs))])
+    }
+
+    fn is_usable_from(&self, value: Id, from: BlockIndex) -> bool {
+        let definition = self.after.position_of(value);
+        self.stays(value)
+            && definition.is_some_and(|definition| self.after.is_available_at_end(definition, from))
     }
 
     fn stays(&self, id: Id) -> bool {
-        self.after.position_of(id).is_some_and(|position| !self.gone[position])
+        self.after
+            .position_of(id)
+            .is_some_and(|position| !self.deleted.contains(position))
     }
 }

@@ -2,43 +2,63 @@
 
 use rspirv::spirv::Op;
 
-use crate::analysis::{Construct, ConstructKind, Snapshot};
-use crate::edit::{Edit, Opportunity, branches};
+use crate::analysis::cfg::{Construct, ConstructIndex};
+use crate::analysis::{BlockIndex, Snapshot};
+use crate::edit::{Opportunity, branches};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let is_choice = |construct: &&Construct| {
-        matches!(construct.kind, ConstructKind::Selection | ConstructKind::Switch)
+    snapshot
+        .constructs()
+        .all
+        .entries()
+        .filter(|(_, construct)| construct.is_selection_or_switch())
+        .filter_map(|(index, _)| flatten(snapshot, index))
+}
+
+fn flatten(snapshot: &Snapshot, selection: ConstructIndex) -> Option<Opportunity> {
+    let constructs = snapshot.constructs();
+    let Construct { header, merge, .. } = constructs[selection];
+
+    let mut arms = snapshot.cfg().successors(header).to_vec();
+    arms.retain(|&arm| constructs.around(arm) == Some(selection));
+    arms.sort_unstable();
+    if arms.len() < 2 || merge.is_none() {
+        return None;
+    }
+
+    let mut edits = branches::keep_arm(snapshot, header, arms[0]);
+    for (&arm, &next_arm) in arms.iter().zip(&arms[1..]) {
+        let end = end_of_arm(snapshot, selection, arm, next_arm)?;
+        edits.extend(branches::keep_arm(snapshot, end, next_arm));
+    }
+
+    Some(Opportunity::new(snapshot.block(header).terminator, edits))
+}
+
+/// Follows the arm from its start, and steps over each inner construct to its merge block.
+fn end_of_arm(
+    snapshot: &Snapshot,
+    selection: ConstructIndex,
+    arm: BlockIndex,
+    next_arm: BlockIndex,
+) -> Option<BlockIndex> {
+    let constructs = snapshot.constructs();
+    let is_in_arm = |block| {
+        block != next_arm
+            && Some(block) != constructs[selection].merge
+            && constructs.around(block) == Some(selection)
     };
-    snapshot.constructs().all.iter().filter(is_choice).filter_map(|construct| {
-        let (constructs, header, merge) =
-            (snapshot.constructs(), construct.header, construct.merge?);
-        let own = constructs.headed_by(header);
-        let mut arms: Vec<_> = snapshot
+
+    let step = |&block: &BlockIndex| match constructs.headed_by(block) {
+        Some(inner) => constructs[inner].merge.filter(|&next| next > block),
+        None => snapshot
             .cfg()
-            .successors(header)
+            .successors(block)
             .iter()
             .copied()
-            .filter(|&arm| constructs.around(arm) == own)
-            .collect();
-        arms.sort_unstable();
-        let label = |block: usize| snapshot.blocks()[block].label;
-        let mut edits: Vec<Edit> =
-            branches::keep_arm(snapshot, header, label(*arms.first().filter(|_| arms.len() > 1)?));
-        for pair in arms.windows(2) {
-            // The arm ends in the last of the merge blocks that follow one another from its start.
-            let chain =
-                std::iter::successors(Some(pair[0]), |&block| match constructs.headed_by(block) {
-                    Some(inner) => constructs.all[inner].merge.filter(|&next| next > block),
-                    None => snapshot.cfg().successors(block).iter().copied().find(|&next| {
-                        next > block
-                            && next != merge
-                            && constructs.around(next) == own
-                            && next != pair[1]
-                    }),
-                });
-            let end = chain.last().filter(|&end| snapshot.terminator(end).op != Op::Switch)?;
-            edits.extend(branches::keep_arm(snapshot, end, label(pair[1])));
-        }
-        Some(Opportunity::new(snapshot.blocks()[header].terminator, edits))
-    })
+            .find(|&next| next > block && is_in_arm(next)),
+    };
+
+    let end = std::iter::successors(Some(arm), step).last()?;
+    (snapshot.terminator(end).op != Op::Switch).then_some(end)
 }

@@ -5,50 +5,60 @@
 
 use rspirv::spirv::Op;
 
-use crate::analysis::{Construct, ConstructKind, Snapshot};
+use crate::analysis::cfg::{Construct, ConstructKind};
+use crate::analysis::{BlockIndex, Snapshot};
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let inner = snapshot
+    snapshot
         .constructs()
-        .all
-        .iter()
-        .filter(|construct| construct.kind != ConstructKind::Continue);
-    inner.filter_map(|construct| hoisted(snapshot, construct))
+        .with_headers()
+        .filter_map(|construct| hoist(snapshot, construct))
 }
 
-fn hoisted(snapshot: &Snapshot, construct: &Construct) -> Option<Opportunity> {
-    let (constructs, blocks) = (snapshot.constructs(), snapshot.blocks());
-    let (merge, host) = (construct.merge?, constructs.all[construct.parent?].merge?);
-    let entrance = match construct.kind {
-        ConstructKind::Loop => snapshot.loops().all
-            [snapshot.loops().innermost(construct.header)?]
-        .preheader
-        .filter(|&block| blocks[block].merge.is_none())?,
-        _ => construct.header,
-    };
-    let is_loop_header = |block: usize| {
-        blocks[block].merge.is_some_and(|position| snapshot.at(position).op == Op::LoopMerge)
-    };
-    if is_loop_header(merge) || is_loop_header(host) || !snapshot.dominators().is_reachable(host) {
+fn hoist(snapshot: &Snapshot, construct: &Construct) -> Option<Opportunity> {
+    let constructs = snapshot.constructs();
+    let entering = entering_block(snapshot, construct)?;
+    let merge = construct.merge?;
+    let parent_merge = constructs[construct.parent?].merge?;
+
+    let is_loop_header = |block| snapshot.has_merge(block, Op::LoopMerge);
+    if is_loop_header(merge) || is_loop_header(parent_merge) || !snapshot.is_reachable(parent_merge)
+    {
         return None;
     }
-    let (opening, before) =
-        (blocks[entrance].tail()..blocks[entrance].span.end, blocks[host].tail());
-    let phis_end =
-        snapshot.phis(merge).last().map_or(blocks[merge].span.start, |phi| phi.position) + 1;
-    let mut inside: Vec<_> =
-        constructs.blocks_of(construct).into_iter().filter(|&block| block != entrance).collect();
-    inside.sort_unstable();
-    let mut edits =
-        vec![Edit::Reserve(blocks[host].span.start), Edit::Reserve(blocks[entrance].span.start)];
-    edits
-        .push(Edit::MoveAfter { what: phis_end..blocks[merge].span.end, after: opening.start - 1 });
-    let moved = [opening].into_iter().chain(inside.iter().map(|&block| blocks[block].span.clone()));
-    edits.extend(
-        moved
-            .chain(Some(blocks[merge].span.start..phis_end))
-            .map(|what| Edit::Move { what, before }),
-    );
-    Some(Opportunity::new(blocks[construct.header].tail(), edits))
+
+    // The construct runs from the branch into it to the last phi of its merge block.
+    let branch_in = Span::new(snapshot.block(entering).tail(), snapshot.block(entering).span.end);
+    let merge_head = Span::new(snapshot.block(merge).start(), snapshot.after_phis(merge));
+    let merge_rest = Span::new(merge_head.end, snapshot.block(merge).span.end);
+
+    let mut edits = vec![
+        Edit::Reserve(snapshot.block(parent_merge).start()),
+        Edit::Reserve(snapshot.block(entering).start()),
+        Edit::MoveAfter { what: merge_rest, after: branch_in.start - 1 },
+    ];
+
+    let before = snapshot.block(parent_merge).tail();
+    edits.push(Edit::Move { what: branch_in, before });
+    for block in constructs.blocks_of(construct) {
+        if block != entering {
+            edits.push(Edit::Move { what: snapshot.block(block).span, before });
+        }
+    }
+    edits.push(Edit::Move { what: merge_head, before });
+
+    Some(Opportunity::new(snapshot.block(construct.header).tail(), edits))
+}
+
+/// The block whose branch starts the construct.
+fn entering_block(snapshot: &Snapshot, construct: &Construct) -> Option<BlockIndex> {
+    if construct.kind != ConstructKind::Loop {
+        return Some(construct.header);
+    }
+
+    let loops = snapshot.loops();
+    let preheader = loops[loops.headed_by(construct.header)?].preheader?;
+    snapshot.block(preheader).merge.is_none().then_some(preheader)
 }

@@ -3,57 +3,73 @@
 use rspirv::spirv::Op;
 
 use crate::analysis::{BlockIndex, Snapshot};
-use crate::edit::{Edit, Opportunity, Term};
+use crate::edit::{Edit, Opportunity};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    (0..snapshot.blocks().len()).filter_map(|first| {
-        let second = follower(snapshot, first)?;
-        let (upper, lower) = (&snapshot.blocks()[first], &snapshot.blocks()[second]);
-        let mut edits = vec![
-            Edit::Remove(upper.terminator),
-            Edit::Remove(lower.span.start),
-            Edit::ReplaceUses { of: lower.label, with: Term::Id(upper.label) },
-        ];
-        for phi in snapshot.phis(second) {
-            edits.extend([
-                Edit::ReplaceUses { of: phi.word(2), with: Term::of(phi, 3) },
-                Edit::Remove(phi.position),
-            ]);
-        }
-        let follows_already = second == first + 1;
-        if !is_plain(snapshot, first, second) {
-            // Two joins that are each legal can give one block two roles, so these go one at a time,
-            // and after the plain joins around them.
-            let previous = snapshot.cfg().predecessors(first).iter().any(|&from| {
-                follower(snapshot, from) == Some(first) && is_plain(snapshot, from, first)
-            });
-            let next = follower(snapshot, second).is_some_and(|to| is_plain(snapshot, second, to));
-            if previous || next || upper.merge.is_some() && lower.merge.is_some() {
-                return None;
-            }
-            edits.extend([Edit::Reserve(upper.span.start), Edit::Reserve(lower.span.start)]);
-        }
-        match upper.merge {
-            Some(merge) => {
-                edits.push(Edit::Move { what: merge..merge + 1, before: lower.terminator })
-            }
-            None if follows_already => {
-                return Some(Opportunity::new(lower.span.start, edits).keeping_values());
-            }
-            None => {}
-        }
-        edits.push(Edit::Move { what: lower.span.clone(), before: upper.terminator });
-        Some(Opportunity::new(lower.span.start, edits).keeping_values())
-    })
+    snapshot
+        .blocks()
+        .indices()
+        .filter_map(|first| join(snapshot, first, follower(snapshot, first)?))
 }
 
+fn join(snapshot: &Snapshot, first: BlockIndex, second: BlockIndex) -> Option<Opportunity> {
+    let upper = snapshot.block(first);
+    let lower = snapshot.block(second);
+
+    let mut edits = vec![
+        Edit::Remove(upper.terminator),
+        Edit::Remove(lower.start()),
+        Edit::replace_uses(lower.label, upper.label),
+    ];
+    for phi in snapshot.phis(second) {
+        edits.extend(Edit::replace(*phi, phi.inputs().next()?.value));
+    }
+
+    // Two joins that are each legal can give one block two roles, so those that move a role go one
+    // at a time, and after the plain joins around them.
+    if !is_plain(snapshot, first, second) {
+        let are_both_headers = upper.merge.is_some() && lower.merge.is_some();
+        if are_both_headers
+            || has_plain_join_before(snapshot, first)
+            || has_plain_join_after(snapshot, second)
+        {
+            return None;
+        }
+        edits.extend([Edit::Reserve(upper.start()), Edit::Reserve(lower.start())]);
+    }
+
+    if let Some(merge) = upper.merge {
+        edits.push(Edit::move_one(merge, lower.terminator));
+    }
+    if upper.merge.is_some() || second != first + 1 {
+        edits.push(Edit::Move { what: lower.span, before: upper.terminator });
+    }
+
+    Some(Opportunity::new(lower.start(), edits).keeping_values())
+}
+
+/// The block that always runs after this one, and after no other.
 fn follower(snapshot: &Snapshot, block: BlockIndex) -> Option<BlockIndex> {
     let &[next] = snapshot.cfg().successors(block) else { return None };
-    let is_alone = snapshot.cfg().predecessors(next) == [block] && next != block;
-    (snapshot.terminator(block).op == Op::Branch && is_alone).then_some(next)
+    let is_only_predecessor = snapshot.cfg().predecessors(next) == [block];
+
+    (snapshot.terminator(block).op == Op::Branch && is_only_predecessor && next != block)
+        .then_some(next)
 }
 
 /// Neither block has a structural role that the join would move.
 fn is_plain(snapshot: &Snapshot, first: BlockIndex, second: BlockIndex) -> bool {
-    snapshot.blocks()[first].merge.is_none() && snapshot.constructs().declaring(second).is_none()
+    snapshot.block(first).merge.is_none() && snapshot.constructs().declaring(second).is_none()
+}
+
+fn has_plain_join_after(snapshot: &Snapshot, block: BlockIndex) -> bool {
+    follower(snapshot, block).is_some_and(|next| is_plain(snapshot, block, next))
+}
+
+fn has_plain_join_before(snapshot: &Snapshot, block: BlockIndex) -> bool {
+    snapshot
+        .cfg()
+        .predecessors(block)
+        .iter()
+        .any(|&from| has_plain_join_after(snapshot, from))
 }

@@ -4,65 +4,82 @@ use rspirv::spirv::Op;
 
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::edit::{Edit, Opportunity, Template, Term, branches};
+use crate::ir::views::{OpPhi, PhiInput};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    (0..snapshot.blocks().len()).flat_map(|block| {
-        unreachable(snapshot, block).into_iter().chain(forwarding(snapshot, block))
-    })
+    snapshot
+        .blocks()
+        .indices()
+        .flat_map(|block| [remove_unreachable(snapshot, block), bypass(snapshot, block)])
+        .flatten()
 }
 
-/// Repair takes along the unreachable blocks that lead to this one. A declared merge block has to
-/// stay, but what follows it need not.
-fn unreachable(snapshot: &Snapshot, block: BlockIndex) -> Option<Opportunity> {
-    let (span, constructs) = (snapshot.blocks()[block].span.clone(), snapshot.constructs());
-    if !constructs.dominators.is_reachable(block) {
-        return Some(Opportunity::new(span.start, span.map(Edit::Remove)).keeping_values());
+fn remove_unreachable(snapshot: &Snapshot, index: BlockIndex) -> Option<Opportunity> {
+    let constructs = snapshot.constructs();
+    let block = snapshot.block(index);
+
+    // Repair takes along the unreachable blocks that lead to this one.
+    if !constructs.dominators.is_reachable(index) {
+        let edits = block.span.iter().map(Edit::Remove);
+        return Some(Opportunity::new(block.start(), edits).keeping_values());
     }
-    let is_merge =
-        constructs.declaring(block).is_some_and(|construct| construct.merge == Some(block));
-    (is_merge
-        && !snapshot.dominators().is_reachable(block)
-        && snapshot.terminator(block).op != Op::Unreachable)
-        .then(|| {
-            let mut edits = branches::end_with(snapshot, block, Template::new(Op::Unreachable, []));
-            edits.extend(snapshot.blocks()[block].merge.map(Edit::Remove));
-            Opportunity::new(span.start, edits).variant("merge").keeping_values()
-        })
-}
 
-fn forwarding(snapshot: &Snapshot, block: BlockIndex) -> Option<Opportunity> {
-    let (own, sources) = (&snapshot.blocks()[block], snapshot.cfg().predecessors(block));
-    let &[target] = snapshot.cfg().successors(block) else { return None };
-    let is_entry = snapshot.functions()[own.function].blocks.start == block;
-    if own.span.len() != 2
-        || snapshot.terminator(block).op != Op::Branch
-        || target == block
-        || is_entry
+    // A declared merge block has to stay, but what follows it need not.
+    let is_merge_block = constructs
+        .declaring(index)
+        .is_some_and(|construct| construct.merge == Some(index));
+    if !is_merge_block
+        || snapshot.is_reachable(index)
+        || snapshot.terminator(index).op == Op::Unreachable
     {
         return None;
     }
-    let mut edits: Vec<_> = own.span.clone().map(Edit::Remove).collect();
-    edits
-        .push(Edit::ReplaceUses { of: own.label, with: Term::Id(snapshot.blocks()[target].label) });
-    edits.extend(
-        sources
-            .iter()
-            .chain([&target])
-            .map(|&neighbour| Edit::Rely(snapshot.blocks()[neighbour].span.start)),
-    );
-    for phi in snapshot.phis(target) {
-        let inputs = phi.phi_inputs().flat_map(|(value, label)| {
-            let labels: Vec<_> = if label == own.label {
-                sources.iter().map(|&from| snapshot.blocks()[from].label).collect()
-            } else {
-                vec![label]
-            };
-            labels.into_iter().flat_map(move |label| [Term::Id(value), Term::Id(label)])
-        });
-        edits.push(Edit::Rewrite {
-            at: phi.position,
-            to: Template::redefining(phi, Op::Phi, inputs),
-        });
+
+    let mut edits = branches::end_with(snapshot, index, Template::new(Op::Unreachable, []));
+    edits.extend(block.merge.map(Edit::Remove));
+    Some(Opportunity::new(block.start(), edits).variant("merge").keeping_values())
+}
+
+/// Sends the predecessors of a block that only branches straight to its target.
+fn bypass(snapshot: &Snapshot, index: BlockIndex) -> Option<Opportunity> {
+    let block = snapshot.block(index);
+    let &[target] = snapshot.cfg().successors(index) else { return None };
+
+    let only_branches = block.span.len() == 2 && snapshot.terminator(index).op == Op::Branch;
+    let is_entry = snapshot.function_of_block(index).entry_block() == Some(index);
+    if !only_branches || is_entry || target == index {
+        return None;
     }
-    Some(Opportunity::new(own.span.start, edits).variant("forwarding").keeping_loops_finite())
+
+    let mut edits: Vec<Edit> = block.span.iter().map(Edit::Remove).collect();
+    edits.push(Edit::replace_uses(block.label, snapshot.label(target)));
+
+    for &neighbour in snapshot.cfg().predecessors(index).iter().chain([&target]) {
+        edits.push(Edit::Rely(snapshot.block(neighbour).start()));
+    }
+    for phi in snapshot.phis(target) {
+        edits.push(Edit::rewrite(phi.position, phi_without(snapshot, phi, index)));
+    }
+
+    Some(
+        Opportunity::new(block.start(), edits)
+            .variant("forwarding")
+            .keeping_loops_finite(),
+    )
+}
+
+/// The phi, with what came from the bypassed block coming from each of its predecessors.
+fn phi_without(snapshot: &Snapshot, phi: OpPhi<'_>, bypassed: BlockIndex) -> Template {
+    let mut pairs = Vec::new();
+
+    for PhiInput { value, parent } in phi.inputs() {
+        if parent == snapshot.label(bypassed) {
+            for &from in snapshot.cfg().predecessors(bypassed) {
+                pairs.extend([value, snapshot.label(from)]);
+            }
+        } else {
+            pairs.extend([value, parent]);
+        }
+    }
+    Template::redefining(*phi, Op::Phi, pairs.into_iter().map(Term::Id))
 }

@@ -3,21 +3,33 @@
 use rspirv::spirv::Op;
 
 use crate::analysis::Snapshot;
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Term};
+use crate::ir::Instruction;
+use crate::ir::views::{OpFunction, OpLoopMerge, OpSelectionMerge};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.instructions().filter_map(|instruction| {
-        let (word, end) = match instruction.op {
-            Op::Function => (3, 4),
-            Op::SelectionMerge => (2, 3),
-            Op::LoopMerge => (3, instruction.words.len()),
-            _ => return None,
-        };
-        let at = instruction.position;
-        let edits = [
-            Edit::SetWord { at, word, to: Term::Literal(0) },
-            Edit::DropWords { at, words: word + 1..end },
-        ];
-        (instruction.word(word) != 0).then(|| Opportunity::new(at, edits).keeping_values())
-    })
+    snapshot.instructions().filter_map(clear_mask)
+}
+
+fn clear_mask(instruction: Instruction<'_>) -> Option<Opportunity> {
+    let mask = match instruction.op {
+        Op::Function => OpFunction::CONTROL,
+        Op::SelectionMerge => OpSelectionMerge::CONTROL,
+        Op::LoopMerge => OpLoopMerge::CONTROL,
+        _ => return None,
+    };
+    if instruction.word(mask) == 0 {
+        return None;
+    }
+
+    // Some hints of a loop have parameters.
+    let parameters = match instruction.op {
+        Op::LoopMerge => instruction.span_from(mask + 1),
+        _ => Span::default(),
+    };
+
+    let at = instruction.position;
+    let edits = [Edit::set(at, mask, Term::Literal(0)), Edit::DropWords { at, words: parameters }];
+    Some(Opportunity::new(at, edits).keeping_values())
 }

@@ -2,21 +2,30 @@
 
 use rspirv::spirv::Capability;
 
-use crate::analysis::{ConstructKind, Snapshot};
+use crate::analysis::cfg::{Construct, ConstructKind};
+use crate::analysis::{BlockIndex, Snapshot};
 use crate::edit::Opportunity;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let (constructs, is_shader) = (snapshot.constructs(), snapshot.declares(Capability::Shader));
-    constructs.all.iter().filter_map(move |construct| {
-        let arms = snapshot.cfg().successors(construct.header);
-        let is_exit = |&arm: &usize| {
-            constructs.declaring(arm).is_some_and(|outer| outer.header != construct.header)
-        };
-        let needs_none = construct.kind == ConstructKind::Selection
-            && (arms.len() == 1 || arms.iter().any(is_exit));
-        let merge = snapshot.blocks()[construct.header]
-            .merge
-            .filter(|_| construct.kind != ConstructKind::Continue)?;
-        (needs_none || !is_shader).then(|| Opportunity::remove(merge).keeping_values())
-    })
+    let is_shader = snapshot.declares(Capability::Shader);
+
+    snapshot
+        .constructs()
+        .with_headers()
+        .filter(move |construct| !is_shader || needs_no_merge(snapshot, construct))
+        .filter_map(|construct| snapshot.block(construct.header).merge)
+        .map(|merge| Opportunity::remove(merge).keeping_values())
+}
+
+fn needs_no_merge(snapshot: &Snapshot, construct: &Construct) -> bool {
+    let arms = snapshot.cfg().successors(construct.header);
+    let leaves_outer_construct = |&arm: &BlockIndex| {
+        snapshot
+            .constructs()
+            .declaring(arm)
+            .is_some_and(|outer| outer.header != construct.header)
+    };
+
+    construct.kind == ConstructKind::Selection
+        && (arms.len() == 1 || arms.iter().any(leaves_outer_construct))
 }

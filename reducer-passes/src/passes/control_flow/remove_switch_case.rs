@@ -1,35 +1,39 @@
 //! Removes a case of a switch, or its default.
 
-use rspirv::spirv::Op;
+use crate::analysis::{BlockIndex, Snapshot};
+use crate::edit::{Edit, Opportunity};
+use crate::ir::views::{OpSwitch, SwitchCase};
 
-use crate::analysis::Snapshot;
-use crate::edit::{Edit, Opportunity, Term};
+pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    snapshot
+        .blocks()
+        .indices()
+        .flat_map(|block| shorten_switch(snapshot, block))
+}
 
-pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
-    let mut all = Vec::new();
-    for block in
-        (0..snapshot.blocks().len()).filter(|&block| snapshot.terminator(block).op == Op::Switch)
+fn shorten_switch(snapshot: &Snapshot, block: BlockIndex) -> Vec<Opportunity> {
+    let Some(switch) = OpSwitch::of(snapshot.terminator(block)) else { return Vec::new() };
+    let at = switch.position;
+    let cases: Vec<_> = switch.cases().collect();
+
+    let drop_case =
+        |case: &SwitchCase<'_>| Opportunity::drop_words(at, case.words).variant(case.literal);
+    let mut all: Vec<_> = cases.iter().map(drop_case).collect();
+
+    if let Some(merge) = snapshot.merge_instruction(block)
+        && merge.merge_block() != switch.default()
     {
-        let switch = snapshot.terminator(block);
-        let (at, labels): (_, Vec<_>) = (switch.position, switch.targets().collect());
-        let set_default = |label| Edit::SetWord { at, word: 2, to: Term::Id(label) };
-        let cases = labels.windows(2).map(|pair| (pair[0].0 + 1..pair[1].0 + 1, pair[1].1));
-        for (words, _) in cases.clone() {
-            let variant = &switch.words[words.start..words.end - 1];
-            all.push(Opportunity::new(at, [Edit::DropWords { at, words }]).variant(variant));
-        }
-        let merge = snapshot.blocks()[block].merge.map(|merge| snapshot.at(merge).word(1));
-        if let Some(merge) = merge.filter(|&merge| merge != switch.word(2)) {
-            all.push(Opportunity::new(at, [set_default(merge)]).variant("default"));
-        }
-        if let Some((words, label)) =
-            cases.clone().next_back().filter(|&(_, label)| label != switch.word(2))
-        {
-            all.push(
-                Opportunity::new(at, [set_default(label), Edit::DropWords { at, words }])
-                    .variant(("last", labels.len())),
-            );
-        }
+        all.push(Opportunity::set(at, OpSwitch::DEFAULT, merge.merge_block()).variant("default"));
+    }
+
+    if let Some(last) = cases.last()
+        && last.label != switch.default()
+    {
+        let make_default = [
+            Edit::set(at, OpSwitch::DEFAULT, last.label),
+            Edit::DropWords { at, words: last.words },
+        ];
+        all.push(Opportunity::new(at, make_default).variant(("last", cases.len())));
     }
     all
 }

@@ -3,92 +3,144 @@
 use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Number, Scalar, Snapshot};
+use crate::analysis::Snapshot;
+use crate::analysis::values::Use;
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::{ExtendedSet, Id, Instruction};
+use crate::ir::views::{OpExtInst, debug_operands};
+use crate::ir::{ExtendedSet, Id};
+use crate::semantics::{Number, Scalar};
 
-pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
-    let debug: Vec<_> = snapshot.instructions().filter(|&i| snapshot.is_debug_info(i)).collect();
-    let mut all: Vec<_> = debug.iter().flat_map(|&i| shorter(snapshot, i)).collect();
-    all.extend(debug.iter().filter_map(|&i| returning_nothing(i)));
-    all.extend(with_earlier_operands(snapshot, &debug));
-    // Lines and columns are checked against the source text while there is one.
-    if !debug.iter().any(|i| is(*i, DebugOp::DebugSource) && i.words.len() > 6) {
-        let each: Vec<_> = debug.iter().filter_map(|&i| with_ones(snapshot, i)).collect();
-        let together = each.iter().flat_map(|opportunity| opportunity.edits.clone());
-        all.extend(
-            each.first().map(|first| Opportunity::new(first.anchor, together).variant("all")),
-        );
-        all.extend(each);
+pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    let debug: Vec<OpExtInst<'_>> = snapshot
+        .instructions()
+        .filter_map(|instruction| snapshot.debug_info(instruction))
+        .collect();
+    let mut all = Vec::new();
+
+    for &instruction in &debug {
+        all.extend(drop_optional_arguments(snapshot, instruction));
     }
-    all.into_iter().map(Opportunity::keeping_values).collect()
-}
+    all.extend(debug.iter().copied().filter_map(return_nothing));
+    all.extend(use_first_of_kind(snapshot, &debug));
 
-fn is(instruction: Instruction<'_>, op: DebugOp) -> bool {
-    instruction.word(4) == op as u32
-}
-
-/// Drops all the optional operands, or one from a list.
-fn shorter(snapshot: &Snapshot, instruction: Instruction<'_>) -> Vec<Opportunity> {
-    let (at, end) = (instruction.position, instruction.words.len());
-    let start = snapshot
-        .extended_set(instruction)
-        .and_then(|set| set.optional_from(instruction.word(4)))
-        .filter(|_| !is(instruction, DebugOp::DebugOperation))
-        .map_or(end, |start| start + usize::from(is(instruction, DebugOp::DebugTypeArray)));
-    let is_list = [DebugOp::DebugTypeComposite, DebugOp::DebugTypeFunction]
-        .into_iter()
-        .any(|op| is(instruction, op));
-    let singles = (start..end).filter(|_| is_list && end > start + 1).map(|word| word..word + 1);
-    let drop = |words: std::ops::Range<usize>| {
-        Opportunity::new(at, [Edit::DropWords { at, words: words.clone() }]).variant((words, end))
+    // Lines and columns are checked against the source text while there is one.
+    let has_text = |source: &OpExtInst<'_>| {
+        is(*source, DebugOp::DebugSource) && source.has_word(debug_operands::SOURCE_TEXT)
     };
-    (start < end).then_some(start..end).into_iter().chain(singles).map(drop).collect()
+    if !debug.iter().any(has_text) {
+        all.extend(set_all_numbers_to_one(snapshot, &debug));
+    }
+
+    all.into_iter().map(Opportunity::keeping_values)
 }
 
-fn returning_nothing(instruction: Instruction<'_>) -> Option<Opportunity> {
-    let (at, void) = (instruction.position, instruction.word(1));
-    (is(instruction, DebugOp::DebugTypeFunction) && instruction.word(6) != void).then(|| {
-        Opportunity::new(at, [Edit::SetWord { at, word: 6, to: Term::Id(void) }]).variant("void")
-    })
+fn is(instruction: OpExtInst<'_>, op: DebugOp) -> bool {
+    instruction.number() == op as u32
+}
+
+fn is_any(instruction: OpExtInst<'_>, ops: &[DebugOp]) -> bool {
+    ops.iter().any(|&op| is(instruction, op))
+}
+
+/// Drops them all, or one from a list.
+fn drop_optional_arguments(snapshot: &Snapshot, instruction: OpExtInst<'_>) -> Vec<Opportunity> {
+    let optional = match snapshot.first_optional_argument(instruction) {
+        // An array keeps one dimension.
+        Some(first) if is(instruction, DebugOp::DebugTypeArray) => instruction.span_from(first + 1),
+        Some(first) if !is(instruction, DebugOp::DebugOperation) => instruction.span_from(first),
+        _ => return Vec::new(),
+    };
+
+    let mut choices = Vec::new();
+    if !optional.is_empty() {
+        choices.push(optional);
+    }
+    if optional.len() > 1
+        && is_any(instruction, &[DebugOp::DebugTypeComposite, DebugOp::DebugTypeFunction])
+    {
+        choices.extend(optional.iter().map(Span::single));
+    }
+
+    let drop = |words| {
+        Opportunity::drop_words(instruction.position, words).variant((words, instruction.end()))
+    };
+    choices.into_iter().map(drop).collect()
+}
+
+fn return_nothing(instruction: OpExtInst<'_>) -> Option<Opportunity> {
+    // That is the result type of every debug instruction.
+    let void = instruction.type_id();
+    if !is(instruction, DebugOp::DebugTypeFunction)
+        || instruction.id_at(debug_operands::RETURN_TYPE) == void
+    {
+        return None;
+    }
+
+    Some(Opportunity::set(instruction.position, debug_operands::RETURN_TYPE, void).variant("void"))
 }
 
 /// Replaces a string or a debug type with the first of its kind.
-fn with_earlier_operands(snapshot: &Snapshot, debug: &[Instruction<'_>]) -> Vec<Opportunity> {
-    let is_text = |&(user, word): &(Instruction<'_>, usize)| {
-        !snapshot.is_debug_info(user)
-            || is(user, DebugOp::DebugSource) && word == 6
-            || is(user, DebugOp::DebugSourceContinued)
-    };
-    let names = snapshot.all(Op::String).filter(|string| {
-        snapshot.is_used(string.word(1)) && !snapshot.users(string.word(1)).any(|u| is_text(&u))
-    });
+fn use_first_of_kind(snapshot: &Snapshot, debug: &[OpExtInst<'_>]) -> Vec<Opportunity> {
     let kinds = [DebugOp::DebugTypeBasic, DebugOp::DebugTypeFunction, DebugOp::DebugSource];
-    let types = debug.iter().copied().filter(|&i| kinds.into_iter().any(|op| is(i, op)));
-    let mut firsts: FxHashMap<_, Id> = FxHashMap::default();
-    let replace = |definition: Instruction<'_>| {
-        let kind = (definition.op != Op::String).then(|| (definition.word(3), definition.word(4)));
-        let id = definition.result()?;
-        let first = *firsts.entry(kind).or_insert(id);
-        (first != id).then(|| {
-            Opportunity::replace(definition.position, id, Term::Id(first)).variant("first")
-        })
+    let names = snapshot
+        .all(Op::String)
+        .filter(|string| is_only_a_name(snapshot, string.id()));
+    let types = debug.iter().filter(|&&instruction| is_any(instruction, &kinds));
+
+    let mut firsts = FxHashMap::default();
+    let mut all = Vec::new();
+
+    for definition in names.chain(types.map(|&instruction| *instruction)) {
+        let kind = OpExtInst::of(definition).map(|extended| (extended.set(), extended.number()));
+        let first = *firsts.entry(kind).or_insert(definition.id());
+        if first != definition.id() {
+            all.push(Opportunity::replace(definition, first).variant("first"));
+        }
+    }
+    all
+}
+
+fn is_only_a_name(snapshot: &Snapshot, string: Id) -> bool {
+    let is_name = |Use { user, word }| {
+        snapshot.is_debug_info(user) && !snapshot.holds_source_text(user, word)
     };
-    names.chain(types).filter_map(replace).collect()
+    snapshot.is_used(string) && snapshot.uses(string).all(is_name)
+}
+
+/// All instructions together, and then each alone.
+fn set_all_numbers_to_one(snapshot: &Snapshot, debug: &[OpExtInst<'_>]) -> Vec<Opportunity> {
+    let mut all: Vec<_> = debug
+        .iter()
+        .filter_map(|&instruction| set_numbers_to_one(snapshot, instruction))
+        .collect();
+
+    if let Some(first) = all.first() {
+        let edits = all.iter().flat_map(|alone| alone.edits.clone());
+        all.insert(0, Opportunity::new(first.anchor, edits).variant("all"));
+    }
+    all
 }
 
 /// One is a valid line, column, size, count, flag, tag and encoding alike.
-fn with_ones(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Opportunity> {
-    let (at, one) = (instruction.position, Number::one(Scalar::UINT));
-    let is_other = |number: Number| number.scalar == one.scalar && number.bits != one.bits;
-    let holds_values = [DebugOp::DebugOperation, DebugOp::DebugValue, DebugOp::DebugDeclare];
+fn set_numbers_to_one(snapshot: &Snapshot, instruction: OpExtInst<'_>) -> Option<Opportunity> {
+    let holds_values =
+        is_any(instruction, &[DebugOp::DebugOperation, DebugOp::DebugValue, DebugOp::DebugDeclare]);
+    if holds_values || snapshot.extended_set(*instruction) != Some(ExtendedSet::ShaderDebugInfo) {
+        return None;
+    }
+
+    let one = Number::one(Scalar::UINT);
+    let is_other_number = |id| {
+        snapshot
+            .number(id)
+            .is_some_and(|number| number.scalar == one.scalar && number != one)
+    };
     let edits: Vec<_> = instruction
         .operands()
-        .filter(|&(_, id)| snapshot.number(id).is_some_and(is_other))
-        .map(|(word, _)| Edit::SetWord { at, word, to: Term::number(one) })
+        .filter(|&(_, id)| is_other_number(id))
+        .map(|(word, _)| Edit::set(instruction.position, word, Term::number(one)))
         .collect();
-    (snapshot.extended_set(instruction) == Some(ExtendedSet::ShaderDebugInfo)
-        && !holds_values.into_iter().any(|op| is(instruction, op))
-        && !edits.is_empty())
-    .then(|| Opportunity::new(at, edits).variant("ones"))
+
+    (!edits.is_empty()).then(|| Opportunity::new(instruction.position, edits).variant("ones"))
 }

@@ -6,5 +6,7 @@ use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.all(Op::FunctionCall).map(|call| Opportunity::remove(call.position))
+    snapshot
+        .all(Op::FunctionCall)
+        .map(|call| Opportunity::remove(call.position))
 }

@@ -1,36 +1,38 @@
 //! Makes a function that an entry point calls the entry point, under the same name.
 
-use rspirv::spirv::Op;
+use crate::analysis::{Function, Snapshot};
+use crate::edit::{Edit, Opportunity};
+use crate::ir::views::{OpEntryPoint, OpExecutionMode};
 
-use crate::analysis::Snapshot;
-use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::opcodes;
+pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
+    let mut all = Vec::new();
 
-pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let entries = snapshot
-        .entry_points()
-        .filter_map(|entry| Some((entry, snapshot.function_with_id(entry.word(2))?)));
-    entries.flat_map(move |(entry, old)| {
-        let callees = snapshot
-            .calls()
-            .graph
-            .successors(old)
-            .iter()
-            .map(|&callee| &snapshot.functions()[callee]);
-        let old = &snapshot.functions()[old];
-        let returns_nothing = |start| snapshot.op_of(snapshot.at(start).word(1)) == Op::TypeVoid;
-        callees.filter(move |new| !new.blocks.is_empty() && returns_nothing(new.span.start)).map(
-            move |new| {
-                let modes = snapshot
-                    .mentions(old.id)
-                    .filter(|(mention, _)| opcodes::is_execution_mode(mention.op));
-                let places =
-                    modes.map(|(mode, word)| (mode.position, word)).chain([(entry.position, 2)]);
-                let edits =
-                    places.map(|(at, word)| Edit::SetWord { at, word, to: Term::Id(new.id) });
-                Opportunity::new(new.span.start, edits.chain([Edit::Remove(old.span.start)]))
-                    .variant(entry.tag)
-            },
-        )
-    })
+    for entry_point in snapshot.entry_points() {
+        let Some(old) = snapshot.function_with_id(entry_point.function()) else { continue };
+
+        for &callee in snapshot.calls().graph.successors(old) {
+            let callee = snapshot.function(callee);
+            if callee.has_body() && snapshot.returns_void(callee) {
+                all.push(promote(snapshot, entry_point, snapshot.function(old), callee));
+            }
+        }
+    }
+    all
+}
+
+fn promote(
+    snapshot: &Snapshot,
+    entry_point: OpEntryPoint<'_>,
+    old: &Function,
+    new: &Function,
+) -> Opportunity {
+    let mut edits = Vec::new();
+
+    for mode in snapshot.execution_modes(old.id) {
+        edits.push(Edit::set(mode.position, OpExecutionMode::FUNCTION, new.id));
+    }
+    edits.push(Edit::set(entry_point.position, OpEntryPoint::FUNCTION, new.id));
+    edits.push(Edit::Remove(old.span.start));
+
+    Opportunity::new(new.span.start, edits).variant(entry_point.tag)
 }

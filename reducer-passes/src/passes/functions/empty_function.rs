@@ -1,15 +1,27 @@
 //! Replaces the body of a function with a return.
 
-use crate::analysis::Snapshot;
+use crate::analysis::{Function, Snapshot};
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, branches};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.functions().iter().filter_map(|function| {
-        let entry = function.blocks.clone().next()?;
-        let (block, to) = (&snapshot.blocks()[entry], branches::plain_return(snapshot, entry)?);
-        let body = (block.span.start + 1..function.span.end - 1)
-            .filter(|&position| position != block.terminator);
-        let edits = body.map(Edit::Remove).chain([Edit::Rewrite { at: block.terminator, to }]);
-        Some(Opportunity::new(function.span.start, edits))
-    })
+    snapshot
+        .functions()
+        .iter()
+        .filter_map(|function| empty(snapshot, function))
+}
+
+fn empty(snapshot: &Snapshot, function: &Function) -> Option<Opportunity> {
+    let entry = function.entry_block()?;
+    let terminator = snapshot.block(entry).terminator;
+    let body = Span::new(snapshot.block(entry).body().start, function.span.end - 1);
+
+    let mut edits: Vec<_> = body
+        .iter()
+        .filter(|&position| position != terminator)
+        .map(Edit::Remove)
+        .collect();
+    edits.push(Edit::rewrite(terminator, branches::plain_return(snapshot, entry)?));
+
+    Some(Opportunity::new(function.span.start, edits))
 }

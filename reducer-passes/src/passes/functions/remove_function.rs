@@ -4,7 +4,9 @@ use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let helpers =
-        snapshot.functions().iter().filter(|function| !snapshot.is_entry_point(function.id));
-    helpers.map(|function| Opportunity::remove(function.span.start))
+    snapshot
+        .functions()
+        .iter()
+        .filter(|function| !snapshot.is_entry_point(function.id))
+        .map(|function| Opportunity::remove(function.span.start))
 }

@@ -5,55 +5,62 @@ use rspirv::spirv::{Op, StorageClass};
 use crate::analysis::{Function, Snapshot};
 use crate::edit::{Edit, Opportunity, Template, Term};
 use crate::ir::Instruction;
+use crate::ir::views::{OpFunction, OpFunctionCall};
+
+const RISK_IF_USED: f32 = 0.3;
+const RISK_IF_UNUSED: f32 = 0.03;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    // A kernel is an entry point with parameters.
-    let is_free = |function: &&Function| {
-        !function.blocks.is_empty()
-            && snapshot.users(function.id).all(|(user, _)| {
-                matches!(user.op, Op::FunctionCall | Op::EntryPoint) || snapshot.is_debug_info(user)
-            })
-    };
-    snapshot.functions().iter().filter(is_free).flat_map(move |function| {
+    let functions = snapshot
+        .functions()
+        .iter()
+        .filter(|function| may_lose_parameters(snapshot, function));
+
+    functions.flat_map(move |function| {
         let parameters = snapshot.parameters(function).enumerate();
         parameters
-            .filter_map(move |(index, parameter)| without(snapshot, function, index, parameter))
+            .filter_map(move |(number, parameter)| remove(snapshot, function, number, parameter))
     })
 }
 
-fn without(
+/// A kernel is an entry point with parameters.
+fn may_lose_parameters(snapshot: &Snapshot, function: &Function) -> bool {
+    let can_adapt = |user: Instruction<'_>| {
+        matches!(user.op, Op::FunctionCall | Op::EntryPoint) || snapshot.is_debug_info(user)
+    };
+    function.has_body() && snapshot.users(function.id).all(can_adapt)
+}
+
+fn remove(
     snapshot: &Snapshot,
     function: &Function,
-    index: usize,
+    number: usize,
     parameter: Instruction<'_>,
 ) -> Option<Opportunity> {
-    let (at, id) = (function.span.start, parameter.word(2));
-    let signature = snapshot.definition(snapshot.at(at).word(4))?.words_from(2).iter().enumerate();
-    let kept =
-        signature.filter(|&(place, _)| place != index + 1).map(|(_, &of_type)| Term::Id(of_type));
+    let signature = snapshot.signature_of(function.id)?;
+    let types = signature.parameter_types().iter().enumerate();
+    let other_types = types.filter(|&(other, _)| other != number).map(|(_, of_type)| of_type);
+    let new_signature = Term::function_type(signature.return_type().into(), other_types);
+
     let mut edits = vec![
         Edit::Remove(parameter.position),
-        Edit::SetWord { at, word: 4, to: Term::declared(Op::TypeFunction, kept) },
+        Edit::set(function.span.start, OpFunction::FUNCTION_TYPE, new_signature),
     ];
-    edits.extend(
-        snapshot
-            .calls_to(function.id)
-            .map(|call| Edit::DropWords { at: call.position, words: 4 + index..5 + index }),
-    );
-    if snapshot.is_used(id) && snapshot.storage_of(id) == Some(StorageClass::Function) {
-        let new = Template::new(
-            Op::Variable,
-            [Term::of(parameter, 1), Term::Fresh(0), Term::Literal(StorageClass::Function as u32)],
-        );
-        let before = snapshot.blocks()[function.blocks.start].span.start + 1;
-        edits.extend([
-            Edit::Insert { before, new },
-            Edit::ReplaceUses { of: id, with: Term::Fresh(0) },
-        ]);
+    for call in snapshot.calls_to(function.id) {
+        edits.push(Edit::drop_word(call.position, OpFunctionCall::ARGUMENTS + number));
     }
-    Some(Opportunity::new(parameter.position, edits).risk(if snapshot.is_used(id) {
-        0.3
-    } else {
-        0.03
-    }))
+
+    let is_used = snapshot.is_used(parameter.id());
+    if is_used && snapshot.storage_of(parameter.id()) == Some(StorageClass::Function) {
+        let variable = Term::Fresh(0);
+        let start = snapshot.block(function.entry_block()?).body().start;
+        edits.push(Edit::insert(
+            start,
+            Template::local_variable(parameter.type_id(), variable.clone()),
+        ));
+        edits.push(Edit::replace_uses(parameter.id(), variable));
+    }
+
+    let risk = if is_used { RISK_IF_USED } else { RISK_IF_UNUSED };
+    Some(Opportunity::new(parameter.position, edits).risk(risk))
 }

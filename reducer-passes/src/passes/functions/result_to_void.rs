@@ -2,37 +2,38 @@
 
 use rspirv::spirv::Op;
 
-use crate::analysis::Snapshot;
+use crate::analysis::{Function, Snapshot};
 use crate::edit::{Edit, Opportunity, Template, Term};
+use crate::ir::views::{OpFunction, OpReturnValue};
+use crate::ir::{Instruction, WordIndex};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.functions().iter().filter_map(|function| {
-        let (start, void) = (snapshot.at(function.span.start), Term::declared(Op::TypeVoid, []));
-        if snapshot.op_of(start.word(1)) == Op::TypeVoid
-            || function.blocks.is_empty()
-            || !snapshot.is_only_called(function.id)
-        {
-            return None;
-        }
-        let parameters = snapshot.parameters(function).map(|parameter| Term::of(parameter, 1));
-        let signature =
-            Term::declared(Op::TypeFunction, [void.clone()].into_iter().chain(parameters));
-        let set = |at, word, to| Edit::SetWord { at, word, to };
-        let mut edits =
-            vec![set(start.position, 1, void.clone()), set(start.position, 4, signature)];
-        for exit in snapshot
-            .range(function.span.clone())
-            .filter(|instruction| instruction.op == Op::ReturnValue)
-        {
-            edits.push(Edit::Rewrite { at: exit.position, to: Template::new(Op::Return, []) });
-        }
-        // With a new id for each call, repair sees the old results as deleted.
-        for (number, call) in (0..).zip(snapshot.calls_to(function.id)) {
-            edits.extend([
-                set(call.position, 1, void.clone()),
-                set(call.position, 2, Term::Fresh(number)),
-            ]);
-        }
-        Some(Opportunity::new(start.position, edits))
-    })
+    snapshot
+        .functions()
+        .iter()
+        .filter(|function| function.has_body() && !snapshot.returns_void(function))
+        .filter(|function| snapshot.is_only_called(function.id))
+        .map(|function| return_nothing(snapshot, function))
+}
+
+fn return_nothing(snapshot: &Snapshot, function: &Function) -> Opportunity {
+    let start = function.span.start;
+    let parameter_types = snapshot.parameters(function).map(Instruction::type_id);
+    let signature = Term::function_type(Term::void_type(), parameter_types);
+
+    let mut edits = vec![
+        Edit::set_result_type(start, Term::void_type()),
+        Edit::set(start, OpFunction::FUNCTION_TYPE, signature),
+    ];
+    for exit in snapshot.range(function.span).filter_map(OpReturnValue::of) {
+        edits.push(Edit::rewrite(exit.position, Template::new(Op::Return, [])));
+    }
+
+    // With a new id for each call, repair sees the old results as deleted.
+    for (number, call) in snapshot.calls_to(function.id).enumerate() {
+        edits.push(Edit::set_result_type(call.position, Term::void_type()));
+        edits.push(Edit::set(call.position, WordIndex::RESULT, Term::Fresh(number)));
+    }
+
+    Opportunity::new(start, edits)
 }

@@ -1,23 +1,30 @@
 //! Gives a loop's exit test the constant that leaves the loop. The loop stays, cannot hang, and no
 //! longer holds on to its counter.
 
-use crate::analysis::{Snapshot, steering};
+use crate::analysis::{BlockIndex, Snapshot};
 use crate::edit::{Edit, Opportunity, Term};
 use crate::ir::opcodes;
+use crate::ir::views::OpBranchConditional;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    (0..snapshot.blocks().len()).filter_map(|block| {
-        let (branch, leaves) =
-            (snapshot.terminator(block), steering::leaving_condition(snapshot, block)?);
-        let condition = snapshot
-            .definition(branch.word(1))
-            .filter(|condition| !snapshot.layout().is_global(condition.position))?;
-        let mut edits =
-            vec![Edit::SetWord { at: branch.position, word: 1, to: Term::boolean(leaves) }];
-        edits.extend(
-            (snapshot.users(branch.word(1)).len() == 1 && opcodes::is_pure(condition.op))
-                .then_some(Edit::Remove(condition.position)),
-        );
-        Some(Opportunity::new(branch.position, edits).keeping_loops_finite())
-    })
+    snapshot
+        .blocks()
+        .indices()
+        .filter_map(|block| exit_at_once(snapshot, block))
+}
+
+fn exit_at_once(snapshot: &Snapshot, block: BlockIndex) -> Option<Opportunity> {
+    let leaving = snapshot.leaving_condition(block)?;
+    let branch = OpBranchConditional::of(snapshot.terminator(block))?;
+    let condition = snapshot.definition(branch.condition())?;
+    if snapshot.is_global(condition.position) {
+        return None;
+    }
+
+    let mut opportunity =
+        Opportunity::set(branch.position, OpBranchConditional::CONDITION, Term::boolean(leaving));
+    if snapshot.has_one_use(condition.id()) && opcodes::is_pure(condition.op) {
+        opportunity.edits.push(Edit::Remove(condition.position));
+    }
+    Some(opportunity.keeping_loops_finite())
 }

@@ -4,8 +4,8 @@ use crate::analysis::Snapshot;
 use crate::edit::{Opportunity, branches};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.loops().all.iter().enumerate().filter_map(|(index, found)| {
-        let edits = branches::unloop(snapshot, index, false)?;
-        Some(Opportunity::new(snapshot.blocks()[found.header].tail(), edits).keeping_loops_finite())
+    let loops = snapshot.loops().all.indices();
+    loops.filter_map(|index| {
+        branches::remove_back_edge(snapshot, index, branches::ExitTest::Dropped)
     })
 }

@@ -1,80 +1,96 @@
 //! Turns a global variable that one function uses into a local variable of that function.
 
-use rspirv::spirv::{Decoration, Op, StorageClass};
+use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::Snapshot;
+use crate::analysis::values::Use;
+use crate::analysis::{FunctionIndex, Snapshot};
 use crate::edit::{Edit, Opportunity, Template, Term};
-use crate::ir::{Id, Instruction, opcodes};
+use crate::ir::views::{OpAccessChain, OpLoad, OpStore, OpVariable, View};
+use crate::ir::{Id, Instruction, Position, opcodes};
+
+const LOCAL: Term = Term::Fresh(0);
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     snapshot
-        .globals()
-        .filter(|global| global.op == Op::Variable)
-        .filter_map(|variable| localised(snapshot, variable))
+        .every_global()
+        .filter_map(|variable| localise(snapshot, variable))
 }
 
-fn localised(snapshot: &Snapshot, variable: Instruction<'_>) -> Option<Opportunity> {
-    let (id, held) = (
-        variable.word(2),
-        snapshot.pointee(variable.word(1)).filter(|&held| snapshot.facts(held).has_zero)?,
-    );
-    let local_pointer = |to| Term::pointer_type(StorageClass::Function, Term::Id(to));
-    let function = snapshot.layout().function_of(snapshot.users(id).next()?.0.position)?;
-    let before =
-        snapshot.blocks()[snapshot.functions()[function].blocks.clone().next()?].span.start + 1;
-    let mut new = Template::new(
-        Op::Variable,
-        [local_pointer(held), Term::Fresh(0), Term::Literal(StorageClass::Function as u32)],
-    );
-    new.operands.extend(variable.operands().map(|(_, initial)| Term::Id(initial)));
-    let mut opportunity = Opportunity::replace(variable.position, id, Term::Fresh(0));
-    opportunity.edits.push(Edit::Insert { before, new });
-    let mut pointers = vec![id];
+fn localise(snapshot: &Snapshot, variable: OpVariable<'_>) -> Option<Opportunity> {
+    let contents = snapshot
+        .pointee(variable.type_id())
+        .filter(|&contents| snapshot.has_zero(contents))?;
+    let function = snapshot.function_of(snapshot.users(variable.id()).next()?.position)?;
+    let entry = snapshot.block(snapshot.function(function).entry_block()?);
+
+    let local = Template::local_variable(local_pointer_type(contents), LOCAL)
+        .extended(variable.initializer().map(Term::Id));
+    let mut edits = Vec::from(Edit::replace(*variable, LOCAL));
+    edits.push(Edit::insert(entry.body().start, local));
+
+    for chain in access_chains_into(snapshot, variable, function)? {
+        let part = snapshot.pointee(chain.type_id())?;
+        edits.push(Edit::set_result_type(chain.position, local_pointer_type(part)));
+    }
+    edits.extend(interface_decorations(snapshot, contents).into_iter().map(Edit::Remove));
+
+    Some(Opportunity::new(variable.position, edits))
+}
+
+fn local_pointer_type(pointee: Id) -> Term {
+    Term::pointer_type(StorageClass::Function, pointee)
+}
+
+/// `None` unless the variable is only indexed, and plainly loaded and stored, in this function.
+fn access_chains_into<'a>(
+    snapshot: &'a Snapshot,
+    variable: OpVariable<'a>,
+    function: FunctionIndex,
+) -> Option<Vec<Instruction<'a>>> {
+    let mut chains = Vec::new();
+    let mut pointers = vec![*variable];
+
     while let Some(pointer) = pointers.pop() {
-        for (user, word) in snapshot.users(pointer) {
-            let is_derived = opcodes::is_access_chain(user.op)
-                && word == 3
-                && user.position > snapshot.position_of(pointer)?;
-            let is_access = matches!((user.op, word), (Op::Load, 3) | (Op::Store, 1))
-                && user.words.len() == word + 1 + usize::from(word == 1);
-            if snapshot.layout().function_of(user.position) != Some(function)
-                || !is_derived && !is_access
-            {
+        for Use { user, word } in snapshot.uses(pointer.id()) {
+            if snapshot.function_of(user.position) != Some(function) {
                 return None;
             }
-            if is_derived {
-                opportunity.edits.push(Edit::SetWord {
-                    at: user.position,
-                    word: 1,
-                    to: local_pointer(snapshot.pointee(user.word(1))?),
-                });
-                pointers.push(user.word(2));
+
+            match (user.view(), word) {
+                (View::OpLoad(load), OpLoad::POINTER) if load.memory_access().is_none() => {}
+                (View::OpStore(store), OpStore::POINTER) if store.memory_access().is_none() => {}
+                (View::OpAccessChain(_), OpAccessChain::BASE)
+                    if user.position > pointer.position =>
+                {
+                    chains.push(user);
+                    pointers.push(user);
+                }
+                _ => return None,
             }
         }
     }
-    opportunity.edits.extend(
-        interface_decorations(snapshot, held)
-            .into_iter()
-            .map(|decoration| Edit::Remove(decoration.position)),
-    );
-    Some(opportunity)
+    Some(chains)
 }
 
 /// What marks the type and its parts as belonging to a buffer or a stage's interface.
-fn interface_decorations(snapshot: &Snapshot, of_type: Id) -> Vec<Instruction<'_>> {
-    let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![of_type]);
-    while let Some(declaration) = pending.pop().and_then(|id| snapshot.definition(id)) {
-        let id = declaration.word(1);
-        if opcodes::is_type(declaration.op) && seen.insert(id) {
-            found.extend(snapshot.member_decorations(id));
-            found.extend(
-                snapshot
-                    .decorations(id)
-                    .filter(|decoration| decoration.word(2) != Decoration::RelaxedPrecision as u32),
-            );
-            pending.extend(declaration.operands().map(|(_, part)| part));
+fn interface_decorations(snapshot: &Snapshot, of_type: Id) -> Vec<Position> {
+    let mut decorations = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![of_type];
+
+    while let Some(id) = pending.pop() {
+        let Some(declaration) = snapshot.definition(id) else { continue };
+        if !opcodes::is_type(declaration.op) || !seen.insert(id) {
+            continue;
         }
+
+        let own = snapshot
+            .decorations(id)
+            .filter(|found| found.decoration() != Some(Decoration::RelaxedPrecision));
+        decorations.extend(snapshot.member_decorations(id).map(|found| found.position));
+        decorations.extend(own.map(|found| found.position));
+        pending.extend(declaration.operand_ids());
     }
-    found
+    decorations
 }

@@ -6,84 +6,115 @@
 use rspirv::spirv::{Decoration, Op};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::variables::{during, whole_value};
-use crate::analysis::{PointerUse, Snapshot, Source, Time, Variable};
-use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::{Id, Instruction};
+use crate::analysis::Snapshot;
+use crate::analysis::cfg::ProgramPoint;
+use crate::analysis::memory::{PointerUse, ReachingDefinition, TrackedVariable};
+use crate::analysis::values::Use;
+use crate::collections::Span;
+use crate::edit::{Edit, Opportunity};
+use crate::ir::Id;
+use crate::ir::views::{OpLoad, OpStore, OpVariable, View};
+
+/// By variable and reaching definition, the load that later ones may be able to reuse.
+type EarlierLoads<'a> = FxHashMap<(Id, ReachingDefinition), OpLoad<'a>>;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let mut earlier_loads = FxHashMap::default();
-    let found = snapshot.scheduled().filter_map(move |instruction| match instruction.op {
-        Op::Variable => remove_unread(snapshot, instruction),
-        Op::Load => forward(snapshot, instruction, &mut earlier_loads),
-        Op::Store => remove_store(snapshot, instruction),
-        _ => None,
-    });
+    let mut earlier_loads = EarlierLoads::default();
+
+    let found = snapshot
+        .scheduled()
+        .filter_map(move |instruction| match instruction.view() {
+            View::OpVariable(variable) => remove_unread(snapshot, variable),
+            View::OpLoad(load) => forward(snapshot, load, &mut earlier_loads),
+            View::OpStore(store) => remove_store(snapshot, store),
+            _ => None,
+        });
     found.map(Opportunity::keeping_values)
 }
 
 fn forward<'a>(
     snapshot: &'a Snapshot,
-    load: Instruction<'a>,
-    earlier_loads: &mut FxHashMap<(Id, Source), Instruction<'a>>,
+    load: OpLoad<'a>,
+    earlier_loads: &mut EarlierLoads<'a>,
 ) -> Option<Opportunity> {
-    let value = match snapshot.source_of_load(load)? {
-        Source::Stored { value, .. } => snapshot.definition(value)?,
-        source => {
-            let earlier = earlier_loads.entry((load.word(3), source)).or_insert(load);
+    let value = match snapshot.definition_reaching(load)? {
+        ReachingDefinition::Stored { value, .. } => snapshot.definition(value)?,
+        definition => {
+            let earlier = earlier_loads.entry((load.pointer(), definition)).or_insert(load);
             if !snapshot.strictly_dominates(earlier.position, load.position) {
                 *earlier = load;
                 return None;
             }
-            *earlier
+            **earlier
         }
     };
+
     // A sampled image may not leave its block, and `NonUniform` would be lost with the load.
-    let may_stand_in = value.result_type() == load.result_type()
+    let can_replace = value.result_type() == load.result_type()
         && value.op != Op::SampledImage
-        && !snapshot.is_decorated(load.word(2), Decoration::NonUniform);
-    may_stand_in.then(|| Opportunity::replace(load.position, load.word(2), Term::Id(value.word(2))))
+        && !snapshot.is_decorated(load.id(), Decoration::NonUniform);
+    can_replace.then(|| Opportunity::replace(*load, value.id()))
 }
 
-fn remove_store(snapshot: &Snapshot, store: Instruction<'_>) -> Option<Opportunity> {
-    let id = snapshot.root_of(store.word(1))?.word(2);
-    let variable = snapshot.variables().get(id).filter(|variable| !variable.reads.is_empty())?;
-    (writes_back(snapshot, store) || is_never_read(snapshot, store, id, variable))
-        .then(|| Opportunity::remove(store.position))
+fn remove_store(snapshot: &Snapshot, store: OpStore<'_>) -> Option<Opportunity> {
+    let id = snapshot.root_of(store.pointer())?.id();
+    let variable = snapshot.tracked_variable(id)?;
+    // Such a variable goes with all its stores at once.
+    if variable.reads.is_empty() {
+        return None;
+    }
+
+    let is_redundant = writes_back(snapshot, store) || is_dead(snapshot, store, id, variable)?;
+    is_redundant.then(|| Opportunity::remove(store.position))
 }
 
-fn writes_back(snapshot: &Snapshot, store: Instruction<'_>) -> bool {
-    let load = snapshot.definition(store.word(2)).filter(|load| load.word(3) == store.word(1));
-    load.and_then(|load| snapshot.source_of_load(load))
-        .is_some_and(|source| snapshot.source(store.word(1), store.position) == Some(source))
+/// It stores what was loaded from the same variable, which has not changed since.
+fn writes_back(snapshot: &Snapshot, store: OpStore<'_>) -> bool {
+    let Some(load) = snapshot.defined_by::<OpLoad>(store.object()) else { return false };
+    let loaded = snapshot.definition_reaching(load);
+
+    load.pointer() == store.pointer()
+        && loaded.is_some()
+        && loaded == snapshot.reaching_definition(store.pointer(), store.position)
 }
 
 /// The store is overwritten in its block before any read, or no read can follow it at all.
-fn is_never_read(snapshot: &Snapshot, store: Instruction<'_>, id: Id, variable: &Variable) -> bool {
-    let block_of = |position| snapshot.layout().block_of(position);
-    let Some((time, block)) = snapshot.time_of(store.position).zip(block_of(store.position)) else {
-        return false;
-    };
-    let next_read = during(&variable.reads, time..Time::MAX).first();
-    let is_overwritten =
-        during(&variable.writes, time + 1..Time::MAX).first().is_some_and(|next| {
-            block_of(next.position) == Some(block)
-                && whole_value(snapshot.at(next.position), id).is_some()
-                && next_read.is_none_or(|read| read.time > next.time)
-        });
-    let runs_once = snapshot.has_regular_flow(block) && snapshot.loops().innermost(block).is_none();
-    is_overwritten || next_read.is_none() && runs_once
+fn is_dead(
+    snapshot: &Snapshot,
+    store: OpStore<'_>,
+    id: Id,
+    variable: &TrackedVariable,
+) -> Option<bool> {
+    let block = snapshot.block_of(store.position)?;
+    let later = Span::new(snapshot.point_of(store.position)? + 1, ProgramPoint::END);
+    let next_read = variable.reads_in(later).first();
+
+    let is_overwritten = variable.writes_in(later).first().is_some_and(|next_write| {
+        snapshot.block_of(next_write.position) == Some(block)
+            && snapshot.whole_value_written(id, next_write.position).is_some()
+            && next_read.is_none_or(|read| read.point > next_write.point)
+    });
+    let runs_once =
+        snapshot.has_reducible_flow(block) && snapshot.loops().innermost(block).is_none();
+
+    Some(is_overwritten || next_read.is_none() && runs_once)
 }
 
-fn remove_unread(snapshot: &Snapshot, variable: Instruction<'_>) -> Option<Opportunity> {
-    snapshot.variables().get(variable.word(2)).filter(|found| found.reads.is_empty())?;
-    let (mut edits, mut pointers) = (vec![Edit::Remove(variable.position)], vec![variable.word(2)]);
+fn remove_unread(snapshot: &Snapshot, variable: OpVariable<'_>) -> Option<Opportunity> {
+    if !snapshot.tracked_variable(variable.id())?.reads.is_empty() {
+        return None;
+    }
+
+    let mut edits = vec![Edit::Remove(variable.position)];
+    let mut pointers = vec![*variable];
+
     while let Some(pointer) = pointers.pop() {
-        for (user, word) in snapshot.users(pointer) {
+        for Use { user, word } in snapshot.uses(pointer.id()) {
             edits.push(Edit::Remove(user.position));
-            let is_later = Some(user.position) > snapshot.position_of(pointer);
-            if snapshot.pointer_use(user, word) == PointerUse::Derive && is_later {
-                pointers.push(user.word(2));
+            if snapshot.pointer_use(user, word) == PointerUse::Derive
+                && user.position > pointer.position
+            {
+                pointers.push(user);
             }
         }
     }

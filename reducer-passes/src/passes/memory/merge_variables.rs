@@ -4,23 +4,25 @@ use rspirv::spirv::{Decoration, Op};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
-use crate::edit::{Opportunity, Term};
-use crate::ir::Id;
+use crate::edit::Opportunity;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let mut firsts: FxHashMap<_, Id> = FxHashMap::default();
     // A built-in may be out of bounds for another entry point's stage.
-    let is_shared = |id| {
-        snapshot.is_decorated(id, Decoration::BuiltIn) && snapshot.entry_points().nth(1).is_some()
+    let has_several_entry_points = snapshot.entry_points().count() > 1;
+    let may_merge = move |id| {
+        snapshot.is_used(id)
+            && !(has_several_entry_points && snapshot.is_decorated(id, Decoration::BuiltIn))
     };
-    snapshot
+
+    let mut firsts = FxHashMap::default();
+    let variables = snapshot
         .all(Op::Variable)
-        .filter(move |variable| snapshot.is_used(variable.word(2)) && !is_shared(variable.word(2)))
-        .filter_map(move |variable| {
-            let id = variable.word(2);
-            let first = *firsts
-                .entry((variable.word(1), snapshot.layout().function_of(variable.position)))
-                .or_insert(id);
-            (first != id).then(|| Opportunity::replace(variable.position, id, Term::Id(first)))
-        })
+        .filter(move |variable| may_merge(variable.id()));
+
+    variables.filter_map(move |variable| {
+        let kind = (variable.type_id(), snapshot.function_of(variable.position));
+        let first = *firsts.entry(kind).or_insert(variable.id());
+
+        (first != variable.id()).then(|| Opportunity::replace(variable, first))
+    })
 }

@@ -1,50 +1,61 @@
 //! Fuses an access chain with the one that it starts from, or drops its last index.
 
-use rspirv::spirv::{Op, StorageClass};
-
-use crate::analysis::{Snapshot, indexing};
+use crate::analysis::Snapshot;
+use crate::analysis::values::{Use, indexing};
 use crate::edit::{Edit, Opportunity, Template, Term};
-use crate::ir::{Instruction, opcodes};
+use crate::ir::views::{OpAccessChain, OpStore, View};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let chains = snapshot.code().filter(|instruction| opcodes::is_access_chain(instruction.op));
-    chains.flat_map(|chain| {
-        fused(snapshot, chain).into_iter().chain(without_last_index(snapshot, chain))
-    })
+    snapshot
+        .code()
+        .filter_map(OpAccessChain::of)
+        .flat_map(|chain| [fuse(snapshot, chain), drop_last_index(snapshot, chain)])
+        .flatten()
 }
 
-fn fused(snapshot: &Snapshot, chain: Instruction<'_>) -> Option<Opportunity> {
-    let base =
-        snapshot.definition(chain.word(3)).filter(|base| opcodes::is_access_chain(base.op))?;
-    let operands = base.words_from(3).iter().chain(chain.words_from(4)).map(|&id| Term::Id(id));
-    let edits = [
-        Edit::Rewrite { at: chain.position, to: Template::redefining(chain, chain.op, operands) },
-        Edit::Remove(base.position),
-    ];
-    (snapshot.users(chain.word(3)).len() == 1)
-        .then(|| Opportunity::new(chain.position, edits).variant("fuse").keeping_values())
+fn fuse(snapshot: &Snapshot, chain: OpAccessChain<'_>) -> Option<Opportunity> {
+    let first = snapshot.defined_by::<OpAccessChain>(chain.base())?;
+    if !snapshot.has_one_use(first.id()) {
+        return None;
+    }
+
+    let indices = first.indices().iter().chain(chain.indices().iter());
+    let fused = Template::redefining(*chain, chain.op, [first.base().into()])
+        .extended(indices.map(Term::Id));
+    let edits = [Edit::rewrite(chain.position, fused), Edit::Remove(first.position)];
+
+    Some(Opportunity::new(chain.position, edits).variant("fuse").keeping_values())
 }
 
 /// Possible where no value of the old type is needed: loads are unused and stores write constants.
-fn without_last_index(snapshot: &Snapshot, chain: Instruction<'_>) -> Option<Opportunity> {
-    let (at, id, last) = (chain.position, chain.word(2), indexing::steps(snapshot, chain).last()?);
-    let class: StorageClass = snapshot.storage_of(id)?;
-    let mut edits = match last.word {
-        4 => vec![Edit::ReplaceUses { of: id, with: Term::of(chain, 3) }, Edit::Remove(at)],
-        word => vec![
-            Edit::SetWord { at, word: 1, to: Term::pointer_type(class, Term::Id(last.composite)) },
-            Edit::DropWords { at, words: word..word + 1 },
-        ],
-    };
-    for (user, word) in snapshot.users(id) {
-        let (word, to) = match (user.op, word) {
-            (Op::Load, _) if !snapshot.is_used(user.word(2)) => (1, Term::Id(last.composite)),
-            (Op::Store, 1) if snapshot.is_constant_or_undef(user.word(2)) => {
-                (2, Term::zero(snapshot, last.composite)?)
+fn drop_last_index(snapshot: &Snapshot, chain: OpAccessChain<'_>) -> Option<Opportunity> {
+    let last = indexing::steps(snapshot, *chain).last()?;
+    let class = snapshot.storage_of(chain.id())?;
+    let mut edits = Vec::new();
+
+    if last.word > OpAccessChain::INDICES {
+        edits
+            .push(Edit::set_result_type(chain.position, Term::pointer_type(class, last.composite)));
+        edits.push(Edit::drop_word(chain.position, last.word));
+    } else if snapshot.is_used(chain.id()) {
+        edits.extend(Edit::replace(*chain, chain.base()));
+    } else {
+        return None;
+    }
+
+    for Use { user, word } in snapshot.uses(chain.id()) {
+        edits.push(match (user.view(), word) {
+            (View::OpLoad(load), _) if !snapshot.is_used(load.id()) => {
+                Edit::set_result_type(load.position, last.composite)
+            }
+            (View::OpStore(store), OpStore::POINTER)
+                if snapshot.is_constant_or_undef(store.object()) =>
+            {
+                Edit::set(store.position, OpStore::OBJECT, Term::zero(snapshot, last.composite)?)
             }
             _ => return None,
-        };
-        edits.push(Edit::SetWord { at: user.position, word, to });
+        });
     }
-    (last.word > 4 || snapshot.is_used(id)).then(|| Opportunity::new(at, edits).variant(last.word))
+
+    Some(Opportunity::new(chain.position, edits).variant(last.word))
 }

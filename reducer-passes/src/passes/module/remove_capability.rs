@@ -1,28 +1,37 @@
 //! Removes a capability that nothing in the module needs.
 
-use rspirv::spirv::{Capability, Op};
+use rspirv::spirv::Capability;
 
-use crate::analysis::requirements::Declared;
-use crate::analysis::{Snapshot, implied_capabilities};
+use crate::analysis::Snapshot;
+use crate::analysis::module::implied_capabilities;
+use crate::analysis::module::requirements::Enabled;
 use crate::edit::Opportunity;
+use crate::ir::views::OpCapability;
+
+/// Tools take the kind of module from `Shader` and `Kernel`, even where another one implies them.
+const RISK_FOR_KIND_OF_MODULE: f32 = 0.2;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let (current, declarations): (_, Vec<_>) =
-        (Declared::by(snapshot), snapshot.all(Op::Capability).collect());
-    (0..declarations.len()).rev().filter_map(move |index| {
-        let (declaration, others) =
-            (declarations[index], declarations[..index].iter().chain(&declarations[index + 1..]));
-        let reduced = Declared {
-            capabilities: implied_capabilities(others.map(|other| other.word(1))),
-            ..current.clone()
-        };
-        // Tools take the kind of module from these, even where another capability implies them.
-        let is_kind = matches!(
-            Capability::from_u32(declaration.word(1)),
-            Some(Capability::Shader | Capability::Kernel)
-        );
-        let opportunity = Opportunity::remove(declaration.position).keeping_values();
-        let opportunity = if is_kind { opportunity.risk(0.2) } else { opportunity };
-        snapshot.requirements().allow(&current, &reduced).then_some(opportunity)
+    let current = Enabled::by(snapshot);
+    let declared: Vec<OpCapability<'_>> = snapshot.every().collect();
+
+    declared.clone().into_iter().rev().filter_map(move |declaration| {
+        let others = declared.iter().filter(|other| other.position != declaration.position);
+        let capabilities = implied_capabilities(others.map(|other| other.number()));
+        let reduced = Enabled { capabilities, ..current.clone() };
+
+        snapshot
+            .requirements()
+            .allow(&current, &reduced)
+            .then(|| remove(declaration))
     })
+}
+
+fn remove(declaration: OpCapability<'_>) -> Opportunity {
+    let removal = Opportunity::remove(declaration.position).keeping_values();
+
+    match declaration.capability() {
+        Some(Capability::Shader | Capability::Kernel) => removal.risk(RISK_FOR_KIND_OF_MODULE),
+        _ => removal,
+    }
 }

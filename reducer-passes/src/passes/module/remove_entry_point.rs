@@ -3,16 +3,17 @@
 use rspirv::spirv::Capability;
 
 use crate::analysis::Snapshot;
-use crate::edit::Opportunity;
-use crate::edit::share_risk;
+use crate::edit::{Opportunity, share_risk};
+
+/// The bug needs at least one of them.
+const TOTAL_RISK: f32 = 1.0;
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     if snapshot.entry_points().count() < 2 && !snapshot.declares(Capability::Linkage) {
         return Vec::new();
     }
+
     // Applications and test harnesses tend to pick the first one.
-    share_risk(
-        1.0,
-        snapshot.entry_points().rev().map(|entry_point| Opportunity::remove(entry_point.position)),
-    )
+    let last_first = snapshot.entry_points().rev();
+    share_risk(TOTAL_RISK, last_first.map(|entry_point| Opportunity::remove(entry_point.position)))
 }

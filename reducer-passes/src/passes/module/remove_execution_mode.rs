@@ -1,34 +1,36 @@
-//! Removes an execution mode that the stage can do without, or makes the workgroup a single invocation.
+//! Removes an execution mode that the stage can do without, or shrinks the workgroup to one.
 
-use rspirv::spirv::{ExecutionMode, Op};
+use rspirv::spirv::ExecutionMode;
 
 use crate::analysis::Snapshot;
-use crate::edit::{Edit, Opportunity, Template, Term};
-use crate::ir::opcodes;
+use crate::edit::{Opportunity, Template};
+use crate::ir::views::OpExecutionMode;
 
-pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
-    use ExecutionMode::*;
-    let mut all = Vec::new();
-    for mode in snapshot.globals().filter(|global| opcodes::is_execution_mode(global.op)) {
-        let (at, function) = (mode.position, mode.word(1));
-        all.push(Opportunity::remove(at));
-        let is_size =
-            matches!(ExecutionMode::from_u32(mode.word(2)), Some(LocalSize | LocalSizeId));
-        if is_size
-            && !snapshot
-                .has_execution_mode(function, &[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR])
-        {
-            let operands = [Term::Id(function)]
-                .into_iter()
-                .chain([LocalSize as u32, 1, 1, 1].map(Term::Literal));
-            all.push(
-                Opportunity::new(
-                    at,
-                    [Edit::Rewrite { at, to: Template::new(Op::ExecutionMode, operands) }],
-                )
-                .variant("size"),
-            );
-        }
+pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    snapshot
+        .every_global::<OpExecutionMode>()
+        .flat_map(|mode| {
+            [Some(Opportunity::remove(mode.position)), shrink_workgroup(snapshot, mode)]
+        })
+        .flatten()
+}
+
+fn shrink_workgroup(snapshot: &Snapshot, mode: OpExecutionMode<'_>) -> Option<Opportunity> {
+    use ExecutionMode::{
+        DerivativeGroupLinearKHR, DerivativeGroupQuadsKHR, LocalSize, LocalSizeId,
+    };
+
+    let is_size = matches!(mode.mode(), Some(LocalSize | LocalSizeId));
+    let needs_quads = || {
+        snapshot.has_execution_mode(
+            mode.function(),
+            &[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR],
+        )
+    };
+    if !is_size || needs_quads() {
+        return None;
     }
-    all
+
+    let one_invocation = Template::local_size(mode.function(), [1, 1, 1]);
+    Some(Opportunity::rewrite(mode.position, one_invocation).variant("size"))
 }

@@ -1,59 +1,81 @@
 //! Goes back to logical addressing and the GLSL memory model where nothing needs more.
 
-use rspirv::spirv::{AddressingModel, Capability, MemoryModel, Op, StorageClass};
+use rspirv::spirv::{
+    AddressingModel, Capability, MemoryModel, MemorySemantics, Op, Scope, StorageClass,
+};
 
 use crate::analysis::Snapshot;
 use crate::edit::{Edit, Opportunity, Term};
+use crate::ir::views::{OpCapability, OpMemoryModel};
 use crate::ir::{Instruction, OperandKind, opcodes};
 
-pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
-    let Some(model) = snapshot.all(Op::MemoryModel).next() else { return Vec::new() };
-    let set = |word, value| Edit::SetWord { at: model.position, word, to: Term::Literal(value) };
-    let mut all = Vec::new();
+pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    let declaration = snapshot.every::<OpMemoryModel>().take(1);
+
+    declaration
+        .flat_map(|model| {
+            [use_logical_addressing(snapshot, model), use_glsl_model(snapshot, model)]
+        })
+        .flatten()
+}
+
+fn use_logical_addressing(snapshot: &Snapshot, model: OpMemoryModel<'_>) -> Option<Opportunity> {
+    let has_addresses = model.addressing_model() == Some(AddressingModel::PhysicalStorageBuffer64);
+    if !has_addresses || snapshot.instructions().any(uses_addresses) {
+        return None;
+    }
+
+    let logical = Term::Literal(AddressingModel::Logical as u32);
+    Some(
+        Opportunity::set(model.position, OpMemoryModel::ADDRESSING_MODEL, logical)
+            .variant("addressing"),
+    )
+}
+
+fn uses_addresses(instruction: Instruction<'_>) -> bool {
     let physical = (OperandKind::StorageClass, StorageClass::PhysicalStorageBuffer as u32);
-    let uses_addresses = |i: Instruction<'_>| {
-        i.enumerants().any(|found| found == physical)
-            || matches!(i.op, Op::ConvertUToPtr | Op::ConvertPtrToU)
-    };
-    if model.word(1) == AddressingModel::PhysicalStorageBuffer64 as u32
-        && !snapshot.instructions().any(uses_addresses)
+
+    matches!(instruction.op, Op::ConvertUToPtr | Op::ConvertPtrToU)
+        || instruction.enumerants().any(|found| found == physical)
+}
+
+fn use_glsl_model(snapshot: &Snapshot, model: OpMemoryModel<'_>) -> Option<Opportunity> {
+    if model.memory_model() != Some(MemoryModel::Vulkan)
+        || snapshot
+            .code()
+            .any(|instruction| needs_vulkan_model(snapshot, instruction))
     {
-        all.push(
-            Opportunity::new(model.position, [set(1, AddressingModel::Logical as u32)])
-                .variant("addressing"),
-        );
+        return None;
     }
-    if model.word(2) == MemoryModel::Vulkan as u32
-        && !snapshot.code().any(|i| needs_vulkan_model(snapshot, i))
-    {
-        let is_of_model = |i: &Instruction<'_>| {
-            matches!(
-                Capability::from_u32(i.word(1)),
-                Some(Capability::VulkanMemoryModel | Capability::VulkanMemoryModelDeviceScope)
-            )
-        };
-        let capabilities = snapshot
-            .all(Op::Capability)
-            .filter(is_of_model)
-            .map(|capability| Edit::Remove(capability.position));
-        all.push(
-            Opportunity::new(
-                model.position,
-                capabilities.chain([set(2, MemoryModel::GLSL450 as u32)]),
-            )
-            .variant("memory"),
-        );
+
+    let mut edits = Vec::new();
+    for declaration in snapshot.every::<OpCapability>() {
+        if matches!(
+            declaration.capability(),
+            Some(Capability::VulkanMemoryModel | Capability::VulkanMemoryModelDeviceScope)
+        ) {
+            edits.push(Edit::Remove(declaration.position));
+        }
     }
-    all
+
+    let glsl = Term::Literal(MemoryModel::GLSL450 as u32);
+    edits.push(Edit::set(model.position, OpMemoryModel::MEMORY_MODEL, glsl));
+    Some(Opportunity::new(model.position, edits).variant("memory"))
 }
 
 /// Scopes and semantics are constants, which the grammar says nothing about.
 fn needs_vulkan_model(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
-    const QUEUE_FAMILY: u64 = 5;
-    const VULKAN_SEMANTICS: u64 = 0xf000;
-    let synchronises = opcodes::is_atomic(instruction.op)
-        || matches!(instruction.op, Op::ControlBarrier | Op::MemoryBarrier);
-    let mut constants = instruction.operands().filter_map(|(_, id)| snapshot.integer(id));
-    synchronises && constants.any(|value| value == QUEUE_FAMILY || value & VULKAN_SEMANTICS != 0)
+    let vulkan_semantics = MemorySemantics::OUTPUT_MEMORY
+        | MemorySemantics::MAKE_AVAILABLE
+        | MemorySemantics::MAKE_VISIBLE
+        | MemorySemantics::VOLATILE;
+    let is_vulkan_only = |value: u64| {
+        value == Scope::QueueFamily as u64 || value & u64::from(vulkan_semantics.bits()) != 0
+    };
+
+    let synchronises = opcodes::is_atomic(instruction.op) || opcodes::is_barrier(instruction.op);
+    let mut constants = instruction.operand_ids().filter_map(|id| snapshot.integer(id));
+
+    synchronises && constants.any(is_vulkan_only)
         || snapshot.declares(Capability::CooperativeMatrixKHR)
 }

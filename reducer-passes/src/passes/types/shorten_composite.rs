@@ -2,64 +2,91 @@
 
 use rspirv::spirv::Op;
 
-use crate::analysis::{Number, Snapshot, indexing};
+use crate::analysis::Snapshot;
+use crate::analysis::values::StepsByComposite;
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Term, composites};
 use crate::ir::Instruction;
+use crate::ir::views::{
+    OpComposite, OpTypeArray, OpTypeMatrix, OpTypeVector, OpVectorShuffle, View,
+};
+use crate::semantics::Number;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let accesses = indexing::by_composite(snapshot);
-    let length_for =
-        |declaration: Instruction<'_>| if declaration.op == Op::TypeArray { 1 } else { 2 };
-    let long = snapshot.globals().filter(move |&declaration| {
-        matches!(declaration.op, Op::TypeArray | Op::TypeVector | Op::TypeMatrix)
-            && snapshot.part_count(declaration.word(1)) > Some(length_for(declaration))
+    let steps = StepsByComposite::new(snapshot);
+    let long_types = snapshot.globals().filter(|&global| {
+        least_length(global).is_some_and(|least| snapshot.part_count(global.id()) > Some(least))
     });
-    composites::groups(long).filter_map(move |group| {
+
+    composites::groups(long_types).into_iter().filter_map(move |group| {
         let mut edits = Vec::new();
         for &declaration in &group {
-            let (id, length) = (declaration.word(1), length_for(declaration));
-            let to = match declaration.op {
-                Op::TypeArray => {
-                    Term::number(Number::new(snapshot.number(declaration.word(3))?.scalar, length))
-                }
-                _ => Term::Literal(2),
-            };
-            edits.push(Edit::SetWord { at: declaration.position, word: 3, to });
-            let beyond = accesses
-                .get(&id)
-                .into_iter()
-                .flatten()
-                .filter(|(_, step)| step.index >= Some(length));
-            edits
-                .extend(beyond.filter_map(|&(access, step)| {
-                    composites::set_index(snapshot, access, step, 0)
-                }));
-            for builder in composites::builders_of(snapshot, id) {
-                edits.push(Edit::DropWords {
-                    at: builder.position,
-                    words: 3 + constituents_kept(snapshot, builder, length)..builder.words.len(),
-                });
-            }
-            for (shuffle, _) in snapshot.users(id).filter(|(user, _)| user.op == Op::VectorShuffle)
-            {
-                let at = shuffle.position;
-                edits.extend([
-                    Edit::set_literal(at, 5, 0),
-                    Edit::set_literal(at, 6, 1),
-                    Edit::DropWords { at, words: 7..shuffle.words.len() },
-                ]);
-            }
+            edits.extend(shorten(snapshot, &steps, declaration)?);
         }
         Some(Opportunity::new(group[0].position, edits).variant(group.len()))
     })
 }
 
+fn least_length(declaration: Instruction<'_>) -> Option<u64> {
+    match declaration.op {
+        Op::TypeArray => Some(1),
+        Op::TypeVector | Op::TypeMatrix => Some(2),
+        _ => None,
+    }
+}
+
+fn shorten(
+    snapshot: &Snapshot,
+    steps: &StepsByComposite<'_>,
+    declaration: Instruction<'_>,
+) -> Option<Vec<Edit>> {
+    let id = declaration.id();
+    let length = least_length(declaration)?;
+    let mut edits = vec![set_length(snapshot, declaration, length)?];
+
+    for &(access, step) in steps.of(id) {
+        if step.index >= Some(length) {
+            edits.extend(composites::set_index(snapshot, access, step, 0));
+        }
+    }
+
+    for constructor in composites::constructors_of(snapshot, id) {
+        let kept = constituents_kept(snapshot, constructor, length);
+        edits.push(Edit::truncate(*constructor, OpComposite::CONSTITUENTS + kept));
+    }
+
+    for shuffle in snapshot.users(id).filter_map(OpVectorShuffle::of) {
+        let kept = Span::with_len(OpVectorShuffle::COMPONENTS, length as usize);
+        for (word, component) in kept.iter().zip(0..) {
+            edits.push(Edit::set(shuffle.position, word, Term::Literal(component)));
+        }
+        edits.push(Edit::truncate(*shuffle, kept.end));
+    }
+    Some(edits)
+}
+
+fn set_length(snapshot: &Snapshot, declaration: Instruction<'_>, length: u64) -> Option<Edit> {
+    let at = declaration.position;
+
+    Some(match declaration.view() {
+        View::OpTypeArray(array) => {
+            let constant = Number::new(snapshot.number(array.length())?.scalar, length);
+            Edit::set(at, OpTypeArray::LENGTH, Term::number(constant))
+        }
+        View::OpTypeMatrix(_) => Edit::set(at, OpTypeMatrix::COUNT, Term::Literal(length as u32)),
+        _ => Edit::set(at, OpTypeVector::COUNT, Term::Literal(length as u32)),
+    })
+}
+
 /// A vector may be built from shorter vectors.
-fn constituents_kept(snapshot: &Snapshot, builder: Instruction<'_>, length: u64) -> usize {
-    let starts_with_vector = snapshot
-        .type_of(builder.word(3))
-        .is_some_and(|first| snapshot.op_of(first) == Op::TypeVector);
-    if snapshot.op_of(builder.word(1)) == Op::TypeVector && starts_with_vector {
+fn constituents_kept(snapshot: &Snapshot, constructor: OpComposite<'_>, length: u64) -> usize {
+    let is_vector = |of_type| snapshot.op_of(of_type) == Op::TypeVector;
+    let first_type = constructor
+        .constituents()
+        .first()
+        .and_then(|first| snapshot.type_of(first));
+
+    if is_vector(constructor.type_id()) && first_type.is_some_and(is_vector) {
         1
     } else {
         length as usize

@@ -3,150 +3,201 @@
 use rspirv::spirv::{Decoration, Op};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Number, Scalar, ScalarKind, Snapshot};
+use crate::analysis::Snapshot;
 use crate::edit::{Edit, Opportunity, Template, Term};
+use crate::ir::views::{AnyNumberType, OpDecorate, OpMemberDecorate, OpSwitch, Operator, View};
 use crate::ir::{Id, Instruction, opcodes};
+use crate::semantics::{Number, Scalar, ScalarKind};
+
+/// A valid module has fewer, and an invalid one may not make the pass quadratic.
+const MAX_TYPES: usize = 64;
+/// Signed, unsigned and float.
+const MAX_EXISTING_TARGETS: usize = 3;
+
+#[derive(Clone, Copy)]
+struct TypeChange {
+    old: Scalar,
+    new: Scalar,
+}
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let declared =
-        snapshot.globals().filter(|global| matches!(global.op, Op::TypeInt | Op::TypeFloat));
-    let scalars: Vec<_> = declared
-        .filter_map(|declaration| Some((declaration, snapshot.scalar(declaration.word(1))?)))
+    let declared: Vec<(Instruction<'_>, Scalar)> = snapshot
+        .every_global::<AnyNumberType>()
+        .filter_map(|declaration| Some((*declaration, snapshot.scalar(declaration.id())?)))
         .collect();
+
     let mut changes = Vec::new();
-    for &(declaration, old) in scalars.iter().rev().take(64) {
-        // Those of the same kind first, since most opcodes take nothing else.
-        let mut targets: Vec<_> = scalars
-            .iter()
-            .map(|&(_, other)| other)
-            .filter(|&other| other.width == 32 && other != old)
-            .take(3)
-            .collect();
-        targets.extend(
-            Some(Scalar { width: 32, ..old })
-                .filter(|same| *same != old && !targets.contains(same)),
+    for &(declaration, old) in declared.iter().rev().take(MAX_TYPES) {
+        let existing = declared.iter().map(|&(_, scalar)| scalar);
+        changes.extend(
+            targets_for(old, existing)
+                .into_iter()
+                .map(|new| (declaration, TypeChange { old, new })),
         );
-        targets.sort_by_key(|target| {
-            (target.is_integer() != old.is_integer(), target.kind != old.kind)
-        });
-        changes.extend(targets.into_iter().map(|new| (declaration, old, new)));
     }
-    changes.into_iter().map(|(declaration, old, new)| {
-        let id = declaration.word(1);
-        let mut opportunity =
-            Opportunity::replace(declaration.position, id, Term::scalar_type(new)).variant(new);
-        opportunity.edits.extend(
-            snapshot.instructions().flat_map(|instruction| adapt(snapshot, instruction, old, new)),
-        );
-        if old.width < new.width {
-            opportunity.edits.extend(spread_layout(snapshot, id, new.width / old.width));
-        }
+
+    changes
+        .into_iter()
+        .map(|(declaration, change)| retype(snapshot, declaration, change))
+}
+
+fn targets_for(old: Scalar, existing: impl Iterator<Item = Scalar>) -> Vec<Scalar> {
+    let mut targets: Vec<_> = existing
+        .filter(|&other| other.width == 32 && other != old)
+        .take(MAX_EXISTING_TARGETS)
+        .collect();
+
+    let same_kind = Scalar { width: 32, ..old };
+    if same_kind != old && !targets.contains(&same_kind) {
+        targets.push(same_kind);
+    }
+
+    // Those of the same kind first, since most opcodes take nothing else.
+    targets
+        .sort_by_key(|target| (target.is_integer() != old.is_integer(), target.kind != old.kind));
+    targets
+}
+
+fn retype(snapshot: &Snapshot, declaration: Instruction<'_>, change: TypeChange) -> Opportunity {
+    let TypeChange { old, new } = change;
+    let mut opportunity = Opportunity::replace(declaration, Term::scalar_type(new)).variant(new);
+
+    for instruction in snapshot.instructions() {
         opportunity
-    })
+            .edits
+            .extend(adapt(snapshot, instruction, change).unwrap_or_default());
+    }
+    if old.width < new.width {
+        opportunity
+            .edits
+            .extend(spread_layout(snapshot, declaration.id(), new.width / old.width));
+    }
+    opportunity
 }
 
 /// The edits for an instruction whose encoding or opcode depends on the type.
-fn adapt(snapshot: &Snapshot, instruction: Instruction<'_>, old: Scalar, new: Scalar) -> Vec<Edit> {
-    let at = instruction.position;
-    let scalar_of = |value| Some(snapshot.components(snapshot.type_of(value)?)?.0);
-    let converted =
-        |bits| convert(Number::new(old, bits), new).words().into_iter().map(Term::Literal);
-    match instruction.op {
-        Op::Constant | Op::SpecConstant if scalar_of(instruction.word(2)) == Some(old) => {
-            let bits = snapshot.default_number(instruction.word(2)).map_or(0, |number| number.bits);
-            vec![Edit::Rewrite {
-                at,
-                to: Template::redefining(instruction, instruction.op, converted(bits)),
-            }]
+fn adapt(
+    snapshot: &Snapshot,
+    instruction: Instruction<'_>,
+    change: TypeChange,
+) -> Option<Vec<Edit>> {
+    let rewritten = match instruction.view() {
+        View::OpConstant(constant) if scalar_of(snapshot, constant.id())? == change.old => {
+            let bits = snapshot.default_number(constant.id()).map_or(0, |number| number.bits);
+            Template::redefining(instruction, instruction.op, change.literal(bits))
         }
-        Op::Switch if scalar_of(instruction.word(1)) == Some(old) => {
-            let mut to =
-                Template::new(Op::Switch, [Term::of(instruction, 1), Term::of(instruction, 2)]);
-            let cases = instruction.words_from(3).chunks_exact(old.width.div_ceil(32) as usize + 1);
-            let mut seen = FxHashSet::default();
-            for case in cases.filter(|case| seen.insert(case[0])) {
-                to.operands
-                    .extend(converted(case[0].into()).chain([Term::Id(case[case.len() - 1])]));
-            }
-            vec![Edit::Rewrite { at, to }]
+        View::OpSwitch(switch) if scalar_of(snapshot, switch.selector())? == change.old => {
+            adapt_switch(switch, change)
         }
-        op if opcodes::is_between(op, Op::ConvertFToU, Op::FConvert) || op == Op::Bitcast => {
-            let after =
-                |value| scalar_of(value).map(|scalar| if scalar == old { new } else { scalar });
-            let is_affected =
-                [2, 3].iter().any(|&word| scalar_of(instruction.word(word)) == Some(old));
-            match (after(instruction.word(2)), after(instruction.word(3))) {
-                (Some(to), Some(from)) if is_affected && to == from => {
-                    vec![
-                        Edit::ReplaceUses {
-                            of: instruction.word(2),
-                            with: Term::of(instruction, 3),
-                        },
-                        Edit::Remove(at),
-                    ]
-                }
-                (Some(to), Some(from))
-                    if is_affected
-                        && to.width == from.width
-                        && to.is_integer()
-                        && from.is_integer() =>
-                {
-                    vec![Edit::Rewrite {
-                        at,
-                        to: Template { op: Op::Bitcast, ..Template::copy(instruction) },
-                    }]
-                }
-                _ => Vec::new(),
-            }
+        _ if opcodes::is_between(instruction.op, Op::ConvertFToU, Op::FConvert)
+            || instruction.op == Op::Bitcast =>
+        {
+            return adapt_conversion(snapshot, Operator::of(instruction)?, change);
         }
-        _ => Vec::new(),
+        _ => return None,
+    };
+    Some(vec![Edit::rewrite(instruction.position, rewritten)])
+}
+
+fn adapt_switch(switch: OpSwitch<'_>, change: TypeChange) -> Template {
+    let mut operands = vec![switch.selector().into(), switch.default().into()];
+    let mut seen = FxHashSet::default();
+
+    for case in switch.cases() {
+        if let Some(&low_word) = case.literal.first()
+            && seen.insert(low_word)
+        {
+            operands.extend(change.literal(low_word.into()));
+            operands.push(case.label.into());
+        }
+    }
+    Template::new(Op::Switch, operands)
+}
+
+/// A conversion may be left with nothing to do, or with nothing but to change the signedness.
+fn adapt_conversion(
+    snapshot: &Snapshot,
+    conversion: Operator<'_>,
+    change: TypeChange,
+) -> Option<Vec<Edit>> {
+    let ends = [scalar_of(snapshot, conversion.left())?, scalar_of(snapshot, conversion.id())?];
+    if !ends.contains(&change.old) {
+        return None;
+    }
+
+    let [from, to] = ends.map(|scalar| if scalar == change.old { change.new } else { scalar });
+    if from == to {
+        Some(Edit::replace(*conversion, conversion.left()).into())
+    } else if from.width == to.width && from.is_integer() && to.is_integer() {
+        let bitcast = Template::copy(*conversion).with_op(Op::Bitcast);
+        Some(vec![Edit::rewrite(conversion.position, bitcast)])
+    } else {
+        None
     }
 }
 
-/// Integers and doubles keep their value as far as it fits; anything else that is not 0 becomes 1.
-fn convert(number: Number, to: Scalar) -> Number {
-    match (number.scalar.kind, to.kind) {
-        (ScalarKind::Signed, ScalarKind::Signed | ScalarKind::Unsigned) => {
-            Number::new(to, number.signed() as u64)
+fn scalar_of(snapshot: &Snapshot, value: Id) -> Option<Scalar> {
+    Some(snapshot.components(snapshot.type_of(value)?)?.scalar)
+}
+
+impl TypeChange {
+    /// The words, in the new type, for a literal with these bits in the old one.
+    fn literal(self, bits: u64) -> impl Iterator<Item = Term> {
+        self.convert(Number::new(self.old, bits))
+            .words()
+            .into_iter()
+            .map(Term::Literal)
+    }
+
+    /// Integers and doubles keep their value as far as it fits; anything else that is not 0 becomes 1.
+    fn convert(self, number: Number) -> Number {
+        let Self { old, new } = self;
+
+        if old.is_integer() && new.is_integer() {
+            Number::new(new, number.to_integer(old.kind == ScalarKind::Signed) as u64)
+        } else if old.is_float() && old.width == 64 && new.is_float() {
+            let single = f64::from_bits(number.bits) as f32;
+            Number::new(new, single.to_bits().into())
+        } else if number.is_zero() {
+            Number::zero(new)
+        } else {
+            Number::one(new)
         }
-        (ScalarKind::Unsigned, ScalarKind::Signed | ScalarKind::Unsigned) => {
-            Number::new(to, number.bits)
-        }
-        (ScalarKind::Float, ScalarKind::Float) if number.scalar.width == 64 => {
-            Number::new(to, (f64::from_bits(number.bits) as f32).to_bits().into())
-        }
-        _ if number.bits == 0 => Number::new(to, 0),
-        _ => Number::one(to),
     }
 }
 
 /// Multiplies the offsets and strides of every type that holds the widened scalar.
 fn spread_layout(snapshot: &Snapshot, scalar: Id, factor: u32) -> Vec<Edit> {
-    let (mut holders, mut edits) = (FxHashSet::from_iter([scalar]), Vec::new());
+    let is_distance = |decoration| {
+        matches!(
+            decoration,
+            Some(Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride)
+        )
+    };
+    let scaled = |distance: u32| Term::Literal(distance.wrapping_mul(factor));
+
+    let mut holders = FxHashSet::from_iter([scalar]);
+    let mut edits = Vec::new();
+
     for declaration in snapshot.globals().filter(|global| opcodes::is_type(global.op)) {
-        if !declaration.operands().any(|(_, part)| holders.contains(&part)) {
+        if !declaration.operand_ids().any(|part| holders.contains(&part)) {
             continue;
         }
-        let id = declaration.word(1);
-        holders.extend((declaration.op != Op::TypePointer).then_some(id));
-        for decoration in snapshot.decorations(id).chain(snapshot.member_decorations(id)) {
-            let word = decoration.words.len() - 1;
-            let is_distance =
-                [Decoration::Offset, Decoration::ArrayStride, Decoration::MatrixStride].iter().any(
-                    |&kind| {
-                        decoration
-                            .enumerants()
-                            .next()
-                            .is_some_and(|(_, found)| found == kind as u32)
-                    },
-                );
-            edits.extend(is_distance.then(|| {
-                Edit::set_literal(
-                    decoration.position,
-                    word,
-                    decoration.word(word).wrapping_mul(factor),
-                )
-            }));
+        if declaration.op != Op::TypePointer {
+            holders.insert(declaration.id());
+        }
+
+        for found in snapshot
+            .decorations(declaration.id())
+            .filter(|found| is_distance(found.decoration()))
+        {
+            edits.push(Edit::set(found.position, OpDecorate::VALUE, scaled(found.value())));
+        }
+        for found in snapshot
+            .member_decorations(declaration.id())
+            .filter(|found| is_distance(found.decoration()))
+        {
+            edits.push(Edit::set(found.position, OpMemberDecorate::VALUE, scaled(found.value())));
         }
     }
     edits

@@ -4,145 +4,213 @@ use rspirv::spirv::{Decoration, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Snapshot;
-use crate::analysis::indexing::{self, Step};
+use crate::analysis::values::{IndexStep, StepsByComposite, indexing};
 use crate::edit::{Edit, Opportunity, Template, Term, composites};
-use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::ir::views::{
+    AnySequenceType, OpComposite, OpMemberDecorate, OpTypeStruct, OpVectorShuffle, Operator, View,
+};
+use crate::ir::{Id, Instruction, Position};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let accesses = indexing::by_composite(snapshot);
-    let wrappers = snapshot.globals().filter(|declaration| match declaration.op {
-        Op::TypeStruct => declaration.words.len() == 3,
-        op => matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeMatrix | Op::TypeVector),
-    });
-    composites::groups(wrappers).map(move |group| {
-        let ids: FxHashSet<Id> = group.iter().map(|declaration| declaration.word(1)).collect();
-        let mut unwrapper = Unwrapper { snapshot, ids, edits: Vec::new() };
-        for &declaration in &group {
-            unwrapper.replace(declaration, Term::of(declaration, 2));
-            for builder in composites::builders_of(snapshot, declaration.word(1)) {
-                unwrapper.take_first(builder);
-            }
-            unwrapper.move_decorations(declaration);
+    let steps = StepsByComposite::new(snapshot);
+    let wrappers = snapshot.globals().filter(|&global| wrapped_type(global).is_some());
+
+    composites::groups(wrappers)
+        .into_iter()
+        .map(move |group| unwrap(snapshot, &steps, &group))
+}
+
+fn wrapped_type(declaration: Instruction<'_>) -> Option<Id> {
+    match OpTypeStruct::of(declaration) {
+        Some(structure) if structure.members().len() == 1 => structure.members().first(),
+        _ => AnySequenceType::of(declaration).map(AnySequenceType::element_type),
+    }
+}
+
+fn unwrap(
+    snapshot: &Snapshot,
+    steps: &StepsByComposite<'_>,
+    group: &[Instruction<'_>],
+) -> Opportunity {
+    let types = group.iter().map(|declaration| declaration.id());
+    let mut unwrapper = Unwrapper { snapshot, types: types.clone().collect(), edits: Vec::new() };
+
+    for &declaration in group {
+        unwrapper.replace_type(declaration);
+    }
+    unwrapper.drop_indices(types.flat_map(|id| steps.of(id)).copied());
+
+    if group[0].op == Op::TypeVector {
+        for instruction in snapshot.code() {
+            unwrapper.scalarise(instruction);
         }
-        unwrapper.drop_indices(
-            group.iter().filter_map(|declaration| accesses.get(&declaration.word(1))).flatten(),
-        );
-        if group[0].op == Op::TypeVector {
-            snapshot.code().for_each(|instruction| unwrapper.scalarise(instruction));
-        }
-        Opportunity::new(group[0].position, unwrapper.edits).variant(group.len())
-    })
+    }
+
+    Opportunity::new(group[0].position, unwrapper.edits).variant(group.len())
 }
 
 struct Unwrapper<'a> {
     snapshot: &'a Snapshot,
-    ids: FxHashSet<Id>,
+    types: FxHashSet<Id>,
     edits: Vec<Edit>,
 }
 
 impl Unwrapper<'_> {
-    fn replace(&mut self, old: Instruction<'_>, with: Term) {
-        self.edits.extend([
-            Edit::ReplaceUses { of: old.result().unwrap_or(0), with },
-            Edit::Remove(old.position),
-        ]);
-    }
+    fn replace_type(&mut self, declaration: Instruction<'_>) {
+        let Some(element_type) = wrapped_type(declaration) else { return };
+        self.replace(declaration, element_type);
 
-    fn rewrite(&mut self, old: Instruction<'_>, op: Op, operands: impl IntoIterator<Item = Term>) {
-        self.edits
-            .push(Edit::Rewrite { at: old.position, to: Template::redefining(old, op, operands) });
-    }
+        for constructor in composites::constructors_of(self.snapshot, declaration.id()) {
+            self.keep_one_constituent(constructor, element_type);
+        }
 
-    fn is_unwrapped(&self, value: Id) -> bool {
-        self.snapshot.type_of(value).is_some_and(|of_type| self.ids.contains(&of_type))
-    }
-
-    /// Prefers a computed constituent, which is more likely to matter than a constant.
-    fn take_first(&mut self, builder: Instruction<'_>) {
-        let element = self.snapshot.part(builder.word(1), Some(0));
-        let parts = builder.words_from(3).iter().copied();
-        let part = parts.min_by_key(|&part| self.snapshot.is_constant_or_undef(part)).unwrap_or(0);
-        match self.snapshot.type_of(part) == element || self.is_unwrapped(part) {
-            true => self.replace(builder, Term::Id(part)),
-            false => {
-                self.rewrite(builder, Op::CompositeExtract, [Term::Id(part), Term::Literal(0)])
-            }
+        match declaration.op {
+            Op::TypeStruct => self.move_interface_decorations(declaration.id()),
+            Op::TypeMatrix => self.remove_matrix_layout(declaration.id()),
+            _ => {}
         }
     }
 
-    fn drop_indices<'b>(&mut self, accesses: impl Iterator<Item = &'b (Instruction<'b>, Step)>) {
-        let mut dropped: FxHashMap<Position, usize> = FxHashMap::default();
-        for &(access, step) in accesses {
-            let (at, count) = (access.position, dropped.entry(access.position).or_default());
-            *count += 1;
-            let is_left_bare = *count == indexing::steps(self.snapshot, access).count()
-                && !opcodes::is_pointer_access_chain(access.op);
-            match access.op {
-                Op::ArrayLength => self.edits.push(Edit::Remove(at)),
-                _ if is_left_bare => self.replace(access, Term::of(access, 3)),
-                _ => self.edits.push(Edit::DropWords { at, words: step.word..step.word + 1 }),
+    /// Prefers a computed constituent, which is more likely to matter than a constant.
+    fn keep_one_constituent(&mut self, constructor: OpComposite<'_>, element_type: Id) {
+        let constituents = constructor.constituents().iter();
+        let kept = constituents
+            .min_by_key(|&id| self.snapshot.is_constant_or_undef(id))
+            .unwrap_or(Id::NONE);
+
+        if self.snapshot.type_of(kept) == Some(element_type) || self.is_unwrapped(kept) {
+            self.replace(*constructor, kept);
+        } else {
+            self.extract_first(*constructor, kept);
+        }
+    }
+
+    fn drop_indices<'b>(&mut self, steps: impl Iterator<Item = (Instruction<'b>, IndexStep)>) {
+        let mut dropped_counts: FxHashMap<Position, usize> = FxHashMap::default();
+
+        for (access, step) in steps {
+            let dropped = dropped_counts.entry(access.position).or_default();
+            *dropped += 1;
+            let is_last = *dropped == indexing::steps(self.snapshot, access).count();
+
+            match access.view() {
+                View::OpArrayLength(_) => self.edits.push(Edit::Remove(access.position)),
+                View::OpAccessChain(chain) if is_last => self.replace(access, chain.base()),
+                View::OpCompositeExtract(extract) if is_last => {
+                    self.replace(access, extract.composite())
+                }
+                View::OpCompositeInsert(insert) if is_last => self.replace(access, insert.object()),
+                _ => self.edits.push(Edit::drop_word(access.position, step.word)),
             }
         }
     }
 
     /// The opcodes that exist only for vectors.
     fn scalarise(&mut self, instruction: Instruction<'_>) {
-        let operand = |word| Term::of(instruction, word);
-        let takes_scalar = self.is_unwrapped(instruction.word(3));
-        match (instruction.op, takes_scalar, self.is_unwrapped(instruction.word(2))) {
-            (Op::VectorExtractDynamic | Op::Any | Op::All, true, _)
-            | (Op::VectorShuffle, true, true) => self.replace(instruction, operand(3)),
-            (Op::VectorInsertDynamic, true, _) => self.replace(instruction, operand(4)),
-            (Op::Dot | Op::VectorTimesScalar, true, _) => {
-                self.rewrite(instruction, Op::FMul, [operand(3), operand(4)])
+        match instruction.view() {
+            View::OpVectorExtractDynamic(extract) if self.is_unwrapped(extract.vector()) => {
+                self.replace(instruction, extract.vector())
             }
-            (Op::VectorShuffle, false, true) => {
-                self.rewrite(instruction, Op::CompositeExtract, [operand(3), Term::Literal(0)])
+            View::OpVectorInsertDynamic(insert) if self.is_unwrapped(insert.vector()) => {
+                self.replace(instruction, insert.component())
             }
-            (Op::VectorShuffle, true, false) => self.rewrite(
-                instruction,
+            View::OpVectorShuffle(shuffle) => self.scalarise_shuffle(shuffle),
+            _ => {
+                if let Some(operator) = Operator::of(instruction) {
+                    self.scalarise_operator(operator);
+                }
+            }
+        }
+    }
+
+    fn scalarise_shuffle(&mut self, shuffle: OpVectorShuffle<'_>) {
+        let source = shuffle.first();
+
+        match (self.is_unwrapped(source), self.is_unwrapped(shuffle.id())) {
+            (true, true) => self.replace(*shuffle, source),
+            (true, false) => self.rewrite(
+                *shuffle,
                 Op::CompositeConstruct,
-                instruction.words_from(5).iter().map(|_| operand(3)),
+                vec![source.into(); shuffle.components().len()],
             ),
+            (false, true) => self.extract_first(*shuffle, source),
+            (false, false) => {}
+        }
+    }
+
+    fn scalarise_operator(&mut self, operator: Operator<'_>) {
+        if !self.is_unwrapped(operator.left()) {
+            return;
+        }
+
+        match operator.op {
+            Op::Any | Op::All => self.replace(*operator, operator.left()),
+            Op::Dot | Op::VectorTimesScalar => {
+                self.rewrite(*operator, Op::FMul, [operator.left().into(), operator.right().into()])
+            }
             _ => {}
         }
     }
 
-    /// What tied the member of an interface block to the pipeline now belongs to the variable, and
-    /// a member that was a matrix has no rows to lay out.
-    fn move_decorations(&mut self, declaration: Instruction<'_>) {
-        use Decoration::*;
-        let (snapshot, id) = (self.snapshot, declaration.word(1));
-        let kind = |decoration: Instruction<'_>| Decoration::from_u32(decoration.word(3));
-        let ties = snapshot.member_decorations(id).filter(|&found| {
-            matches!(
-                kind(found),
+    /// What tied the member of an interface block to the pipeline now belongs to the variable.
+    fn move_interface_decorations(&mut self, structure: Id) {
+        use Decoration::{BuiltIn, Component, Flat, Location, Patch, PerPrimitiveEXT};
+
+        let snapshot = self.snapshot;
+        let holds_it = |variable: &Instruction<'_>| {
+            snapshot
+                .pointee(variable.type_id())
+                .is_some_and(|contents| snapshot.without_arrays(contents) == structure)
+        };
+
+        for found in snapshot.member_decorations(structure) {
+            if !matches!(
+                found.decoration(),
                 Some(BuiltIn | Location | Component | Flat | Patch | PerPrimitiveEXT)
-            )
-        });
-        for tie in ties {
-            let holds_it = |variable: &Instruction<'_>| {
-                snapshot
-                    .pointee(variable.word(1))
-                    .is_some_and(|held| snapshot.without_arrays(held) == id)
-            };
+            ) {
+                continue;
+            }
+
             for variable in snapshot.all(Op::Variable).filter(holds_it) {
-                let operands =
-                    [variable.word(2)].into_iter().chain(tie.words_from(3).iter().copied());
-                self.edits.push(Edit::Insert {
-                    before: tie.position,
-                    new: Template::new(Op::Decorate, operands.map(Term::Literal)),
-                });
+                let words = found.words_from(OpMemberDecorate::DECORATION).iter().copied();
+                let moved = Template::new(Op::Decorate, [Term::verbatim(variable.id())])
+                    .extended(words.map(Term::Literal));
+                self.edits.push(Edit::insert(found.position, moved));
             }
         }
-        for layout in snapshot.all(Op::MemberDecorate).filter(|_| declaration.op == Op::TypeMatrix)
-        {
-            let member = snapshot.part(layout.word(1), Some(layout.word(2).into()));
-            if matches!(kind(layout), Some(MatrixStride | RowMajor | ColMajor))
-                && member.is_some_and(|member| snapshot.without_arrays(member) == id)
-            {
-                self.edits.push(Edit::Remove(layout.position));
+    }
+
+    /// A member that was a matrix has no rows to lay out.
+    fn remove_matrix_layout(&mut self, matrix: Id) {
+        use Decoration::{ColMajor, MatrixStride, RowMajor};
+
+        let snapshot = self.snapshot;
+        for found in snapshot.every_global::<OpMemberDecorate>() {
+            let member_type = snapshot.part_type(found.structure(), Some(found.member().into()));
+            let is_matrix = member_type.is_some_and(|id| snapshot.without_arrays(id) == matrix);
+
+            if is_matrix && matches!(found.decoration(), Some(MatrixStride | RowMajor | ColMajor)) {
+                self.edits.push(Edit::Remove(found.position));
             }
         }
+    }
+
+    fn is_unwrapped(&self, value: Id) -> bool {
+        self.snapshot
+            .type_of(value)
+            .is_some_and(|of_type| self.types.contains(&of_type))
+    }
+
+    fn replace(&mut self, old: Instruction<'_>, with: Id) {
+        self.edits.extend(Edit::replace(old, with));
+    }
+
+    fn extract_first(&mut self, old: Instruction<'_>, composite: Id) {
+        self.rewrite(old, Op::CompositeExtract, [composite.into(), Term::Literal(0)]);
+    }
+
+    fn rewrite(&mut self, old: Instruction<'_>, op: Op, operands: impl IntoIterator<Item = Term>) {
+        self.edits
+            .push(Edit::rewrite(old.position, Template::redefining(old, op, operands)));
     }
 }

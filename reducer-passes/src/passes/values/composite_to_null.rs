@@ -3,18 +3,16 @@
 use rspirv::spirv::{Decoration, Op};
 
 use crate::analysis::Snapshot;
-use crate::edit::{Edit, Opportunity, Template};
+use crate::edit::{Opportunity, Template};
+use crate::ir::views::OpComposite;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let composites = snapshot
-        .globals()
-        .filter(|global| matches!(global.op, Op::ConstantComposite | Op::SpecConstantComposite));
-    let plain = composites.filter(|composite| {
-        snapshot.facts(composite.word(1)).has_zero
-            && !snapshot.is_decorated(composite.word(2), Decoration::BuiltIn)
-    });
-    plain.map(|composite| {
-        let (at, to) = (composite.position, Template::redefining(composite, Op::ConstantNull, []));
-        Opportunity::new(at, [Edit::Rewrite { at, to }])
-    })
+    snapshot
+        .every_global::<OpComposite>()
+        .filter(|composite| snapshot.has_zero(composite.type_id()))
+        .filter(|composite| !snapshot.is_decorated(composite.id(), Decoration::BuiltIn))
+        .map(|composite| {
+            let null = Template::redefining(*composite, Op::ConstantNull, []);
+            Opportunity::rewrite(composite.position, null)
+        })
 }

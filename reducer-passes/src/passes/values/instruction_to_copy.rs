@@ -3,18 +3,22 @@
 use rspirv::spirv::{Decoration, Op};
 
 use crate::analysis::Snapshot;
-use crate::edit::{Edit, Opportunity, Template, Term};
+use crate::edit::{Opportunity, Template, Term};
+use crate::ir::Id;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let values =
-        snapshot.code().filter(|i| !matches!(i.op, Op::Variable | Op::Phi | Op::CopyObject));
-    values.filter_map(|value| {
-        let id = value.result()?;
-        let fits_a_copy = [Decoration::RelaxedPrecision, Decoration::NonUniform]
-            .into_iter()
-            .any(|decoration| snapshot.is_decorated(id, decoration));
-        let zero = Term::zero(snapshot, value.result_type()?).filter(|_| fits_a_copy)?;
-        let (at, to) = (value.position, Template::redefining(value, Op::CopyObject, [zero]));
-        Some(Opportunity::new(at, [Edit::Rewrite { at, to }]))
-    })
+    snapshot
+        .code()
+        .filter(|value| !matches!(value.op, Op::Variable | Op::Phi | Op::CopyObject))
+        .filter(|value| has_decoration_that_fits_a_copy(snapshot, value.id()))
+        .filter_map(|value| {
+            let zero = Term::zero(snapshot, value.result_type()?)?;
+            let copy = Template::redefining(value, Op::CopyObject, [zero]);
+            Some(Opportunity::rewrite(value.position, copy))
+        })
+}
+
+fn has_decoration_that_fits_a_copy(snapshot: &Snapshot, id: Id) -> bool {
+    snapshot.is_decorated(id, Decoration::RelaxedPrecision)
+        || snapshot.is_decorated(id, Decoration::NonUniform)
 }

@@ -1,27 +1,37 @@
 //! Replaces a computed operand with a constant.
 
-use crate::analysis::{ScalarKind, Snapshot, operands};
+use crate::analysis::Snapshot;
+use crate::analysis::values::{ComputedOperand, operands};
 use crate::edit::{Edit, Opportunity, Term};
+use crate::semantics::{Scalar, undefined};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    operands::all_computed(snapshot).flat_map(move |(user, word, value)| {
-        let of_type = value.word(1);
-        let is_condition =
-            snapshot.scalar(of_type).is_some_and(|scalar| scalar.kind == ScalarKind::Bool);
-        let zero = Term::zero(snapshot, of_type).filter(|_| !operands::is_divisor(user, word));
-        // Zero tends to hide a wrong value, since it swallows products and ends loops.
-        let wants_one = is_condition || zero.is_none() || snapshot.policy().keep_defined;
-        let one = Term::one(snapshot, of_type).filter(|_| wants_one);
+    operands::all_computed(snapshot)
+        .flat_map(|operand| constants_for(snapshot, operand))
+        .flatten()
+}
+
+fn constants_for(snapshot: &Snapshot, operand: ComputedOperand<'_>) -> [Option<Opportunity>; 2] {
+    let ComputedOperand { user, word, value } = operand;
+    let is_condition = snapshot.scalar(value.type_id()) == Some(Scalar::BOOL);
+
+    let zero = Term::zero(snapshot, value.type_id()).filter(|_| !undefined::is_divisor(user, word));
+    // Zero tends to hide a wrong value, since it swallows products and ends loops.
+    let wants_one = is_condition || zero.is_none() || snapshot.policy().keep_defined;
+    let one = Term::one(snapshot, value.type_id()).filter(|_| wants_one);
+
+    let use_one = one.map(|one| Edit::set(user.position, word, one));
+    let use_zero = zero.map(|zero| {
         // Removing a condition makes it true, so false is a different experiment.
-        let is_sole_use = is_condition && snapshot.users(value.word(2)).len() == 1;
-        [one, zero].into_iter().enumerate().filter_map(move |(variant, constant)| {
-            let edit = match constant? {
-                with if is_sole_use && variant == 1 => {
-                    Edit::ReplaceUses { of: value.word(2), with }
-                }
-                to => Edit::SetWord { at: user.position, word, to },
-            };
-            Some(Opportunity::new(user.position, [edit]).variant((word, variant)))
-        })
-    })
+        if is_condition && snapshot.has_one_use(value.id()) {
+            Edit::replace_uses(value.id(), zero)
+        } else {
+            Edit::set(user.position, word, zero)
+        }
+    });
+
+    let offer = |edit: Option<Edit>, name| {
+        Some(Opportunity::new(user.position, [edit?]).variant((word, name)))
+    };
+    [offer(use_one, "one"), offer(use_zero, "zero")]
 }

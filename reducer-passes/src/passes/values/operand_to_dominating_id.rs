@@ -1,107 +1,101 @@
 //! Replaces an operand with a value of the same type whose definition dominates the operand's own.
 
-use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Snapshot, operands};
-use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::analysis::Snapshot;
+use crate::analysis::values::{ComputedOperand, operands};
+use crate::collections::Ancestors;
+use crate::edit::Opportunity;
+use crate::ir::views::View;
+use crate::ir::{Id, Instruction, Position};
 
 /// How many operands are offered together. The list is lazy, so the window moves on as the search
 /// uses it up, and a huge function costs no more than the part that is looked at.
 const WINDOW: usize = 256;
+/// Beyond this many of the most distant dominators, only some are offered.
+const DENSE_DEPTHS: usize = 4;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let ancestry = Ancestry::new(snapshot);
-    let mut operands = operands::all_computed(snapshot).filter(|&(user, word, value)| {
-        !snapshot.is_pointer_type(value.word(1))
-            || word <= 3
-                && (matches!(user.op, Op::Load | Op::Store) || opcodes::is_access_chain(user.op))
-    });
+    let dominating = dominating_values(snapshot);
+    let mut operands =
+        operands::all_computed(snapshot).filter(|&operand| may_change(snapshot, operand));
+
     let windows = std::iter::from_fn(move || {
         let window: Vec<_> = operands.by_ref().take(WINDOW).collect();
-        let mut ranked = Vec::new();
-        for &(user, word, value) in &window {
-            for (rank, other) in
-                ancestry.choices(value.position).map(|position| snapshot.at(position)).enumerate()
-            {
-                let edit = Edit::SetWord { at: user.position, word, to: Term::Id(other.word(2)) };
-                ranked.push((
-                    rank,
-                    Opportunity::new(user.position, [edit]).variant((word, other.tag)),
-                ));
-            }
-        }
-        // Rival replacements of one operand cannot share a chunk, so each rank comes as a group.
-        ranked.sort_by_key(|&(rank, _)| rank);
-        (!window.is_empty()).then(|| ranked.into_iter().map(|(_, opportunity)| opportunity))
+        (!window.is_empty()).then(|| replacements(snapshot, &dominating, &window))
     });
     windows.flatten()
 }
 
-/// For each value, the chain of values of its type that dominate it.
-struct Ancestry {
-    links: FxHashMap<Position, Link>,
+/// A pointer may change only where it is loaded from, stored to or indexed.
+fn may_change(snapshot: &Snapshot, operand: ComputedOperand<'_>) -> bool {
+    !snapshot.yields_pointer(operand.value)
+        || matches!(
+            operand.user.view(),
+            View::OpLoad(_) | View::OpStore(_) | View::OpAccessChain(_)
+        )
 }
 
-#[derive(Clone, Copy)]
-struct Link {
-    depth: usize,
-    parent: Position,
-    /// A skew-binary jump, which reaches any ancestor in a logarithmic number of steps.
-    jump: Position,
-}
+fn replacements(
+    snapshot: &Snapshot,
+    dominating: &Ancestors<Position>,
+    window: &[ComputedOperand<'_>],
+) -> impl Iterator<Item = Opportunity> + use<> {
+    let mut ranked = Vec::new();
 
-impl Ancestry {
-    fn new(snapshot: &Snapshot) -> Self {
-        let mut ancestry = Self { links: FxHashMap::default() };
-        let mut stacks: FxHashMap<Id, Vec<Position>> = FxHashMap::default();
-        let mut visit = |value: Instruction<'_>| {
-            let Some(of_type) = value.result_type() else { return };
-            let stack = stacks.entry(of_type).or_default();
-            while stack
-                .pop_if(|&mut top| !snapshot.strictly_dominates(top, value.position))
-                .is_some()
-            {}
-            ancestry.add(value.position, stack.last().copied());
-            stack.push(value.position);
-        };
-        for &block in snapshot.dominators().pre_order() {
-            let function = &snapshot.functions()[snapshot.blocks()[block].function];
-            if block == function.blocks.start {
-                snapshot.parameters(function).for_each(&mut visit);
-            }
-            snapshot.range(snapshot.blocks()[block].body()).for_each(&mut visit);
+    for &ComputedOperand { user, word, value } in window {
+        for (rank, position) in choices(dominating, value.position).enumerate() {
+            let other = snapshot.at(position);
+            ranked.push((
+                rank,
+                Opportunity::set(user.position, word, other.id()).variant((word, other.tag)),
+            ));
         }
-        ancestry
     }
 
-    fn add(&mut self, value: Position, parent: Option<Position>) {
-        let link = parent.map_or(Link { depth: 0, parent: value, jump: value }, |parent| {
-            let above = self.links[&parent];
-            let far = self.links[&above.jump];
-            let is_even = above.depth - far.depth == far.depth - self.links[&far.jump].depth;
-            Link { depth: above.depth + 1, parent, jump: if is_even { far.jump } else { parent } }
-        });
-        self.links.insert(value, link);
-    }
+    // Rival replacements of one operand cannot share a chunk, so each rank comes as a group.
+    ranked.sort_by_key(|&(rank, _)| rank);
+    ranked.into_iter().map(|(_, opportunity)| opportunity)
+}
 
-    /// The most distant first, at doubling depths, and then the nearest. After a gain the choice is
-    /// made anew from there, so every dominator can be reached.
-    fn choices(&self, value: Position) -> impl Iterator<Item = Position> {
-        let nearest = self.links.get(&value).and_then(|link| link.depth.checked_sub(1));
-        let spread = std::iter::successors(Some(0), |&depth: &usize| {
-            Some(if depth < 4 { depth + 1 } else { depth * 2 })
-        });
-        let depths = spread.take_while(move |&depth| Some(depth) < nearest).chain(nearest);
-        depths.map(move |depth| {
-            let mut current = value;
-            while self.links[&current].depth > depth {
-                let link = self.links[&current];
-                current =
-                    if self.links[&link.jump].depth >= depth { link.jump } else { link.parent };
+/// A forest in which the parent of a value is the nearest one of its type that dominates it.
+fn dominating_values(snapshot: &Snapshot) -> Ancestors<Position> {
+    let mut forest = Ancestors::new(snapshot.instruction_count());
+    let mut chains: FxHashMap<Id, Vec<Position>> = FxHashMap::default();
+
+    let mut add = |value: Instruction<'_>| {
+        let Some(of_type) = value.result_type() else { return };
+        let chain = chains.entry(of_type).or_default();
+
+        while let Some(&nearest) = chain.last() {
+            if snapshot.strictly_dominates(nearest, value.position) {
+                forest.set_parent(value.position, nearest);
+                break;
             }
-            current
-        })
+            chain.pop();
+        }
+        chain.push(value.position);
+    };
+
+    for &block in snapshot.dominators().pre_order() {
+        let function = snapshot.function_of_block(block);
+        if function.entry_block() == Some(block) {
+            snapshot.parameters(function).for_each(&mut add);
+        }
+        snapshot.body(block).for_each(&mut add);
     }
+    forest
+}
+
+/// The most distant first, at doubling depths, and then the nearest. After a gain the choice is
+/// made anew from there, so every dominator can be reached.
+fn choices(forest: &Ancestors<Position>, value: Position) -> impl Iterator<Item = Position> {
+    let nearest = forest.depth(value).checked_sub(1);
+    let next_depth =
+        |&depth: &usize| Some(if depth < DENSE_DEPTHS { depth + 1 } else { depth * 2 });
+
+    std::iter::successors(Some(0), next_depth)
+        .take_while(move |&depth| Some(depth) < nearest)
+        .chain(nearest)
+        .map(move |depth| forest.highest_where(value, |ancestor| forest.depth(ancestor) >= depth))
 }

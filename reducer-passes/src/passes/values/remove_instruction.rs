@@ -10,67 +10,113 @@ use std::collections::VecDeque;
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Snapshot, orphans};
-use crate::edit::share_risk;
-use crate::edit::{Edit, Opportunity};
+use crate::analysis::Snapshot;
+use crate::analysis::module::dead_code;
+use crate::edit::{Edit, Opportunity, share_risk};
+use crate::ir::views::{AnyConditional, OpExtInst, OpLoad};
 use crate::ir::{Instruction, Position, opcodes};
-use crate::passes::IsNeeded;
+use crate::passes::pass::IsNeeded;
 
+/// The chance that the bug needs any of the unused declarations.
+const RISK_OF_DEAD_GLOBALS: f32 = 0.08;
 /// The chance that a needed instruction needs something one, two or three steps before it.
 const RISK_BY_DISTANCE: [f32; 3] = [0.25, 0.1, 0.05];
+/// No single removal is taken to be riskier than this, not even one that has failed before.
+const MAX_RISK: f32 = 0.5;
 
-pub fn find(snapshot: &Snapshot, needed: IsNeeded<'_>) -> Vec<Opportunity> {
-    let unused =
-        orphans::find(snapshot, |instruction| !snapshot.layout().is_global(instruction.position));
-    let mut all = share_risk(
-        0.08,
-        unused.into_iter().rev().map(|position| discard(position).keeping_values()),
-    );
-    let order = snapshot.calls().execution_order.iter().map(|&position| snapshot.at(position));
-    let (known, code): (Vec<_>, Vec<_>) =
-        order.filter(|&i| is_removable(snapshot, i)).partition(|i| needed(i.tag));
-    let distances = distances_from(snapshot, &known);
-    let (near, far): (Vec<Instruction<'_>>, Vec<_>) =
-        code.iter().partition(|i| distances.contains_key(&i.position));
+pub fn find(snapshot: &Snapshot, is_needed: IsNeeded<'_>) -> Vec<Opportunity> {
+    let in_execution_order = snapshot
+        .calls()
+        .execution_order
+        .iter()
+        .map(|&position| snapshot.at(position));
+    let removable = in_execution_order.filter(|&instruction| is_removable(snapshot, instruction));
+    let (needed, code): (Vec<_>, Vec<_>) =
+        removable.partition(|instruction| is_needed(instruction.tag));
 
-    // Until something is known to be needed, something surely is.
-    let far_risk = if known.is_empty() { 1.3 } else { 0.15 + 0.1 * known.len() as f32 };
-    let shares = shares_of_suspicion(&far);
+    let distances = distances_from(snapshot, &needed);
+    let (near, far): (Vec<_>, Vec<_>) = code
+        .into_iter()
+        .partition(|instruction| distances.contains_key(&instruction.position));
+
+    let mut all = remove_dead_globals(snapshot);
+    all.extend(remove_far(&far, needed.len()));
+    all.extend(remove_near(&near, &distances));
     all.extend(
-        far.iter()
-            .zip(shares)
+        needed
+            .iter()
             .rev()
-            .map(|(i, share)| discard(i.position).risk((far_risk * share).min(0.5))),
+            .map(|instruction| try_remove(instruction.position).risk(MAX_RISK)),
     );
-    for (distance, risk) in RISK_BY_DISTANCE.into_iter().enumerate().rev() {
-        let ring = near.iter().rev().filter(|i| distances[&i.position] == distance);
-        all.extend(share_risk(risk, ring.map(|i| discard(i.position))));
-    }
-    all.extend(known.iter().rev().map(|i| discard(i.position).risk(0.5)));
-
-    // A discard never touches what ends a loop that stays; only these do.
-    let steering = snapshot
-        .code()
-        .rev()
-        .filter(|i| snapshot.steering().steers(i.position) && i.op != Op::Variable);
-    all.extend(steering.map(|i| Opportunity::remove(i.position).variant("steering")));
+    all.extend(remove_loop_control(snapshot));
     all
 }
 
-fn discard(position: Position) -> Opportunity {
-    Opportunity::new(position, [Edit::Discard(position)]).keeping_loops_finite()
+fn try_remove(position: Position) -> Opportunity {
+    Opportunity::new(position, [Edit::TryRemove(position)]).keeping_loops_finite()
 }
 
 /// A merge instruction stands for its construct, and `OpFunction` for its function.
 fn is_removable(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
     match instruction.op {
-        Op::Function => !snapshot.is_entry_point(instruction.word(2)),
+        Op::Function => !snapshot.is_entry_point(instruction.id()),
         op if opcodes::is_structural(op) => opcodes::is_merge(op),
-        _ => snapshot
-            .layout()
-            .block_of(instruction.position)
-            .is_none_or(|block| snapshot.blocks()[block].terminator != instruction.position),
+        _ => {
+            let terminator = snapshot
+                .block_of(instruction.position)
+                .map(|block| snapshot.block(block).terminator);
+            terminator != Some(instruction.position)
+        }
     }
+}
+
+fn remove_dead_globals(snapshot: &Snapshot) -> Vec<Opportunity> {
+    let dead = dead_code::find(snapshot, |instruction| !snapshot.is_global(instruction.position));
+    let removals = dead
+        .into_iter()
+        .rev()
+        .map(|position| try_remove(position).keeping_values());
+
+    share_risk(RISK_OF_DEAD_GLOBALS, removals)
+}
+
+/// The code that nothing needed is computed from.
+fn remove_far(far: &[Instruction<'_>], needed_count: usize) -> impl Iterator<Item = Opportunity> {
+    // Until something is known to be needed, something surely is.
+    let total_risk = if needed_count == 0 { 1.3 } else { 0.15 + 0.1 * needed_count as f32 };
+
+    let with_shares = far.iter().zip(shares_of_risk(far));
+    with_shares.rev().map(move |(instruction, share)| {
+        try_remove(instruction.position).risk((total_risk * share).min(MAX_RISK))
+    })
+}
+
+/// The code that something needed is computed from, the most distant first.
+fn remove_near(
+    near: &[Instruction<'_>],
+    distances: &FxHashMap<Position, usize>,
+) -> Vec<Opportunity> {
+    let mut all = Vec::new();
+
+    for (distance, risk) in RISK_BY_DISTANCE.into_iter().enumerate().rev() {
+        let positions = near.iter().rev().map(|instruction| instruction.position);
+        let at_distance = positions.filter(|position| distances[position] == distance);
+        all.extend(share_risk(risk, at_distance.map(try_remove)));
+    }
+    all
+}
+
+/// A removal that is only tried never touches what ends a loop that stays; only these do.
+fn remove_loop_control(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    let exits = snapshot.loop_exits();
+
+    snapshot
+        .code()
+        .rev()
+        .filter(|instruction| {
+            exits.depend_on(instruction.position) && instruction.op != Op::Variable
+        })
+        .map(|instruction| Opportunity::remove(instruction.position).variant("loop control"))
 }
 
 /// How many steps lie between each instruction and a needed one that is computed from it.
@@ -78,22 +124,29 @@ fn distances_from(snapshot: &Snapshot, needed: &[Instruction<'_>]) -> FxHashMap<
     let mut distances = FxHashMap::default();
     let mut pending: VecDeque<_> =
         needed.iter().map(|instruction| (instruction.position, 0)).collect();
+
     while let Some((position, distance)) = pending.pop_front() {
         let user = snapshot.at(position);
+        let mut sources: Vec<_> = snapshot.operand_definitions(user).collect();
+
         // What a construct needs is the condition of its branch.
-        let block = snapshot.layout().block_of(position).filter(|_| opcodes::is_merge(user.op));
-        let branch = block.map(|block| snapshot.definition(snapshot.terminator(block).word(1)));
-        let operands =
-            user.operands().filter_map(|(_, id)| snapshot.definition(id)).chain(branch.flatten());
-        let stores = snapshot
-            .root_of(user.word(3))
-            .filter(|_| user.op == Op::Load)
-            .map(|root| snapshot.writers_of(root));
-        let sources = operands.chain(stores.into_iter().flatten().map(|&store| snapshot.at(store)));
-        for source in sources
-            .filter(|i| !snapshot.layout().is_global(i.position) && !opcodes::is_structural(i.op))
+        if opcodes::is_merge(user.op)
+            && let Some(block) = snapshot.block_of(position)
+            && let Some(branch) = AnyConditional::of(snapshot.terminator(block))
         {
-            if distance < RISK_BY_DISTANCE.len() && !distances.contains_key(&source.position) {
+            sources.extend(snapshot.definition(branch.selector()));
+        }
+        if let Some(root) = OpLoad::of(user).and_then(|load| snapshot.root_of(load.pointer())) {
+            sources.extend(snapshot.writers_of(root).iter().map(|&writer| snapshot.at(writer)));
+        }
+
+        for source in sources {
+            let is_code =
+                !snapshot.is_global(source.position) && !opcodes::is_structural(source.op);
+            if is_code
+                && distance < RISK_BY_DISTANCE.len()
+                && !distances.contains_key(&source.position)
+            {
                 distances.insert(source.position, distance);
                 pending.push_back((source.position, distance + 1));
             }
@@ -102,25 +155,48 @@ fn distances_from(snapshot: &Snapshot, needed: &[Instruction<'_>]) -> FxHashMap<
     distances
 }
 
+/// How often one opcode, or one extended instruction, occurs.
+#[derive(Default)]
+struct Occurrences {
+    total: f32,
+    so_far: f32,
+}
+
 /// Shares that add up to 1. Bugs favour rare opcodes, and often any instance will do, in which case
 /// the first is the one that is left.
-fn shares_of_suspicion(code: &[Instruction<'_>]) -> Vec<f32> {
-    let kind = |i: &Instruction<'_>| (i.opcode(), if i.op == Op::ExtInst { i.word(4) } else { 0 });
-    let mut counts: FxHashMap<_, (f32, f32)> = FxHashMap::default();
-    code.iter().for_each(|instruction| counts.entry(kind(instruction)).or_default().0 += 1.0);
-    let even_share = 0.3 * counts.len() as f32 / code.len() as f32;
-    let weight = |instruction: &Instruction<'_>| {
-        let (total, seen) = counts.entry(kind(instruction)).or_default();
-        *seen += 1.0;
-        let interest = match instruction.op {
-            Op::Variable | Op::Function => 0.1,
-            Op::LoopMerge => 3.0,
-            op if op == Op::Store || !opcodes::is_arithmetic(op) && op != Op::Load => 2.0,
-            _ => 1.0,
-        };
-        interest * (0.5 / *total + 0.5 / (*seen * (*seen + 1.0)) + even_share)
+fn shares_of_risk(code: &[Instruction<'_>]) -> Vec<f32> {
+    let kind_of = |instruction: Instruction<'_>| {
+        (instruction.opcode(), OpExtInst::of(instruction).map(OpExtInst::number))
     };
-    let weights: Vec<f32> = code.iter().map(weight).collect();
+
+    let mut kinds: FxHashMap<_, Occurrences> = FxHashMap::default();
+    for &instruction in code {
+        kinds.entry(kind_of(instruction)).or_default().total += 1.0;
+    }
+    let for_any_instruction = 0.3 * kinds.len() as f32 / code.len() as f32;
+
+    let mut weights = Vec::with_capacity(code.len());
+    for &instruction in code {
+        let kind = kinds.entry(kind_of(instruction)).or_default();
+        kind.so_far += 1.0;
+
+        let for_being_rare = 0.5 / kind.total;
+        let for_being_early = 0.5 / (kind.so_far * (kind.so_far + 1.0));
+        weights.push(
+            weight_of_opcode(instruction.op)
+                * (for_being_rare + for_being_early + for_any_instruction),
+        );
+    }
+
     let sum: f64 = weights.iter().copied().map(f64::from).sum();
     weights.iter().map(|weight| weight / sum as f32).collect()
+}
+
+fn weight_of_opcode(op: Op) -> f32 {
+    match op {
+        Op::Variable | Op::Function => 0.1,
+        Op::LoopMerge => 3.0,
+        _ if op == Op::Load || opcodes::is_arithmetic(op) => 1.0,
+        _ => 2.0,
+    }
 }

@@ -3,68 +3,99 @@
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
 
 use crate::analysis::Snapshot;
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::{Instruction, OperandKind, opcodes, set_bits};
+use crate::ir::views::{OpBranchConditional, OpVariable, View};
+use crate::ir::{Instruction, OperandKind, WordIndex, opcodes, set_bits};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.instructions().filter(|instruction| !instruction.is_opaque()).flat_map(|instruction| {
-        let (at, end) = (instruction.position, instruction.words.len());
-        let tail = optional_tail(snapshot, instruction).filter(|&start| start < end);
-        let tail =
-            tail.map(|start| Opportunity::new(at, [Edit::DropWords { at, words: start..end }]));
-        tail.into_iter().chain(image_operands(instruction))
-    })
+    snapshot
+        .instructions()
+        .filter(|instruction| !instruction.is_opaque())
+        .flat_map(|instruction| {
+            drop_optional_tail(snapshot, instruction)
+                .into_iter()
+                .chain(drop_image_operands(instruction))
+        })
 }
 
-/// The word from which everything can be dropped.
-fn optional_tail(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<usize> {
-    let is_physical =
-        |(_, id)| snapshot.storage_of(id) == Some(StorageClass::PhysicalStorageBuffer);
-    match instruction.op {
+fn drop_optional_tail(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Opportunity> {
+    let tail = instruction.span_from(first_optional_word(snapshot, instruction)?);
+    (!tail.is_empty()).then(|| Opportunity::drop_words(instruction.position, tail))
+}
+
+fn first_optional_word(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<WordIndex> {
+    let is_buffer_address =
+        |id| snapshot.storage_of(id) == Some(StorageClass::PhysicalStorageBuffer);
+
+    match instruction.view() {
         // A kernel's constant memory must be initialised.
-        Op::Variable => (instruction.word(3) != StorageClass::UniformConstant as u32).then_some(4),
-        Op::BranchConditional => Some(4),
-        // An access through a buffer address must state its alignment.
-        Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized
-            if !instruction.operands().any(is_physical) =>
+        View::OpVariable(variable)
+            if variable.storage_class() != Some(StorageClass::UniformConstant) =>
         {
-            instruction.index_of(OperandKind::MemoryAccess)
+            Some(OpVariable::INITIALIZER)
         }
-        _ => {
-            instruction.index_of(OperandKind::ImageOperands).filter(|&at| instruction.word(at) == 0)
+        View::OpBranchConditional(_) => Some(OpBranchConditional::WEIGHTS),
+        // An access through a buffer address must state its alignment.
+        View::OpLoad(_) | View::OpStore(_) | View::OpCopyMemory(_) => {
+            let mask = instruction.find_enumerant(OperandKind::MemoryAccess)?;
+            (!instruction.operand_ids().any(is_buffer_address)).then_some(mask)
         }
+        _ => instruction
+            .find_enumerant(OperandKind::ImageOperands)
+            .filter(|&mask| instruction.word(mask) == 0),
     }
 }
 
-fn image_operands(instruction: Instruction<'_>) -> Vec<Opportunity> {
-    use ImageOperands as Bit;
-    let Some(mask_at) = instruction
-        .index_of(OperandKind::ImageOperands)
-        .filter(|_| opcodes::is_image_access(instruction.op))
-    else {
+/// One bit of the mask at a time, with its parameters.
+fn drop_image_operands(access: Instruction<'_>) -> Vec<Opportunity> {
+    let mask_word = access.find_enumerant(OperandKind::ImageOperands);
+    let Some(mask_word) = mask_word.filter(|_| opcodes::is_image_access(access.op)) else {
         return Vec::new();
     };
-    let (at, mask) = (instruction.position, Bit::from_bits_retain(instruction.word(mask_at)));
-    let mut required = Bit::GRAD | Bit::SAMPLE;
-    required.set(Bit::LOD, format!("{:?}", instruction.op).ends_with("ExplicitLod"));
-    required.set(
-        Bit::NON_PRIVATE_TEXEL,
-        mask.intersects(Bit::MAKE_TEXEL_AVAILABLE | Bit::MAKE_TEXEL_VISIBLE),
-    );
-    let (mut all, mut next) = (Vec::new(), mask_at + 1);
-    for bit in set_bits(mask.bits()).map(Bit::from_bits_retain) {
-        let has_id = bit.bits() <= Bit::MAKE_TEXEL_VISIBLE.bits() || bit == Bit::OFFSETS;
-        let words = next..next + usize::from(has_id) + usize::from(bit == Bit::GRAD);
-        next = words.end;
-        let new_mask = match (mask - bit).bits() {
-            0 => Edit::DropWords { at, words: mask_at..mask_at + 1 },
-            rest => Edit::SetWord { at, word: mask_at, to: Term::Literal(rest) },
+
+    let at = access.position;
+    let mask = ImageOperands::from_bits_retain(access.word(mask_word));
+    let required = required_image_operands(access.op, mask);
+
+    let mut all = Vec::new();
+    let mut next_parameter = mask_word + 1;
+
+    for bit in set_bits(mask.bits()).map(ImageOperands::from_bits_retain) {
+        let parameters = Span::with_len(next_parameter, parameter_count(bit));
+        next_parameter = parameters.end;
+        if required.contains(bit) {
+            continue;
+        }
+
+        let clear_bit = match (mask - bit).bits() {
+            0 => Edit::drop_word(at, mask_word),
+            rest => Edit::set(at, mask_word, Term::Literal(rest)),
         };
-        all.extend(
-            (!required.contains(bit)).then(|| {
-                Opportunity::new(at, [new_mask, Edit::DropWords { at, words }]).variant(bit)
-            }),
+        all.push(
+            Opportunity::new(at, [clear_bit, Edit::DropWords { at, words: parameters }])
+                .variant(bit),
         );
     }
     all
+}
+
+fn required_image_operands(op: Op, mask: ImageOperands) -> ImageOperands {
+    let mut required = ImageOperands::GRAD | ImageOperands::SAMPLE;
+
+    if opcodes::has_explicit_lod(op) {
+        required |= ImageOperands::LOD;
+    }
+    if mask.intersects(ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE) {
+        required |= ImageOperands::NON_PRIVATE_TEXEL;
+    }
+    required
+}
+
+fn parameter_count(bit: ImageOperands) -> usize {
+    match bit {
+        ImageOperands::GRAD => 2,
+        ImageOperands::OFFSETS => 1,
+        _ => usize::from(bit.bits() <= ImageOperands::MAKE_TEXEL_VISIBLE.bits()),
+    }
 }

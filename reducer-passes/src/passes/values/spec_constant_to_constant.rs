@@ -3,28 +3,38 @@
 use rspirv::spirv::Op;
 
 use crate::analysis::Snapshot;
-use crate::edit::{Edit, Opportunity, Template, Term};
-use crate::ir::opcodes;
+use crate::edit::{Opportunity, Template, Term};
+use crate::ir::views::OpComposite;
+use crate::ir::{Instruction, opcodes};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot.globals().filter(|global| opcodes::is_spec_constant(global.op)).filter_map(
-        |constant| {
-            let (at, id, of_type) = (constant.position, constant.word(2), constant.word(1));
-            if constant.op == Op::SpecConstantComposite {
-                let to = Template { op: Op::ConstantComposite, ..Template::copy(constant) };
-                let is_fixed = constant
-                    .operands()
-                    .all(|(_, part)| !opcodes::is_spec_constant(snapshot.op_of(part)));
-                return is_fixed.then(|| Opportunity::new(at, [Edit::Rewrite { at, to }]));
-            }
-            let default = snapshot.default_number(id).map(Term::number);
-            Some(Opportunity::replace(
-                at,
-                id,
-                default
-                    .or_else(|| Term::one(snapshot, of_type))
-                    .or_else(|| Term::zero(snapshot, of_type))?,
-            ))
-        },
-    )
+    let constants = snapshot.globals().filter(|global| opcodes::is_spec_constant(global.op));
+
+    constants.filter_map(|constant| match OpComposite::of(constant) {
+        Some(composite) => fix_composite(snapshot, composite),
+        None => fix_value(snapshot, constant),
+    })
+}
+
+/// Possible once all its constituents are fixed.
+fn fix_composite(snapshot: &Snapshot, composite: OpComposite<'_>) -> Option<Opportunity> {
+    if composite
+        .constituents()
+        .iter()
+        .any(|part| opcodes::is_spec_constant(snapshot.op_of(part)))
+    {
+        return None;
+    }
+
+    let fixed = Template::copy(*composite).with_op(Op::ConstantComposite);
+    Some(Opportunity::rewrite(composite.position, fixed))
+}
+
+fn fix_value(snapshot: &Snapshot, constant: Instruction<'_>) -> Option<Opportunity> {
+    let value = match snapshot.default_number(constant.id()) {
+        Some(default) => Term::number(default),
+        None => Term::one(snapshot, constant.type_id())
+            .or_else(|| Term::zero(snapshot, constant.type_id()))?,
+    };
+    Some(Opportunity::replace(constant, value))
 }

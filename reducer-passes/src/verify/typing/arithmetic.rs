@@ -1,123 +1,157 @@
 //! Arithmetic, comparisons and conversions.
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{GlslStd450Op, Op};
 
-use super::typed::{Components, Typed};
-use crate::analysis::{Scalar, ScalarKind};
+use super::checker::TypeChecker;
+use crate::analysis::values::Components;
+use crate::ir::views::{OpExtInst, OpSelect, Operator};
 use crate::ir::{Version, opcodes};
+use crate::semantics::{Scalar, ScalarKind};
 
-impl Typed<'_> {
-    pub fn arithmetic(self) -> Option<bool> {
+impl TypeChecker<'_> {
+    pub(super) fn operator(self, operator: Operator<'_>) -> Option<bool> {
         use Op::*;
-        let (op, result @ (scalar, count), first) =
-            (self.instruction.op, self.result()?, self.operand(3)?);
-        let is_float = scalar.kind == ScalarKind::Float;
-        let like = |(model, model_count): Components| {
-            move |(other, count): Components| {
-                other.is_integer() && other.width == model.width && count == model_count
+
+        let result = self.result(*operator)?;
+        let left = self.components(operator.left())?;
+        let scalar = result.scalar;
+
+        let all_are = |wanted| self.all(operator.arguments(), |argument| argument == wanted);
+        let all_are_like =
+            |model| self.all(operator.arguments(), |argument| is_integer_like(argument, model));
+        let is_comparison_result = result == Components { scalar: Scalar::BOOL, count: left.count };
+
+        Some(match operator.op {
+            op if opcodes::is_between(op, ConvertFToU, Bitcast) => {
+                conversion_fits(op, left, result)?
             }
-        };
-        Some(match op {
+
             FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod => {
-                is_float && self.all_from(3, |operand| operand == result)?
+                scalar.is_float() && all_are(result)?
             }
-            UDiv | UMod => {
-                scalar.kind == ScalarKind::Unsigned
-                    && self.all_from(3, |operand| operand == result)?
-            }
+            UDiv | UMod => scalar.kind == ScalarKind::Unsigned && all_are(result)?,
             SNegate | IAdd | ISub | IMul | SDiv | SRem | SMod | Not | BitwiseOr | BitwiseXor
-            | BitwiseAnd => scalar.is_integer() && self.all_from(3, like(result))?,
+            | BitwiseAnd => scalar.is_integer() && all_are_like(result)?,
             ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
+                let fits_as_shift =
+                    |shift: Components| shift.scalar.is_integer() && shift.count == result.count;
                 scalar.is_integer()
-                    && like(result)(first)
-                    && self.all_from(4, |(shift, n)| shift.is_integer() && n == count)?
+                    && is_integer_like(left, result)
+                    && fits_as_shift(self.components(operator.right())?)
             }
+
             VectorTimesScalar => {
-                is_float && count > 1 && first == result && self.operand(4)? == (scalar, 1)
+                scalar.is_float()
+                    && result.is_vector()
+                    && left == result
+                    && self.components(operator.right())? == Components::one(scalar)
             }
             Dot => {
-                is_float
-                    && count == 1
-                    && first.0 == scalar
-                    && first.1 > 1
-                    && self.operand(4)? == first
+                scalar.is_float()
+                    && is_reduction(left, result)
+                    && self.components(operator.right())? == left
             }
-            Any | All => result == (Scalar::BOOL, 1) && first.0 == Scalar::BOOL && first.1 > 1,
-            _ if opcodes::is_between(op, DPdx, FwidthCoarse) => {
-                is_float && scalar.width == 32 && first == result
+            Any | All => scalar == Scalar::BOOL && is_reduction(left, result),
+            op if opcodes::is_derivative(op) => {
+                scalar.is_float() && scalar.width == 32 && left == result
             }
-            _ if opcodes::is_between(op, LogicalEqual, LogicalNot) => {
-                scalar == Scalar::BOOL && self.all_from(3, |operand| operand == result)?
+
+            op if opcodes::is_between(op, LogicalEqual, LogicalNot) => {
+                scalar == Scalar::BOOL && all_are(result)?
             }
-            _ if opcodes::is_between(op, IEqual, SLessThanEqual) => {
-                result == (Scalar::BOOL, first.1) && self.all_from(3, like(first))?
+            op if opcodes::is_between(op, IEqual, SLessThanEqual) => {
+                is_comparison_result && all_are_like(left)?
             }
-            _ if opcodes::is_between(op, FOrdEqual, FUnordGreaterThanEqual)
+            op if opcodes::is_between(op, FOrdEqual, FUnordGreaterThanEqual)
                 || matches!(op, IsNan | IsInf) =>
             {
-                result == (Scalar::BOOL, first.1)
-                    && first.0.kind == ScalarKind::Float
-                    && self.all_from(3, |operand| operand == first)?
+                is_comparison_result && left.scalar.is_float() && all_are(left)?
             }
             _ => return None,
         })
     }
 
-    /// The numbers are those of `GLSL.std.450`: first the functions on floats, then on integers.
-    pub fn glsl(self) -> Option<bool> {
-        let result @ (scalar, count) = self.result()?;
-        Some(match self.instruction.word(4) {
-            number @ (1..=4 | 6 | 8..=32 | 37 | 40 | 43 | 46 | 48..=50 | 69..=71 | 79..=81) => {
-                let width_fits = scalar.width <= 32 || !(11..=30).contains(&number);
-                scalar.kind == ScalarKind::Float
-                    && width_fits
-                    && self.all_from(5, |operand| operand == result)?
+    pub(super) fn glsl(self, extended: OpExtInst<'_>) -> Option<bool> {
+        use GlslStd450Op::*;
+
+        let op = self.snapshot.glsl_op(*extended)?;
+        let result = self.result(*extended)?;
+        let is_between = |first: GlslStd450Op, last: GlslStd450Op| {
+            (first as u32..=last as u32).contains(&(op as u32))
+        };
+        let is_on_floats = || {
+            Some(
+                result.scalar.is_float()
+                    && self.all(extended.arguments(), |argument| argument == result)?,
+            )
+        };
+
+        Some(match op {
+            SAbs | SSign | UMin | SMin | UMax | SMax | UClamp | SClamp => {
+                result.scalar.is_integer()
+                    && self
+                        .all(extended.arguments(), |argument| is_integer_like(argument, result))?
             }
-            5 | 7 | 38 | 39 | 41 | 42 | 44 | 45 => {
-                scalar.is_integer()
-                    && self.all_from(5, |(other, n)| {
-                        other.is_integer() && other.width == scalar.width && n == count
-                    })?
-            }
+            _ if is_between(Radians, Log2) => result.scalar.width <= 32 && is_on_floats()?,
+            Round | RoundEven | Trunc | FAbs | FSign | Floor | Ceil | Fract | Sqrt
+            | InverseSqrt | FMin | FMax | FClamp | FMix | Step | SmoothStep | Fma | Normalize
+            | FaceForward | Reflect | NMin | NMax | NClamp => is_on_floats()?,
             _ => return None,
         })
     }
 
-    pub fn conversion(self) -> Option<bool> {
-        let ((to, to_count), (from, from_count)) = (self.result()?, self.operand(3)?);
-        let (is_float, is_unsigned) =
-            (|s: Scalar| s.kind == ScalarKind::Float, to.kind == ScalarKind::Unsigned);
-        let kinds_fit = match self.instruction.op {
-            Op::Bitcast => {
-                return Some(
-                    u64::from(to.width) * u64::from(to_count)
-                        == u64::from(from.width) * u64::from(from_count),
-                );
-            }
-            Op::ConvertFToU => is_unsigned && is_float(from),
-            Op::ConvertFToS => to.is_integer() && is_float(from),
-            Op::ConvertSToF | Op::ConvertUToF => is_float(to) && from.is_integer(),
-            Op::UConvert => is_unsigned && from.is_integer() && to.width != from.width,
-            Op::SConvert => to.is_integer() && from.is_integer() && to.width != from.width,
-            Op::FConvert => is_float(to) && is_float(from) && to.width != from.width,
-            _ => return None,
-        };
-        Some(kinds_fit && to_count == from_count)
-    }
+    pub(super) fn select(self, select: OpSelect<'_>) -> Option<bool> {
+        let snapshot = self.snapshot;
+        let result_type = select.type_id();
+        let condition = self.components(select.condition())?;
 
-    pub fn select(self) -> Option<bool> {
-        let ((condition, count), result) = (self.operand(3)?, self.result_type());
-        let is_single =
-            self.snapshot.scalar(result).is_some() || self.snapshot.is_pointer_type(result);
-        let counts_fit = match count {
-            1 => is_single || self.snapshot.version() >= Version::one_dot(4),
-            _ => self.result()?.1 == count,
+        let counts_fit = if condition.count == 1 {
+            let is_single =
+                snapshot.scalar(result_type).is_some() || snapshot.is_pointer_type(result_type);
+            is_single || snapshot.version() >= Version::one_dot(4)
+        } else {
+            self.result(*select)?.count == condition.count
         };
+
         Some(
-            condition == Scalar::BOOL
+            condition.scalar == Scalar::BOOL
                 && counts_fit
-                && self.type_at(4)? == result
-                && self.type_at(5)? == result,
+                && self.has_type(select.if_true(), result_type)?
+                && self.has_type(select.if_false(), result_type)?,
         )
     }
+}
+
+/// An integer that differs from the model at most in its signedness.
+fn is_integer_like(found: Components, model: Components) -> bool {
+    found.scalar.is_integer()
+        && found.scalar.width == model.scalar.width
+        && found.count == model.count
+}
+
+/// The result is one component of the vector.
+fn is_reduction(vector: Components, result: Components) -> bool {
+    vector.is_vector() && result == Components::one(vector.scalar)
+}
+
+fn conversion_fits(op: Op, operand: Components, result: Components) -> Option<bool> {
+    let from = operand.scalar;
+    let to = result.scalar;
+    let changes_width = from.width != to.width;
+
+    let kinds_fit = match op {
+        Op::Bitcast => return Some(total_bits(operand) == total_bits(result)),
+        Op::ConvertFToU => from.is_float() && to.kind == ScalarKind::Unsigned,
+        Op::ConvertFToS => from.is_float() && to.is_integer(),
+        Op::ConvertSToF | Op::ConvertUToF => from.is_integer() && to.is_float(),
+        Op::UConvert => from.is_integer() && to.kind == ScalarKind::Unsigned && changes_width,
+        Op::SConvert => from.is_integer() && to.is_integer() && changes_width,
+        Op::FConvert => from.is_float() && to.is_float() && changes_width,
+        _ => return None,
+    };
+    Some(kinds_fit && operand.count == result.count)
+}
+
+fn total_bits(components: Components) -> u64 {
+    u64::from(components.scalar.width) * u64::from(components.count)
 }

@@ -2,88 +2,144 @@
 
 use rspirv::spirv::Op;
 
-use super::typed::Typed;
-use crate::analysis::indexing;
-use crate::ir::{Id, opcodes};
+use super::checker::TypeChecker;
+use crate::analysis::values::{Components, IndexStep, indexing};
+use crate::ir::views::{
+    OpComposite, OpCompositeExtract, OpCompositeInsert, OpCopyLogical, OpVectorExtractDynamic,
+    OpVectorInsertDynamic, OpVectorShuffle,
+};
+use crate::ir::{Id, Instruction, opcodes};
 
-impl Typed<'_> {
-    pub fn composite(self) -> Option<bool> {
-        let (snapshot, instruction, result) = (self.snapshot, self.instruction, self.result_type());
-        let is_index =
-            |word| self.operand(word).map(|(index, count)| index.is_integer() && count == 1);
-        let vector = |word| self.operand(word).filter(|&(_, count)| count > 1);
-        Some(match instruction.op {
-            Op::CompositeExtract => {
-                instruction.words.len() > 4 && self.indexed_type()? == Some(result)
-            }
-            Op::CompositeInsert => {
-                instruction.words.len() > 5
-                    && self.type_at(4)? == result
-                    && self.indexed_type()? == self.type_at(3)
-            }
-            Op::VectorExtractDynamic => vector(3)?.0 == snapshot.scalar(result)? && is_index(4)?,
-            Op::VectorInsertDynamic => {
-                vector(3)? == self.result()?
-                    && self.operand(4)? == (self.result()?.0, 1)
-                    && is_index(5)?
-            }
-            Op::VectorShuffle => {
-                let ((scalar, count), first, second) = (self.result()?, vector(3)?, vector(4)?);
-                let picks = instruction.words_from(5);
-                let exists =
-                    |&pick: &u32| pick == u32::MAX || pick < first.1.saturating_add(second.1);
-                count > 1
-                    && picks.len() == count as usize
-                    && first.0 == scalar
-                    && second.0 == scalar
-                    && picks.iter().all(exists)
-            }
-            Op::CompositeConstruct if snapshot.op_of(result) == Op::TypeVector => {
-                let (scalar, count) = self.result()?;
-                let total = (3..instruction.words.len())
-                    .map(|word| Some(u64::from(self.operand(word)?.1)))
-                    .sum::<Option<u64>>()?;
-                instruction.words.len() > 4
-                    && total == count.into()
-                    && self.all_from(3, |(part, _)| part == scalar)?
-            }
-            op => {
-                let parts = instruction.words_from(3);
-                let fits = |(index, &part): (usize, &Id)| {
-                    let is_fixed = snapshot.is_constant_or_undef(part)
-                        && !opcodes::is_spec_constant(snapshot.op_of(part));
-                    snapshot.type_of(part) == snapshot.part(result, Some(index as u64))
-                        && (is_fixed || op != Op::ConstantComposite)
-                };
-                snapshot.part_count(result)? == parts.len() as u64
-                    && parts.iter().enumerate().all(fits)
-            }
-        })
+/// The component of a shuffle that is left undefined.
+const UNDEFINED_COMPONENT: u32 = u32::MAX;
+
+impl TypeChecker<'_> {
+    pub(super) fn construct(self, composite: OpComposite<'_>) -> Option<bool> {
+        let snapshot = self.snapshot;
+        let result_type = composite.type_id();
+        if composite.op == Op::CompositeConstruct && snapshot.op_of(result_type) == Op::TypeVector {
+            return self.construct_vector(composite);
+        }
+
+        let constituents = composite.constituents();
+        let has_all_parts = snapshot.part_count(result_type)? == constituents.len() as u64;
+        let has_part_type =
+            |(index, id)| snapshot.type_of(id) == snapshot.part_type(result_type, Some(index));
+
+        let is_fixed = |id| {
+            let op = snapshot.op_of(id);
+            op == Op::Undef || opcodes::is_fixed_constant(op)
+        };
+        let is_fixed_enough =
+            composite.op != Op::ConstantComposite || constituents.iter().all(is_fixed);
+
+        Some(has_all_parts && is_fixed_enough && (0..).zip(constituents.iter()).all(has_part_type))
     }
 
-    /// The type that the indices lead to; `Some(None)` if they are wrong.
-    pub fn indexed_type(self) -> Option<Option<Id>> {
-        let (mut current, ..) = indexing::start(self.snapshot, self.instruction)?;
-        for step in indexing::steps(self.snapshot, self.instruction) {
-            let index = self.operand(step.word).filter(|_| !step.is_literal);
-            let is_sound = match (self.snapshot.op_of(step.composite), index) {
-                (op, _) if opcodes::is_vendor(op) || op == Op::Nop => return None,
-                (op, Some((scalar, count))) => {
-                    scalar.is_integer()
-                        && count == 1
-                        && (op != Op::TypeStruct || scalar.width == 32)
-                }
-                _ => {
-                    step.is_literal
-                        && self
-                            .snapshot
-                            .part_count(step.composite)
-                            .is_none_or(|count| step.index < Some(count))
-                }
-            };
-            let Some(part) = step.part.filter(|_| is_sound) else { return Some(None) };
-            current = part;
+    /// A vector can also be made of shorter vectors.
+    fn construct_vector(self, composite: OpComposite<'_>) -> Option<bool> {
+        let result = self.result(*composite)?;
+        let constituents = composite.constituents();
+
+        let mut total = 0;
+        for id in constituents.iter() {
+            total += u64::from(self.components(id)?.count);
         }
-        Some(Some(current))
+
+        let has_one_scalar = self.all(constituents, |part| part.scalar == result.scalar)?;
+        Some(constituents.len() > 1 && total == result.count.into() && has_one_scalar)
+    }
+
+    pub(super) fn extract(self, extract: OpCompositeExtract<'_>) -> Option<bool> {
+        Some(
+            !extract.indices().is_empty()
+                && self.indices_lead_to(*extract, Some(extract.type_id()))?,
+        )
+    }
+
+    pub(super) fn insert(self, insert: OpCompositeInsert<'_>) -> Option<bool> {
+        Some(
+            !insert.indices().is_empty()
+                && self.has_type(insert.composite(), insert.type_id())?
+                && self.indices_lead_to(*insert, self.snapshot.type_of(insert.object()))?,
+        )
+    }
+
+    pub(super) fn extract_dynamic(self, extract: OpVectorExtractDynamic<'_>) -> Option<bool> {
+        let vector = self.vector(extract.vector())?;
+        Some(
+            vector.scalar == self.snapshot.scalar(extract.type_id())?
+                && self.components(extract.index())?.is_scalar_integer(),
+        )
+    }
+
+    pub(super) fn insert_dynamic(self, insert: OpVectorInsertDynamic<'_>) -> Option<bool> {
+        let vector = self.vector(insert.vector())?;
+
+        Some(
+            vector == self.result(*insert)?
+                && self.components(insert.component())? == Components::one(vector.scalar)
+                && self.components(insert.index())?.is_scalar_integer(),
+        )
+    }
+
+    pub(super) fn shuffle(self, shuffle: OpVectorShuffle<'_>) -> Option<bool> {
+        let result = self.result(*shuffle)?;
+        let first = self.vector(shuffle.first())?;
+        let second = self.vector(shuffle.second())?;
+
+        let available = first.count.saturating_add(second.count);
+        let exists = |&component: &u32| component == UNDEFINED_COMPONENT || component < available;
+
+        Some(
+            result.is_vector()
+                && first.scalar == result.scalar
+                && second.scalar == result.scalar
+                && shuffle.components().len() == result.count as usize
+                && shuffle.components().iter().all(exists),
+        )
+    }
+
+    /// Only a copy to the very same type is known to be wrong.
+    pub(super) fn copy_logical(self, copy: OpCopyLogical<'_>) -> Option<bool> {
+        self.has_type(copy.operand(), copy.type_id())?.then_some(false)
+    }
+
+    /// The instruction's indices are sound, and select a part of this type.
+    pub(super) fn indices_lead_to(
+        self,
+        instruction: Instruction<'_>,
+        wanted: Option<Id>,
+    ) -> Option<bool> {
+        let mut current = indexing::base_type(self.snapshot, instruction)?;
+
+        for step in indexing::steps(self.snapshot, instruction) {
+            let is_sound = self.index_is_sound(instruction, step)?;
+            match step.part {
+                Some(part) if is_sound => current = part,
+                _ => return Some(false),
+            }
+        }
+        Some(Some(current) == wanted)
+    }
+
+    fn index_is_sound(self, instruction: Instruction<'_>, step: IndexStep) -> Option<bool> {
+        let composite = self.snapshot.op_of(step.composite);
+        if opcodes::is_vendor(composite) || composite == Op::Nop {
+            return None;
+        }
+        if step.is_literal {
+            let count = self.snapshot.part_count(step.composite);
+            return Some(count.is_none() || step.index < count);
+        }
+
+        let fits = |index: Components| {
+            index.is_scalar_integer() && (composite != Op::TypeStruct || index.scalar.width == 32)
+        };
+        Some(self.components(instruction.id_at(step.word)).is_some_and(fits))
+    }
+
+    fn vector(self, value: Id) -> Option<Components> {
+        self.components(value).filter(|components| components.is_vector())
     }
 }

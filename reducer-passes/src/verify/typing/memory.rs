@@ -2,75 +2,104 @@
 
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
-use super::typed::Typed;
-use crate::analysis::Scalar;
-use crate::ir::{Id, opcodes};
+use super::checker::TypeChecker;
+use crate::analysis::values::Components;
+use crate::ir::Id;
+use crate::ir::views::{
+    AnyAccessChain, InstructionView, OpArrayLength, OpCopyMemory, OpLoad, OpPtrAccessChain,
+    OpStore, OpTypeStruct, OpVariable,
+};
+use crate::semantics::Scalar;
 
-impl Typed<'_> {
-    pub fn memory(self) -> Option<bool> {
-        let (snapshot, instruction) = (self.snapshot, self.instruction);
-        let pointee = |word| snapshot.pointee(self.type_at(word)?);
-        let class = |word| snapshot.storage_of(instruction.word(word));
-        Some(match instruction.op {
-            Op::Variable => {
-                let (held, is_local) = (pointee(2)?, class(2)? == StorageClass::Function);
-                let is_initial = |&value: &Id| {
-                    snapshot.type_of(value) == Some(held)
-                        && snapshot.op_of(value) != Op::Undef
-                        && snapshot
-                            .position_of(value)
-                            .is_some_and(|at| snapshot.layout().is_global(at))
-                };
-                class(2)? as u32 == instruction.word(3)
-                    && is_local != snapshot.layout().is_global(instruction.position)
-                    && !(is_local && snapshot.facts(held).has_runtime_array)
-                    && instruction.words_from(4).iter().all(is_initial)
-            }
-            Op::Load => {
-                pointee(3)? == self.result_type()
-                    && !snapshot.facts(self.result_type()).has_runtime_array
-            }
-            Op::Store => pointee(1)? == self.type_at(2)? && self.is_writable(1),
-            Op::CopyMemory => pointee(1)? == pointee(2)? && self.is_writable(1),
-            Op::ArrayLength => {
-                let (structure, member) = (pointee(3)?, u64::from(instruction.word(4)));
-                let is_runtime = snapshot
-                    .part(structure, Some(member))
-                    .is_some_and(|part| snapshot.op_of(part) == Op::TypeRuntimeArray);
-                snapshot.op_of(structure) == Op::TypeStruct
-                    && is_runtime
-                    && self.result()? == (Scalar::UINT, 1)
-            }
-            op if opcodes::is_access_chain(op) || opcodes::is_pointer_access_chain(op) => {
-                let has_stride =
-                    || snapshot.is_decorated(self.type_at(3).unwrap_or(0), Decoration::ArrayStride);
-                let needs_stride = opcodes::is_pointer_access_chain(op)
-                    && matches!(
-                        class(3)?,
-                        StorageClass::StorageBuffer
-                            | StorageClass::PhysicalStorageBuffer
-                            | StorageClass::Uniform
-                            | StorageClass::PushConstant
-                    );
-                class(2)? == class(3)?
-                    && self.indexed_type()? == Some(pointee(2)?)
-                    && (!needs_stride || has_stride())
-            }
-            _ => return None,
-        })
+impl TypeChecker<'_> {
+    pub(super) fn variable(self, variable: OpVariable<'_>) -> Option<bool> {
+        let snapshot = self.snapshot;
+        let contents = snapshot.pointee_of(variable.id())?;
+        let class = snapshot.storage_of(variable.id())?;
+
+        let is_placed_right = if class == StorageClass::Function {
+            !snapshot.is_global(variable.position)
+                && !snapshot.type_properties(contents).has_runtime_array
+        } else {
+            snapshot.is_global(variable.position)
+        };
+        let can_initialise = |id| {
+            snapshot.definition(id).is_some_and(|value| {
+                value.result_type() == Some(contents)
+                    && value.op != Op::Undef
+                    && snapshot.is_global(value.position)
+            })
+        };
+
+        Some(
+            variable.storage_class() == Some(class)
+                && is_placed_right
+                && variable.initializer().is_none_or(can_initialise),
+        )
     }
 
-    fn is_writable(self, word: usize) -> bool {
-        let (snapshot, pointer) = (self.snapshot, self.instruction.word(word));
+    pub(super) fn load(self, load: OpLoad<'_>) -> Option<bool> {
+        let contents = self.snapshot.pointee_of(load.pointer())?;
+        Some(
+            contents == load.type_id()
+                && !self.snapshot.type_properties(contents).has_runtime_array,
+        )
+    }
+
+    pub(super) fn store(self, store: OpStore<'_>) -> Option<bool> {
+        let contents = self.snapshot.pointee_of(store.pointer())?;
+        Some(self.has_type(store.object(), contents)? && self.is_writable(store.pointer()))
+    }
+
+    pub(super) fn copy_memory(self, copy: OpCopyMemory<'_>) -> Option<bool> {
+        let have_one_type =
+            self.snapshot.pointee_of(copy.target())? == self.snapshot.pointee_of(copy.source())?;
+        Some(have_one_type && self.is_writable(copy.target()))
+    }
+
+    pub(super) fn array_length(self, length: OpArrayLength<'_>) -> Option<bool> {
+        let snapshot = self.snapshot;
+        let structure =
+            snapshot.defined_by::<OpTypeStruct>(snapshot.pointee_of(length.structure())?);
+
+        let member =
+            structure.and_then(|structure| structure.members().get(length.member() as usize));
+        let is_runtime_array =
+            member.is_some_and(|member| snapshot.op_of(member) == Op::TypeRuntimeArray);
+        Some(is_runtime_array && self.result(*length)? == Components::one(Scalar::UINT))
+    }
+
+    pub(super) fn access_chain(self, chain: AnyAccessChain<'_>) -> Option<bool> {
+        use StorageClass::{PhysicalStorageBuffer, PushConstant, StorageBuffer, Uniform};
+
+        let snapshot = self.snapshot;
+        let class = snapshot.storage_of(chain.base())?;
+        if snapshot.storage_of(chain.id())? != class {
+            return Some(false);
+        }
+
+        let needs_stride = OpPtrAccessChain::accepts(chain.op)
+            && matches!(class, StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant);
+        let lacks_stride = needs_stride
+            && !snapshot.is_decorated(snapshot.type_of(chain.base())?, Decoration::ArrayStride);
+
+        let part = snapshot.pointee(chain.type_id())?;
+        Some(self.indices_lead_to(*chain, Some(part))? && !lacks_stride)
+    }
+
+    fn is_writable(self, pointer: Id) -> bool {
+        let snapshot = self.snapshot;
+
         match snapshot.storage_of(pointer) {
             Some(
                 StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant,
             ) => false,
             Some(StorageClass::Uniform) => {
-                let held =
-                    snapshot.root_of(pointer).and_then(|root| snapshot.pointee(root.word(1)));
-                held.is_some_and(|held| {
-                    !snapshot.is_decorated(snapshot.without_arrays(held), Decoration::Block)
+                let buffer = snapshot
+                    .root_of(pointer)
+                    .and_then(|root| snapshot.pointee(root.type_id()));
+                buffer.is_some_and(|buffer| {
+                    !snapshot.is_decorated(snapshot.without_arrays(buffer), Decoration::Block)
                 })
             }
             _ => true,

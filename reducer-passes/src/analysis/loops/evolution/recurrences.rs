@@ -1,151 +1,178 @@
 //! Solves what a loop carries from one iteration to the next.
 
-use super::{Atom, Evolution, MAX_NEST, Polynomial, Tables, Trips};
-use crate::analysis::{BlockIndex, LoopIndex, Snapshot, Source};
+use super::polynomial::{Atom, Polynomial, Recurrence};
+use super::queries::ScalarEvolution;
+use super::tables::{BackEdgeCount, EvolutionTables, InductionVariable};
+use crate::analysis::cfg::{Loop, LoopIndex};
+use crate::analysis::layout::BlockIndex;
+use crate::analysis::memory::ReachingDefinition;
+use crate::analysis::snapshot::Snapshot;
 use crate::ir::Id;
 
 /// How many recurrences may build on one another, as a sum does on a counter.
 const MAX_ORDER: usize = 4;
-const MAX_COUNTERS: usize = 4;
+const MAX_INDUCTION_VARIABLES: usize = 4;
+const MAX_ENTERING_BLOCKS: usize = 4;
 
-/// A phi or variable that a loop steps by a constant.
-#[derive(Clone, Debug)]
-pub struct Counter {
-    pub atom: Atom,
-    pub initial: Polynomial,
-    pub step: i64,
-}
-
-struct Carried {
+/// A phi of the header, or a variable that the loop writes.
+struct LoopCarried {
     atom: Atom,
     initial: Polynomial,
+    /// What the next iteration gets.
     next: Polynomial,
 }
 
-/// For each loop, the tracked variables that it writes.
-pub(super) fn carried_variables(snapshot: &Snapshot) -> Vec<Vec<Id>> {
-    let mut carried = vec![Vec::new(); snapshot.loops().all.len()];
-    for id in snapshot.scheduled().filter_map(|instruction| instruction.result()) {
-        let Some(variable) = snapshot.variables().get(id) else { continue };
-        for write in &variable.writes {
-            let innermost = snapshot.loop_around(write.position);
-            let around = std::iter::successors(innermost, |&at| snapshot.loops().all[at].parent);
-            for index in around.take(MAX_NEST) {
-                if carried[index].last() != Some(&id) {
-                    carried[index].push(id);
-                }
-            }
-        }
+impl EvolutionTables {
+    pub(super) fn with<'a>(&'a self, snapshot: &'a Snapshot) -> ScalarEvolution<'a> {
+        ScalarEvolution { snapshot, tables: self }
     }
-    carried
-}
 
-impl Tables {
-    pub(super) fn solve(&mut self, snapshot: &Snapshot, index: LoopIndex, variables: Vec<Id>) {
-        let Some(carried) = Evolution { snapshot, tables: self }.carried(index, variables) else {
-            return;
-        };
-        for item in carried.iter().cycle().take(carried.len() * MAX_ORDER) {
-            if !self.solutions.contains_key(&item.atom)
-                && let Some(solution) = (Evolution { snapshot, tables: self }).solution(item, index)
-            {
-                let counters = &mut self.loops[index].counters;
-                let step = solution.recurrence(index).and_then(|(_, step)| step.as_constant());
-                if let Some(step) = step.filter(|&step| step != 0 && counters.len() < MAX_COUNTERS)
+    /// `variables` are the tracked ones that the loop writes.
+    pub(super) fn solve(&mut self, snapshot: &Snapshot, index: LoopIndex, variables: &[Id]) {
+        let Some(carried) = self.with(snapshot).loop_carried(index, variables) else { return };
+
+        for _ in 0..MAX_ORDER {
+            for item in &carried {
+                if !self.solutions.contains_key(&item.atom)
+                    && let Some(solution) = self.with(snapshot).solution(item, index)
                 {
-                    counters.push(Counter { atom: item.atom, initial: item.initial.clone(), step });
+                    self.add_solution(item, index, solution);
                 }
-                self.solutions.insert(item.atom, (index, solution));
             }
         }
-        self.loops[index].count = Evolution { snapshot, tables: self }.count(index);
+
+        self.counted_exits[index] = self.with(snapshot).find_counted_exit(index);
+
         for item in &carried {
-            if let Some(value) = (Evolution { snapshot, tables: self }).final_value(item, index) {
-                self.finals.insert(item.atom, (index, value));
+            if let Some(value) = self.with(snapshot).final_value(item, index) {
+                self.final_values.insert(item.atom, (index, value));
             }
         }
+    }
+
+    fn add_solution(&mut self, item: &LoopCarried, index: LoopIndex, solution: Polynomial) {
+        let known = &mut self.induction_variables[index];
+
+        if let Some(step) = solution.recurrence(index).and_then(|found| found.step.as_constant())
+            && step != 0
+            && known.len() < MAX_INDUCTION_VARIABLES
+        {
+            known.push(InductionVariable { atom: item.atom, initial: item.initial.clone(), step });
+        }
+        self.solutions.insert(item.atom, (index, solution));
     }
 }
 
-impl Evolution<'_> {
-    fn carried(self, index: LoopIndex, variables: Vec<Id>) -> Option<Vec<Carried>> {
+impl ScalarEvolution<'_> {
+    /// `None` if the loop is too irregular.
+    fn loop_carried(self, index: LoopIndex, variables: &[Id]) -> Option<Vec<LoopCarried>> {
         let snapshot = self.snapshot;
-        let found = &snapshot.loops().all[index];
-        let latch = found.latch.filter(|_| snapshot.has_regular_flow(found.header))?;
-        let entrances: Vec<_> = snapshot.entrances(index).take(MAX_NEST + 1).collect();
-        (entrances.len() <= MAX_NEST).then_some(())?;
-        let end = |block: BlockIndex| snapshot.blocks()[block].terminator;
-        let gather = |atom, from: &dyn Fn(BlockIndex) -> Option<Polynomial>| {
-            let initial = from(*entrances.first()?)?;
-            let agree = entrances[1..].iter().all(|&other| from(other).as_ref() == Some(&initial));
-            // The entrance may be the exit of an earlier loop.
-            let initial =
-                self.with_finals(initial, |at| !snapshot.loops().contains(at, found.header));
-            agree.then_some(Carried { atom, initial, next: from(latch)? })
-        };
-        let phis = snapshot.phis(found.header).filter_map(|phi| {
-            gather(Atom::Value(phi.word(2)), &|block| {
-                let label = snapshot.blocks()[block].label;
-                self.value_at(phi.phi_inputs().find(|input| input.1 == label)?.0, end(block))
-            })
-        });
-        let variables = variables.into_iter().filter_map(|variable| {
-            let atom = snapshot.held_atom(variable, Source::Carried(index));
-            gather(atom, &|block| self.held(variable, end(block), MAX_NEST))
-        });
-        Some(phis.chain(variables).collect())
+        let found = &snapshot.loops()[index];
+        let is_regular = found.latch.is_some()
+            && snapshot.has_reducible_flow(found.header)
+            && found.entering_blocks.len() <= MAX_ENTERING_BLOCKS;
+        if !is_regular {
+            return None;
+        }
+
+        let mut carried = Vec::new();
+        for phi in snapshot.phis(found.header) {
+            let at_end_of = |block| {
+                let input = phi.inputs().find(|input| input.parent == snapshot.label(block))?;
+                self.value_at(input.value, snapshot.block(block).terminator)
+            };
+            carried.extend(self.follow_edges(found, Atom::Value(phi.id()), at_end_of));
+        }
+        for &variable in variables {
+            let atom = snapshot.contents_atom(variable, ReachingDefinition::LoopCarried(index));
+            let at_end_of = |block| self.contents_at(variable, snapshot.block(block).terminator);
+            carried.extend(self.follow_edges(found, atom, at_end_of));
+        }
+        Some(carried)
     }
 
-    fn solution(self, item: &Carried, index: LoopIndex) -> Option<Polynomial> {
-        let step = item.next.minus(&Polynomial::atom(item.next.width, item.atom))?;
-        item.initial.plus(&self.by_iteration_alone(&step, index)?.summed_over(index)?)
+    /// `None` unless all the entering blocks agree on the initial value.
+    fn follow_edges(
+        self,
+        found: &Loop,
+        atom: Atom,
+        at_end_of: impl Fn(BlockIndex) -> Option<Polynomial>,
+    ) -> Option<LoopCarried> {
+        let (&first, others) = found.entering_blocks.split_first()?;
+        let initial = at_end_of(first)?;
+        if others.iter().any(|&other| at_end_of(other).as_ref() != Some(&initial)) {
+            return None;
+        }
+
+        // An entering block may be the exit of an earlier loop.
+        let has_ended = |other| !self.snapshot.loops().contains(other, found.header);
+        Some(LoopCarried {
+            atom,
+            initial: self.with_final_values(initial, has_ended),
+            next: at_end_of(found.latch?)?,
+        })
+    }
+
+    fn solution(self, item: &LoopCarried, index: LoopIndex) -> Option<Polynomial> {
+        let current = Polynomial::atom(item.next.width, item.atom);
+        let step = self.by_iteration_alone(&item.next.minus(&current)?, index)?;
+
+        item.initial.plus(&step.summed_over(index)?)
     }
 
     /// The expression, if nothing in it changes during the loop but the iteration count.
     fn by_iteration_alone(self, value: &Polynomial, index: LoopIndex) -> Option<Polynomial> {
-        let is_known = |atom| {
-            matches!(atom, Atom::Iteration { of, .. } if of as usize == index)
-                || !self.varies_in(atom, index)
-        };
-        self.in_iterations(value, index).filter(|value| value.atoms().all(is_known))
+        let is_known =
+            |atom: Atom| atom.iteration_order(index).is_some() || !self.varies_in(atom, index);
+        self.in_iterations(value, index)
+            .filter(|value| value.atoms().all(is_known))
     }
 
-    fn final_value(self, item: &Carried, index: LoopIndex) -> Option<Polynomial> {
+    fn final_value(self, item: &LoopCarried, index: LoopIndex) -> Option<Polynomial> {
         let solution = self.tables.solutions.get(&item.atom).map(|(_, solution)| solution);
-        match (self.trips(index), solution) {
-            (Some(Trips::Constant(0)), _) => Some(item.initial.clone()),
-            (Some(&Trips::Constant(count)), Some(solution)) => at_iteration(solution, index, count),
+        let count = self.back_edge_count(index).and_then(BackEdgeCount::as_constant);
+
+        match (count, solution) {
+            (Some(0), _) => Some(item.initial.clone()),
+            (Some(count), Some(solution)) => at_iteration(solution, index, count),
             // No recurrence, but perhaps a value that each iteration computes afresh.
-            (Some(&Trips::Constant(count)), None) => {
+            (Some(count), None) => {
                 at_iteration(&self.by_iteration_alone(&item.next, index)?, index, count - 1)
             }
-            (trips, solution) => {
-                let (offset, step) = solution?.recurrence(index)?;
-                match trips {
-                    _ if step.as_constant() == Some(0) => Some(offset),
-                    Some(Trips::Distance { from, .. }) if from.width == step.width => {
-                        let trips = Polynomial::atom(step.width, Atom::Trips(index as u32));
-                        offset.plus(&step.times(&trips)?)
-                    }
-                    _ => None,
-                }
+            (None, solution) => self.after_variable_count(solution?, index),
+        }
+    }
+
+    fn after_variable_count(self, solution: &Polynomial, index: LoopIndex) -> Option<Polynomial> {
+        let Recurrence { start, step } = solution.recurrence(index)?;
+        if step.is_zero() {
+            return Some(start);
+        }
+
+        match self.back_edge_count(index)? {
+            BackEdgeCount::Distance { from, .. } if from.width == step.width => {
+                let count = Polynomial::atom(step.width, Atom::BackEdges(index));
+                start.plus(&step.times(&count)?)
             }
+            _ => None,
         }
     }
 }
 
-fn at_iteration(value: &Polynomial, index: LoopIndex, n: u64) -> Option<Polynomial> {
-    let order = |atom| match atom {
-        Atom::Iteration { of, k } if of as usize == index => Some(k),
-        _ => None,
-    };
-    let binomial = |k: u8| {
-        (0..u128::from(k)).try_fold(1u128, |product, taken| {
-            Some(product.checked_mul(u128::from(n).saturating_sub(taken))? / (taken + 1))
-        })
-    };
+fn at_iteration(value: &Polynomial, index: LoopIndex, iteration: u64) -> Option<Polynomial> {
     let fixed = value.substituted(|atom| {
-        Some(Polynomial::constant(value.width, binomial(order(atom)?)? as i64))
-    });
-    fixed.filter(|fixed| fixed.atoms().all(|atom| order(atom).is_none()))
+        let count = binomial(iteration, atom.iteration_order(index)?)?;
+        Some(Polynomial::constant(value.width, count as i64))
+    })?;
+
+    let is_complete = fixed.atoms().all(|atom| atom.iteration_order(index).is_none());
+    is_complete.then_some(fixed)
+}
+
+fn binomial(n: u64, k: u8) -> Option<u128> {
+    let mut product = 1u128;
+    for taken in 0..u128::from(k) {
+        product = product.checked_mul(u128::from(n).saturating_sub(taken))? / (taken + 1);
+    }
+    Some(product)
 }

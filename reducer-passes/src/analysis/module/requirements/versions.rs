@@ -2,8 +2,9 @@
 
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
-use crate::analysis::Snapshot;
-use crate::ir::{Instruction, OperandKind, Version};
+use crate::analysis::snapshot::Snapshot;
+use crate::ir::views::{AnyGroupBroadcast, View};
+use crate::ir::{Instruction, OperandKind, Version, opcodes};
 
 /// The version from which an extension need not be declared.
 pub fn promoted_in(extension: &str) -> Option<Version> {
@@ -21,6 +22,7 @@ pub fn promoted_in(extension: &str) -> Option<Version> {
         "EXT_demote_to_helper_invocation" => 6,
         _ => return None,
     };
+
     Some(Version::one_dot(minor))
 }
 
@@ -44,28 +46,39 @@ pub(super) fn of_enumerant(kind: OperandKind, word: u32) -> Version {
 }
 
 pub(super) fn of_instruction(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Version> {
-    let is_private = |id| {
-        matches!(snapshot.storage_of(id), Some(StorageClass::Function | StorageClass::Private))
-    };
-    let minor = match (instruction.op, instruction.opcode()) {
-        (Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast, _)
-            if snapshot.integer(instruction.word(5)).is_none() =>
-        {
-            5
-        }
-        (Op::SpecConstantOp, _) if instruction.word(3) == Op::UConvert as u32 => 4,
-        (Op::CopyMemory | Op::CopyMemorySized, _) if instruction.enumerants().count() > 1 => 4,
-        (Op::Decorate, _)
-            if instruction.word(2) == Decoration::NonWritable as u32
-                && is_private(instruction.word(1)) =>
-        {
-            4
-        }
-        (_, 321..=330) => 1,
-        (_, 331..=332) => 2,
-        (_, 333..=366) => 3,
-        (_, 400..=403) => 4,
-        _ => return None,
-    };
+    let minor = of_operands(snapshot, instruction).or_else(|| of_opcode(instruction.op))?;
     Some(Version::one_dot(minor))
+}
+
+/// The minor version that first allowed an older opcode to have such operands.
+fn of_operands(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<u32> {
+    if let Some(broadcast) = AnyGroupBroadcast::of(instruction) {
+        let is_dynamic = snapshot.integer(broadcast.invocation()).is_none();
+        return is_dynamic.then_some(5);
+    }
+
+    let needs_1_4 = match instruction.view() {
+        View::OpSpecConstantOp(constant) => constant.operation() == Some(Op::UConvert),
+        View::OpCopyMemory(copy) => copy.enumerants().count() > 1,
+        View::OpDecorate(found) if found.decoration() == Some(Decoration::NonWritable) => {
+            let class = snapshot.storage_of(found.target());
+            matches!(class, Some(StorageClass::Function | StorageClass::Private))
+        }
+        _ => false,
+    };
+    needs_1_4.then_some(4)
+}
+
+fn of_opcode(op: Op) -> Option<u32> {
+    let additions = [
+        (1, Op::SizeOf, Op::ModuleProcessed),
+        (2, Op::ExecutionModeId, Op::DecorateId),
+        (3, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap),
+        (4, Op::CopyLogical, Op::PtrDiff),
+    ];
+
+    additions
+        .into_iter()
+        .find(|&(_, first, last)| opcodes::is_between(op, first, last))
+        .map(|(minor, ..)| minor)
 }

@@ -2,11 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::dependence::{self, Cluster};
-use crate::analysis::{Effect, LoopIndex, Snapshot, representative};
-use crate::ir::{Instruction, Position, opcodes};
+use crate::analysis::Snapshot;
+use crate::analysis::cfg::LoopIndex;
+use crate::analysis::loops::{ConflictMember, ConflictSet, dependence};
+use crate::analysis::memory::Effect;
+use crate::collections::{Idx, IndexSet, Span, Table, UnionFind, index_type};
+use crate::ir::{Instruction, opcodes};
 
-pub struct Groups<'a> {
+pub(super) struct LoopParts<'a> {
     /// The whole loop, in the order of the module.
     pub code: Vec<Instruction<'a>>,
     /// Labels, branches, and all that their conditions are computed from.
@@ -16,86 +19,118 @@ pub struct Groups<'a> {
     pub has_aliasing: bool,
 }
 
-impl<'a> Groups<'a> {
+impl<'a> LoopParts<'a> {
     pub fn new(snapshot: &'a Snapshot, index: LoopIndex) -> Self {
         let blocks = snapshot.loops().blocks(index).into_iter();
-        let code: Vec<_> = blocks
-            .flat_map(|block| snapshot.range(snapshot.blocks()[block].span.clone()))
-            .collect();
-        let clusters = dependence::clusters(snapshot, index, &code);
-        let links = Links::new(snapshot, &code, &clusters);
-        let is_control = links.control(&code);
-        let mut group_of = links.groups(&is_control);
-        let (mut control, mut groups, mut numbers) =
-            (Vec::new(), Vec::<Vec<_>>::new(), FxHashMap::default());
-        for (node, &instruction) in code.iter().enumerate() {
-            if is_control[node] {
+        let code: Vec<_> = blocks.flat_map(|block| snapshot.instructions_of(block)).collect();
+        let conflicts = dependence::conflicts(snapshot, index, &code);
+
+        let graph = LoopGraph::new(snapshot, &code, &conflicts);
+        let control_nodes = graph.control(&code);
+        let mut components = graph.components(&control_nodes);
+
+        let mut control = Vec::new();
+        let mut groups = Vec::new();
+        let mut group_numbers = FxHashMap::default();
+
+        for (node, &instruction) in with_nodes(&code) {
+            if control_nodes.contains(node) {
                 control.push(instruction);
             } else if !opcodes::is_line(instruction.op) {
-                let number =
-                    *numbers.entry(representative(&mut group_of, node)).or_insert(groups.len());
-                groups.resize(groups.len().max(number + 1), Vec::new());
+                let number = *group_numbers.entry(components.find(node)).or_insert_with(|| {
+                    groups.push(Vec::new());
+                    groups.len() - 1
+                });
                 groups[number].push(instruction);
             }
         }
-        Self {
-            code,
-            control,
-            groups,
-            has_aliasing: clusters.iter().any(|cluster| cluster.is_aliased),
-        }
+
+        let has_aliasing = conflicts.iter().any(|set| set.is_aliased);
+        Self { code, control, groups, has_aliasing }
     }
 }
 
-/// What each node needs. The nodes are the instructions, and after them the clusters of memory
-/// accesses: an access needs its cluster, and a cluster needs its writers.
-struct Links(Vec<Vec<usize>>);
+index_type! {
+    /// The instructions of the loop come first, and then its sets of conflicting accesses.
+    struct LoopNode;
+}
 
-impl Links {
-    fn new(snapshot: &Snapshot, code: &[Instruction<'_>], clusters: &[Cluster]) -> Self {
-        let node = |position: Position| code.binary_search_by_key(&position, |i| i.position).ok();
-        let operands = |user: &Instruction<'_>| {
-            user.references().filter_map(|(_, id)| node(snapshot.position_of(id)?)).collect()
+fn with_nodes<'a, 'b>(
+    code: &'a [Instruction<'b>],
+) -> impl Iterator<Item = (LoopNode, &'a Instruction<'b>)> {
+    Span::up_to(code.len()).iter().zip(code)
+}
+
+/// What each node depends on. An access depends on its set, and a set on its writers.
+struct LoopGraph(Table<LoopNode, Vec<LoopNode>>);
+
+impl LoopGraph {
+    fn new(snapshot: &Snapshot, code: &[Instruction<'_>], conflicts: &[ConflictSet]) -> Self {
+        let node_at = |position| {
+            let index = code
+                .binary_search_by_key(&position, |instruction| instruction.position)
+                .ok()?;
+            Some(LoopNode::new(index))
         };
-        let mut needs: Vec<Vec<usize>> = code.iter().map(operands).collect();
-        let ordered = code
-            .iter()
-            .filter(|&&i| snapshot.effect(i) == Effect::Ordered && !opcodes::is_structural(i.op));
-        let ordered: Vec<_> = ordered.map(|instruction| (instruction.position, true)).collect();
-        for members in clusters.iter().map(|cluster| &cluster.members).chain([&ordered]) {
-            let (cluster, mut writers) = (needs.len(), Vec::new());
-            for (member, writes) in
-                members.iter().filter_map(|&(at, writes)| Some((node(at)?, writes)))
-            {
-                needs[member].push(cluster);
-                writers.extend(writes.then_some(member));
+        let operands_of = |user: &Instruction<'_>| {
+            user.referenced_ids()
+                .filter_map(|id| node_at(snapshot.position_of(id)?))
+                .collect()
+        };
+        let mut dependences: Table<LoopNode, Vec<LoopNode>> =
+            code.iter().map(operands_of).collect();
+
+        let ordered = ordered_instructions(snapshot, code);
+        for members in conflicts.iter().map(|set| &set.members).chain([&ordered]) {
+            let set = dependences.push(Vec::new());
+
+            for member in members {
+                let Some(node) = node_at(member.position) else { continue };
+                dependences[node].push(set);
+                if member.writes {
+                    dependences[set].push(node);
+                }
             }
-            needs.push(writers);
         }
-        Self(needs)
+        Self(dependences)
     }
 
-    fn control(&self, code: &[Instruction<'_>]) -> Vec<bool> {
-        let mut is_control = vec![false; self.0.len()];
-        let mut pending: Vec<_> =
-            (0..code.len()).filter(|&node| opcodes::is_structural(code[node].op)).collect();
+    fn control(&self, code: &[Instruction<'_>]) -> IndexSet<LoopNode> {
+        let frame =
+            with_nodes(code).filter(|(_, instruction)| opcodes::is_structural(instruction.op));
+        let mut pending: Vec<_> = frame.map(|(node, _)| node).collect();
+
+        let mut control = IndexSet::new(self.0.len());
         while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut is_control[node], true) {
+            if control.insert(node) {
                 pending.extend(&self.0[node]);
             }
         }
-        is_control
+        control
     }
 
-    /// A union-find forest of the other nodes.
-    fn groups(&self, is_control: &[bool]) -> Vec<usize> {
-        let mut links: Vec<_> = (0..self.0.len()).collect();
-        for node in (0..links.len()).filter(|&node| !is_control[node]) {
-            for &need in self.0[node].iter().filter(|&&need| !is_control[need]) {
-                let (a, b) = (representative(&mut links, node), representative(&mut links, need));
-                links[a.max(b)] = a.min(b);
+    /// The connected components of what is not control.
+    fn components(&self, control: &IndexSet<LoopNode>) -> UnionFind<LoopNode> {
+        let mut components = UnionFind::new(self.0.len());
+
+        for (node, dependences) in self.0.entries() {
+            for &other in dependences {
+                if !control.contains(node) && !control.contains(other) {
+                    components.union(node, other);
+                }
             }
         }
-        links
+        components
     }
+}
+
+/// These all conflict with one another.
+fn ordered_instructions(snapshot: &Snapshot, code: &[Instruction<'_>]) -> Vec<ConflictMember> {
+    code.iter()
+        .filter(|&&instruction| {
+            snapshot.effect(instruction) == Effect::Ordered
+                && !opcodes::is_structural(instruction.op)
+        })
+        .map(|instruction| ConflictMember { position: instruction.position, writes: true })
+        .collect()
 }

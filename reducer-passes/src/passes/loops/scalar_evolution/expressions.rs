@@ -1,196 +1,180 @@
 //! Replaces a tree of integer instructions by its simplified form, where that is shorter.
 
 use rspirv::spirv::{Decoration, Op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::code::Code;
-use crate::analysis::evolution::{self, Atom, Polynomial};
-use crate::analysis::{LoopIndex, Snapshot, Source};
+use super::expander::Expander;
+use super::trees;
+use super::trees::{ExpressionTree, TreeBuilder};
+use crate::analysis::Snapshot;
+use crate::analysis::cfg::LoopIndex;
+use crate::analysis::loops::evolution::{Atom, InductionVariable, Polynomial, Recurrence};
+use crate::analysis::memory::ReachingDefinition;
+use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::ir::views::OpLoad;
+use crate::ir::{Instruction, Position, opcodes};
 
 /// In how many of the loops around an expression its recurrences are folded.
-const MAX_NEST: usize = 3;
+const MAX_FOLDED_LOOPS: usize = 3;
 /// How far to look for the end of a block's phis.
 const MAX_PHIS: usize = 64;
 
-/// An instruction with the operands that nothing else uses, and theirs.
-struct Tree {
-    value: Polynomial,
-    operations: usize,
-    loads: usize,
-}
-
 /// Only the largest trees are offered, which keeps the list linear.
-pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    std::iter::once_with(move || {
-        let (mut trees, mut gains) = (FxHashMap::default(), Vec::new());
-        for root in snapshot.scheduled() {
-            let Some(tree) = grow(snapshot, root, &mut trees) else { continue };
-            gains.extend(shortest_form(snapshot, root, &tree).map(|form| (root, form)));
-            if snapshot.only_user(root.word(2)).is_some() {
-                trees.insert(root.word(2), tree);
-            }
-        }
-        let mut covered = FxHashSet::default();
-        let largest = gains.iter().rev().filter_map(|(root, form)| {
-            (!covered.contains(&root.position))
-                .then(|| rewrite(snapshot, *root, form, &mut covered))?
-        });
-        largest.collect::<Vec<_>>().into_iter().rev()
-    })
-    .flatten()
-}
+pub(super) fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
+    let mut builder = TreeBuilder::new(snapshot);
+    let mut gains = Vec::new();
 
-fn grow(
-    snapshot: &Snapshot,
-    root: Instruction<'_>,
-    trees: &mut FxHashMap<Id, Tree>,
-) -> Option<Tree> {
-    let unknown = snapshot.leaf(root.result()?)?;
-    if root.op == Op::Phi {
-        // A counter takes its increment with it.
-        let is_increment = |id| snapshot.position_of(id) > Some(root.position);
-        let inputs = root
-            .phi_inputs()
-            .filter(|&(id, _)| is_increment(id) && snapshot.only_user(id).is_some());
-        return Some(Tree { value: unknown, operations: 1 + inputs.count(), loads: 0 });
-    }
-    if root.op == Op::Load {
-        return Some(Tree { value: loaded(snapshot, root)?, operations: 0, loads: 1 });
-    }
-    let (mut operations, mut loads) = (1, 0);
-    let value = evolution::arithmetic(root, |id| {
-        let is_inner = snapshot.op_of(id) != Op::Phi
-            && snapshot.position_of(id).map(|at| snapshot.loop_around(at))
-                == Some(snapshot.loop_around(root.position));
-        match trees.get(&id).filter(|_| is_inner) {
-            Some(tree) => {
-                let share = usize::from(root.word(3) != root.word(4) || operations + loads == 1);
-                (operations, loads) =
-                    (operations + share * tree.operations, loads + share * tree.loads);
-                Some(tree.value.clone())
-            }
-            None => snapshot.leaf(id),
+    for root in snapshot.scheduled() {
+        let Some(tree) = builder.grow(root) else { continue };
+        if let Some(form) = shortest_form(snapshot, root, &tree) {
+            gains.push((root, form));
         }
-    });
-    root.operands().for_each(|(_, id)| drop(trees.remove(&id)));
-    Some(Tree { value: value.filter(|value| value.width == unknown.width)?, operations, loads })
-}
+        builder.offer(root.id(), tree);
+    }
 
-/// What a load yields, without looking into the expression that was stored.
-fn loaded(snapshot: &Snapshot, load: Instruction<'_>) -> Option<Polynomial> {
-    let own = snapshot.leaf(load.word(2))?;
-    match snapshot.source_of_load(load) {
-        Some(Source::Stored { value, .. }) => snapshot.leaf(value),
-        Some(source) => Some(Polynomial::atom(own.width, snapshot.held_atom(load.word(3), source))),
-        None => {
-            snapshot.evolution().value_at(load.word(2), load.position).filter(|value| *value != own)
+    let mut removed = FxHashSet::default();
+    let mut largest = Vec::new();
+    for (root, form) in gains.into_iter().rev() {
+        if !removed.contains(&root.position) {
+            largest.extend(replace_tree(snapshot, root, &form, &mut removed));
         }
     }
+
+    largest.reverse();
+    largest
 }
 
 /// The better of the tree alone and of all that is known about its value, if that is a gain.
-fn shortest_form(snapshot: &Snapshot, root: Instruction<'_>, tree: &Tree) -> Option<Polynomial> {
-    let is_forwarding = root.op == Op::Load
-        && matches!(snapshot.source_of_load(root), None | Some(Source::Stored { .. }));
-    let id = root.word(2);
-    if is_forwarding || !snapshot.is_used(id) || snapshot.is_decorated(id, Decoration::NonUniform) {
+fn shortest_form(
+    snapshot: &Snapshot,
+    root: Instruction<'_>,
+    tree: &ExpressionTree,
+) -> Option<Polynomial> {
+    if is_plain_load(snapshot, root)
+        || !snapshot.is_used(root.id())
+        || snapshot.is_decorated(root.id(), Decoration::NonUniform)
+    {
         return None;
     }
-    let size = |form: &Polynomial| {
-        let (code, _) = compute(snapshot, root, form)?;
+
+    let size_if_smaller = |form: &Polynomial| {
+        let (code, _) = expand(snapshot, root, form)?;
         // Saving loads alone is the job of `local-load-store`.
         let saves_operations = root.op == Op::Load || code.operations() < tree.operations;
-        (saves_operations && code.size() < tree.operations + tree.loads).then(|| code.size())
+        let is_smaller = code.size() < tree.operations + tree.loads;
+        (saves_operations && is_smaller).then(|| code.size())
     };
-    let mut forms = vec![tree.value.clone()];
-    let mut deep = snapshot.evolution().value_at(id, root.position)?;
-    let parent = |&index: &LoopIndex| snapshot.loops().all[index].parent;
-    for index in std::iter::successors(snapshot.loop_around(root.position), parent).take(MAX_NEST) {
-        let folded = by_one_counter(snapshot, &deep, index, Atom::Value(id));
-        forms.extend(folded.iter().cloned());
-        if let Some(best) = folded.into_iter().min_by_key(|form| form.atoms().count()) {
-            forms.push(std::mem::replace(&mut deep, best));
-        }
-    }
-    forms.push(deep);
-    forms.dedup();
-    let sized = forms.into_iter().filter_map(|form| Some((size(&form)?, form)));
-    sized.min_by_key(|(size, _)| *size).map(|(_, form)| form)
+
+    let forms = equal_forms(snapshot, root, tree)?.into_iter();
+    let gains = forms.filter_map(|form| Some((size_if_smaller(&form)?, form)));
+    gains.min_by_key(|&(size, _)| size).map(|(_, form)| form)
 }
 
-/// The ways to write a recurrence with none or one of the loop's counters, other than `except`.
-fn by_one_counter(
+/// A load that at best could be forwarded, which is the job of `local-load-store`.
+fn is_plain_load(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
+    OpLoad::of(instruction).is_some_and(|load| {
+        matches!(snapshot.definition_reaching(load), None | Some(ReachingDefinition::Stored { .. }))
+    })
+}
+
+fn equal_forms(
+    snapshot: &Snapshot,
+    root: Instruction<'_>,
+    tree: &ExpressionTree,
+) -> Option<Vec<Polynomial>> {
+    let mut forms = vec![tree.value.clone()];
+    let mut current = snapshot.scalar_evolution().value_at(root.id(), root.position)?;
+
+    let loops = snapshot.loops().outwards_from(snapshot.loop_around(root.position));
+    for index in loops.take(MAX_FOLDED_LOOPS) {
+        let folded = by_one_induction_variable(snapshot, &current, index, Atom::Value(root.id()));
+        forms.extend(folded.iter().cloned());
+
+        if let Some(simplest) = folded.into_iter().min_by_key(|form| form.atoms().count()) {
+            forms.push(current);
+            current = simplest;
+        }
+    }
+
+    forms.push(current);
+    forms.dedup();
+    Some(forms)
+}
+
+/// The ways to write a recurrence with at most one induction variable, which is not `except`.
+fn by_one_induction_variable(
     snapshot: &Snapshot,
     value: &Polynomial,
     index: LoopIndex,
     except: Atom,
 ) -> Vec<Polynomial> {
-    let evolution = snapshot.evolution();
-    let Some((offset, step)) =
-        evolution.in_iterations(value, index).and_then(|v| v.recurrence(index))
-    else {
-        return Vec::new();
-    };
-    if step.as_constant() == Some(0) {
-        return vec![offset];
+    let evolution = snapshot.scalar_evolution();
+    let recurrence = evolution
+        .in_iterations(value, index)
+        .and_then(|value| value.recurrence(index));
+    let Some(Recurrence { start, step }) = recurrence else { return Vec::new() };
+    if step.is_zero() {
+        return vec![start];
     }
-    let counters = evolution.counters(index).iter().filter(|counter| counter.atom != except);
-    let forms = counters.filter_map(|counter| {
+
+    let in_terms_of = |variable: &InductionVariable| {
         let progress =
-            Polynomial::atom(counter.initial.width, counter.atom).minus(&counter.initial)?;
-        offset.plus(&step.divided(counter.step)?.times(&progress)?)
-    });
-    forms.collect()
+            Polynomial::atom(variable.initial.width, variable.atom).minus(&variable.initial)?;
+        let scale = step.divided(variable.step)?;
+        start.plus(&scale.times(&progress)?)
+    };
+
+    let variables = evolution.induction_variables(index).iter();
+    variables
+        .filter(|variable| variable.atom != except)
+        .filter_map(in_terms_of)
+        .collect()
 }
 
-fn compute<'a>(
+/// The code that computes the form where the root stands, and its result.
+fn expand<'a>(
     snapshot: &'a Snapshot,
     root: Instruction<'_>,
     form: &Polynomial,
-) -> Option<(Code<'a>, Term)> {
-    if form.atoms().any(|atom| atom == Atom::Value(root.word(2))) {
+) -> Option<(Expander<'a>, Term)> {
+    if form.atoms().any(|atom| atom == Atom::Value(root.id())) {
         return None;
     }
-    let before = match root.op {
-        Op::Phi => {
-            let mut rest =
-                snapshot.range(root.position..snapshot.instruction_count()).take(MAX_PHIS);
-            rest.find(|next| next.op != Op::Phi && !opcodes::is_line(next.op))?.position
-        }
-        _ => root.position,
-    };
-    let mut code = Code::new(snapshot, before);
-    let value = code.compute(form, root.word(1))?;
+
+    let mut from_root = Span::new(root.position, snapshot.positions().end).iter().take(MAX_PHIS);
+    let first_non_phi = from_root.find(|&position| {
+        let op = snapshot.op_at(position);
+        op != Op::Phi && !opcodes::is_line(op)
+    })?;
+
+    let mut code = Expander::new(snapshot, first_non_phi);
+    let value = code.expand(form, root.type_id())?;
     Some((code, value))
 }
 
-fn rewrite(
+fn replace_tree(
     snapshot: &Snapshot,
     root: Instruction<'_>,
     form: &Polynomial,
-    covered: &mut FxHashSet<Position>,
+    removed: &mut FxHashSet<Position>,
 ) -> Option<Opportunity> {
-    let (code, with) = compute(snapshot, root, form)?;
-    let (mut removed, mut pending) = (Vec::new(), vec![root]);
+    let (code, value) = expand(snapshot, root, form)?;
+    let is_in_tree = |&operand: &Instruction<'_>| {
+        trees::goes_with_its_user(snapshot, operand) && !code.needs.contains(&operand.position)
+    };
+
+    let mut removals = Vec::new();
+    let mut pending = vec![root];
     while let Some(instruction) = pending.pop() {
-        if covered.insert(instruction.position) {
-            removed.push(Edit::Remove(instruction.position));
-            let operands = instruction.operands().filter_map(|(_, id)| snapshot.definition(id));
-            pending.extend(operands.filter(|&operand| {
-                goes_with_its_user(snapshot, operand) && !code.needs.contains(&operand.position)
-            }));
+        if removed.insert(instruction.position) {
+            removals.push(Edit::Remove(instruction.position));
+            pending.extend(snapshot.operand_definitions(instruction).filter(is_in_tree));
         }
     }
-    let replace = Edit::ReplaceUses { of: root.word(2), with };
-    Some(Opportunity::new(root.position, code.into_edits().chain([replace]).chain(removed)))
-}
 
-/// The instruction has one user and no effect.
-pub(super) fn goes_with_its_user(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
-    let is_plain = opcodes::is_arithmetic(instruction.op)
-        || opcodes::is_access_chain(instruction.op)
-        || instruction.op == Op::Load && !snapshot.is_volatile(instruction);
-    is_plain && snapshot.only_user(instruction.word(2)).is_some()
+    let mut edits = code.into_edits();
+    edits.push(Edit::replace_uses(root.id(), value));
+    edits.extend(removals);
+    Some(Opportunity::new(root.position, edits))
 }

@@ -4,55 +4,72 @@ use rspirv::spirv::Op;
 
 use crate::analysis::Snapshot;
 use crate::edit::Term;
+use crate::ir::views::{OpComposite, OpCompositeExtract, View};
 use crate::ir::{Id, Instruction, opcodes};
 
 /// How many constructions and insertions an extraction looks through.
 const MAX_STEPS: usize = 16;
 
+/// A part of a value. With no indices, it is the value itself.
+#[derive(Clone, Copy)]
+struct PartOf<'a> {
+    value: Id,
+    indices: &'a [u32],
+}
+
 /// The value that an extraction gets back.
-pub fn extracted(snapshot: &Snapshot, extract: Instruction<'_>) -> Option<Id> {
-    let (value, rest) = follow(snapshot, extract)?;
-    rest.is_empty().then_some(value)
+pub(super) fn extracted(snapshot: &Snapshot, extract: OpCompositeExtract<'_>) -> Option<Id> {
+    let origin = origin_of(snapshot, extract)?;
+    origin.indices.is_empty().then_some(origin.value)
 }
 
 /// A part of a null, or a composite of constants.
-pub fn constant(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Term> {
-    if let Some((value, _)) = follow(snapshot, instruction) {
-        let is_null = snapshot.op_of(value) == Op::ConstantNull;
-        return is_null.then(|| Term::zero(snapshot, instruction.word(1)))?;
+pub(super) fn constant(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Term> {
+    match instruction.view() {
+        View::OpCompositeExtract(extract)
+            if snapshot.op_of(origin_of(snapshot, extract)?.value) == Op::ConstantNull =>
+        {
+            Term::zero(snapshot, extract.type_id())
+        }
+        View::OpComposite(composite) if lists_each_part(snapshot, composite) => {
+            let parts = composite.constituents().iter();
+            let is_constant = parts
+                .clone()
+                .all(|part| opcodes::is_fixed_constant(snapshot.op_of(part)));
+            is_constant.then(|| Term::composite(composite.type_id(), parts.map(Term::Id)))
+        }
+        _ => None,
     }
-    let is_fixed = |op| opcodes::is_constant(op) && !opcodes::is_spec_constant(op);
-    let is_constant = instruction.op == Op::CompositeConstruct
-        && lists_each_part(snapshot, instruction)
-        && instruction.operands().all(|(_, id)| is_fixed(snapshot.op_of(id)));
-    let operands = instruction.references().map(|(_, id)| Term::Id(id));
-    is_constant.then(|| Term::declared(Op::ConstantComposite, operands))
 }
 
-/// The earliest value that holds the extracted part, and the indices that lead there.
-fn follow<'a>(snapshot: &'a Snapshot, extract: Instruction<'a>) -> Option<(Id, &'a [u32])> {
-    (extract.op == Op::CompositeExtract).then_some(())?;
-    let (mut value, mut indices) = (extract.word(3), extract.words_from(4));
+/// The earliest value that holds the extracted part; `None` if there is no such part.
+fn origin_of<'a>(snapshot: &'a Snapshot, extract: OpCompositeExtract<'a>) -> Option<PartOf<'a>> {
+    let mut part = PartOf { value: extract.composite(), indices: extract.indices() };
+
     for _ in 0..MAX_STEPS {
-        let (Some(maker), Some(&index)) = (snapshot.definition(value), indices.first()) else {
-            break;
-        };
-        let inserted = maker.words_from(5);
-        (value, indices) = match maker.op {
-            Op::CompositeConstruct | Op::ConstantComposite if lists_each_part(snapshot, maker) => {
-                (*maker.words_from(3).get(index as usize)?, &indices[1..])
+        let Some((&index, deeper)) = part.indices.split_first() else { break };
+        let Some(definition) = snapshot.definition(part.value) else { break };
+
+        part = match definition.view() {
+            View::OpComposite(composite)
+                if composite.op != Op::SpecConstantComposite
+                    && lists_each_part(snapshot, composite) =>
+            {
+                PartOf { value: composite.constituents().get(index as usize)?, indices: deeper }
             }
-            Op::CompositeInsert if indices.starts_with(inserted) => {
-                (maker.word(3), &indices[inserted.len()..])
-            }
-            Op::CompositeInsert if !inserted.starts_with(indices) => (maker.word(4), indices),
+            View::OpCompositeInsert(insert) => match part.indices.strip_prefix(insert.indices()) {
+                Some(indices) => PartOf { value: insert.object(), indices },
+                // Something was inserted into the part, so it is found nowhere earlier.
+                None if insert.indices().starts_with(part.indices) => break,
+                None => PartOf { value: insert.composite(), ..part },
+            },
             _ => break,
         };
     }
-    Some((value, indices))
+    Some(part)
 }
 
 /// A vector can also be made of shorter vectors.
-fn lists_each_part(snapshot: &Snapshot, maker: Instruction<'_>) -> bool {
-    snapshot.part_count(maker.word(1)) == Some(maker.words_from(3).len() as u64)
+fn lists_each_part(snapshot: &Snapshot, composite: OpComposite<'_>) -> bool {
+    snapshot.part_count(composite.type_id()) == Some(composite.constituents().len() as u64)
 }

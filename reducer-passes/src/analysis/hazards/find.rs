@@ -1,0 +1,307 @@
+//! Finds the hazards of a module.
+
+use rspirv::spirv::{Op, StorageClass};
+
+use super::aliases::AliasClasses;
+use super::flow::LiveFlow;
+use super::hazard::{Guard, Hazard, HazardKind};
+use super::initialisation::Initialisation;
+use super::node::Node;
+use super::{aliases, bounds};
+use crate::analysis::layout::BlockIndex;
+use crate::analysis::snapshot::Snapshot;
+use crate::analysis::values::indexing;
+use crate::collections::unordered_fingerprint;
+use crate::ir::views::{
+    OpImageWrite, OpPtrAccessChain, OpVectorExtractDynamic, OpVectorInsertDynamic, Operator, View,
+};
+use crate::ir::{Id, Instruction, WordIndex, opcodes};
+use crate::semantics::{Precondition, undefined};
+
+/// A loop that may run longer than this is as good as endless.
+const MAX_BACK_EDGES: u64 = 1 << 16;
+
+pub(super) fn all(snapshot: &Snapshot, flow: &LiveFlow, aliases: &AliasClasses) -> Vec<Hazard> {
+    let mut finder = HazardFinder {
+        snapshot,
+        flow,
+        aliases,
+        initialisation: Initialisation::new(snapshot, flow),
+        hazards: Vec::new(),
+    };
+
+    for (block, instruction) in flow.live_code(snapshot) {
+        let site = Site { block, instruction };
+        finder.undefined_operands(site);
+        finder.preconditions(site);
+        finder.indices(site);
+        finder.accesses(site);
+        finder.uninitialised_reads(site);
+        finder.control(site);
+    }
+    finder.loops();
+    finder.outputs();
+
+    finder.hazards
+}
+
+/// An instruction that can run.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    block: BlockIndex,
+    instruction: Instruction<'a>,
+}
+
+impl Site<'_> {
+    fn hazard(self, kind: HazardKind) -> Hazard {
+        Hazard::new(kind, self.instruction, Node::Execution(self.block))
+    }
+}
+
+struct HazardFinder<'a> {
+    snapshot: &'a Snapshot,
+    flow: &'a LiveFlow,
+    aliases: &'a AliasClasses,
+    initialisation: Initialisation<'a>,
+    hazards: Vec<Hazard>,
+}
+
+impl HazardFinder<'_> {
+    fn undefined_operands(&mut self, site: Site<'_>) {
+        for id in site.instruction.operand_ids() {
+            if self.snapshot.op_of(id) == Op::Undef {
+                self.hazards
+                    .push(site.hazard(HazardKind::UndefinedValue).with_operand(self.snapshot, id));
+            }
+        }
+    }
+
+    fn preconditions(&mut self, site: Site<'_>) {
+        let hazard = match Precondition::of(site.instruction.op) {
+            Some(Precondition::NonZeroDivisor { divisor }) => self.division(site, divisor),
+            Some(Precondition::ShiftFits { shift }) => self.shift(site, shift),
+            Some(Precondition::BitFieldFits { offset, count }) => {
+                self.bit_field(site, offset, count)
+            }
+            None => None,
+        };
+        self.hazards.extend(hazard);
+    }
+
+    fn division(&self, site: Site<'_>, divisor: WordIndex) -> Option<Hazard> {
+        let division = Operator::of(site.instruction)?;
+        if bounds::is_safe_divisor(self.snapshot, *division, divisor) {
+            return None;
+        }
+
+        // The dividend matters too, since the quotient may overflow.
+        let hazard = site
+            .hazard(HazardKind::DivisionByZero)
+            .with_operand(self.snapshot, division.left())
+            .with_operand(self.snapshot, division.right())
+            .with_guard(division.position, Some(Guard::NonZero { word: divisor }));
+        Some(hazard)
+    }
+
+    fn shift(&self, site: Site<'_>, word: WordIndex) -> Option<Hazard> {
+        let shift = site.instruction;
+        let width = self.result_width(shift);
+        if bounds::stays_within(self.snapshot, shift, word, |amount| {
+            undefined::shift_fits(amount, width)
+        }) {
+            return None;
+        }
+
+        let hazard = site
+            .hazard(HazardKind::OversizedShift)
+            .with_operand(self.snapshot, shift.id_at(word))
+            .with_detail(width)
+            .with_guard(shift.position, Some(Guard::Below { word, limit: width.into() }));
+        Some(hazard)
+    }
+
+    fn bit_field(&self, site: Site<'_>, offset: WordIndex, count: WordIndex) -> Option<Hazard> {
+        let offset = site.instruction.id_at(offset);
+        let count = site.instruction.id_at(count);
+        let width = self.result_width(site.instruction);
+
+        let constants = self.snapshot.integer(offset).zip(self.snapshot.integer(count));
+        if constants.is_some_and(|(offset, count)| undefined::bit_field_fits(offset, count, width))
+        {
+            return None;
+        }
+
+        let hazard = site
+            .hazard(HazardKind::OversizedShift)
+            .with_operand(self.snapshot, offset)
+            .with_operand(self.snapshot, count)
+            .with_detail(width);
+        Some(hazard)
+    }
+
+    fn result_width(&self, instruction: Instruction<'_>) -> u32 {
+        self.snapshot
+            .components(instruction.type_id())
+            .map_or(0, |result| result.scalar.width)
+    }
+
+    fn indices(&mut self, site: Site<'_>) {
+        let snapshot = self.snapshot;
+
+        for step in indexing::steps(snapshot, site.instruction).filter(|step| !step.is_literal) {
+            self.index(site, step.word, snapshot.part_count(step.composite));
+        }
+
+        let length_of = |vector| snapshot.part_count(snapshot.type_of(vector)?);
+        match site.instruction.view() {
+            View::OpVectorExtractDynamic(extract) => {
+                self.index(site, OpVectorExtractDynamic::INDEX, length_of(extract.vector()))
+            }
+            View::OpVectorInsertDynamic(insert) => {
+                self.index(site, OpVectorInsertDynamic::INDEX, length_of(insert.vector()))
+            }
+            View::OpPtrAccessChain(_) => self.index(site, OpPtrAccessChain::ELEMENT, None),
+            _ => {}
+        }
+    }
+
+    fn index(&mut self, site: Site<'_>, word: WordIndex, length: Option<u64>) {
+        // An array of unknown length is taken to have a first element.
+        let is_inside = |index| u64::try_from(index).is_ok_and(|index| index < length.unwrap_or(1));
+        if bounds::stays_within(self.snapshot, site.instruction, word, is_inside) {
+            return;
+        }
+
+        let hazard = site
+            .hazard(HazardKind::OutOfBounds)
+            .with_operand(self.snapshot, site.instruction.id_at(word))
+            .with_detail(length)
+            .with_guard(
+                site.instruction.position,
+                length.map(|limit| Guard::Below { word, limit }),
+            );
+        self.hazards.push(hazard);
+    }
+
+    fn accesses(&mut self, site: Site<'_>) {
+        use StorageClass::{Function, Input, Output, Private};
+
+        let snapshot = self.snapshot;
+        for (_, pointer) in aliases::used_pointers(snapshot, site.instruction) {
+            let Some(root) = snapshot.root_of(pointer) else { continue };
+
+            if !opcodes::is_variable(root.op) && root.op != Op::FunctionParameter {
+                self.hazards
+                    .push(site.hazard(HazardKind::OutOfBounds).with_operand(snapshot, root.id()));
+            }
+
+            let is_shared =
+                !matches!(snapshot.storage_of(pointer), Some(Function | Private | Input | Output));
+            let is_written = !self.aliases.writers(self.aliases.of_root(root)).is_empty();
+            if is_shared && is_written && !opcodes::is_atomic(site.instruction.op) {
+                self.race(site, pointer);
+            }
+        }
+
+        if let Some(write) = OpImageWrite::of(site.instruction) {
+            self.race(site, write.coordinate());
+        }
+    }
+
+    fn race(&mut self, site: Site<'_>, address: Id) {
+        let hazard = site
+            .hazard(HazardKind::DataRace)
+            .with_operand(self.snapshot, address)
+            .depending_on(Node::Synchronisation);
+        self.hazards.push(hazard);
+    }
+
+    fn uninitialised_reads(&mut self, site: Site<'_>) {
+        use StorageClass::{Function, Output, Private, Workgroup};
+
+        let snapshot = self.snapshot;
+        for pointer in aliases::read_pointers(snapshot, site.instruction) {
+            let Some(root) = snapshot.root_of(pointer) else { continue };
+            let class = snapshot.storage_of(pointer);
+
+            let starts_undefined = matches!(class, Some(Function | Private | Output | Workgroup));
+            if !starts_undefined
+                || self.initialisation.precedes(pointer, root, site.instruction.position)
+            {
+                continue;
+            }
+
+            let takes_initializer =
+                root.op == Op::Variable && matches!(class, Some(Function | Private));
+            let hazard = site
+                .hazard(HazardKind::UninitialisedRead)
+                .with_operand(snapshot, pointer)
+                .depending_on(Node::Writes(self.aliases.of_root(root)))
+                .with_guard(root.position, takes_initializer.then_some(Guard::Initializer));
+            self.hazards.push(hazard);
+        }
+    }
+
+    fn control(&mut self, site: Site<'_>) {
+        let op = site.instruction.op;
+
+        if op == Op::Unreachable {
+            self.hazards.push(site.hazard(HazardKind::ReachedUnreachable));
+        } else if opcodes::is_convergent(op) && self.flow.is_conditional(site.block) {
+            self.hazards.push(site.hazard(HazardKind::Divergence));
+        }
+    }
+
+    fn loops(&mut self) {
+        let flow = self.flow;
+
+        for latch in flow.live_blocks() {
+            for &header in flow.graph.successors(latch) {
+                if header <= latch && self.may_cycle_for_ever(latch, header) {
+                    self.endless_loop(latch, header);
+                }
+            }
+        }
+    }
+
+    fn may_cycle_for_ever(&self, latch: BlockIndex, header: BlockIndex) -> bool {
+        let snapshot = self.snapshot;
+        let is_cycle =
+            self.flow.dominators.dominates(header, latch) || !snapshot.has_reducible_flow(latch);
+        let bound = || {
+            snapshot
+                .scalar_evolution()
+                .max_back_edges(snapshot.loops().headed_by(header)?)
+        };
+
+        is_cycle && bound().is_none_or(|count| count > MAX_BACK_EDGES)
+    }
+
+    /// The block with a back edge runs for as long as the exits of its loop say.
+    fn endless_loop(&mut self, latch: BlockIndex, header: BlockIndex) {
+        let snapshot = self.snapshot;
+        let arms = [latch, header]
+            .into_iter()
+            .flat_map(|block| self.flow.control_dependences(block));
+        let exits =
+            unordered_fingerprint(arms.map(|arm| (snapshot.terminator(arm.from).tag, arm.word)));
+
+        let site = Site { block: latch, instruction: snapshot.at(snapshot.block(header).tail()) };
+        let hazard = site
+            .hazard(HazardKind::EndlessLoop)
+            .with_detail(exits)
+            .depending_on(Node::Execution(header));
+        self.hazards.push(hazard);
+    }
+
+    /// The next stage may read any output that is declared.
+    fn outputs(&mut self) {
+        for output in self.snapshot.output_variables() {
+            if !self.initialisation.always_happens(output) {
+                let writes = Node::Writes(self.aliases.of_root(*output));
+                self.hazards
+                    .push(Hazard::new(HazardKind::UnwrittenOutput, *output, writes));
+            }
+        }
+    }
+}

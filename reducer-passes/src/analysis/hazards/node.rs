@@ -1,0 +1,46 @@
+//! The nodes of the program dependence graph.
+
+use super::aliases::AliasClass;
+use crate::analysis::layout::BlockIndex;
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::{Idx, index_type};
+use crate::ir::Position;
+
+/// Something about a run of the module that an edit can change.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Node {
+    /// What an instruction yields, or which way a branch goes.
+    Value(Position),
+    /// Whether and how often a block runs.
+    Execution(BlockIndex),
+    /// What some memory holds.
+    Contents(AliasClass),
+    /// Which parts of some memory are written, and when.
+    Writes(AliasClass),
+    /// The barriers, and the size of the workgroup.
+    Synchronisation,
+}
+
+index_type! {
+    /// A [`Node`], as an index into dense tables.
+    pub struct NodeIndex;
+}
+
+/// Each of the indices in a node is below the number of instructions.
+const INDEXED_KINDS: usize = 4;
+
+impl Node {
+    pub fn count(snapshot: &Snapshot) -> usize {
+        INDEXED_KINDS * snapshot.instruction_count() + 1
+    }
+
+    pub fn index(self) -> NodeIndex {
+        NodeIndex::new(match self {
+            Self::Synchronisation => 0,
+            Self::Value(position) => INDEXED_KINDS * position.index() + 1,
+            Self::Execution(block) => INDEXED_KINDS * block.index() + 2,
+            Self::Contents(class) => INDEXED_KINDS * class.index() + 3,
+            Self::Writes(class) => INDEXED_KINDS * class.index() + 4,
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Finds the instructions that decide when loops end. Changing one can make a loop endless.
+
+use rspirv::spirv::Op;
+
+use crate::analysis::cache::CacheKey;
+use crate::analysis::cfg::LoopIndex;
+use crate::analysis::layout::BlockIndex;
+use crate::analysis::snapshot::Snapshot;
+use crate::collections::{IndexSet, Lists, Table};
+use crate::ir::Position;
+use crate::ir::views::OpBranchConditional;
+
+pub struct LoopExits {
+    branches: Lists<LoopIndex, Position>,
+    /// The backward slice of all those branches.
+    slice: IndexSet<Position>,
+}
+
+impl Snapshot {
+    pub fn loop_exits(&self) -> &LoopExits {
+        self.cached(CacheKey::LoopExits, LoopExits::new)
+    }
+}
+
+impl LoopExits {
+    /// The branches that decide whether the loop is left.
+    pub fn branches(&self, index: LoopIndex) -> &[Position] {
+        self.branches.of(index)
+    }
+
+    /// The instruction is, or feeds, a branch that decides whether some loop is left.
+    pub fn depend_on(&self, position: Position) -> bool {
+        self.slice.contains(position)
+    }
+
+    fn new(snapshot: &Snapshot) -> Self {
+        let branches = exit_branches(snapshot);
+
+        let mut slice = IndexSet::new(snapshot.instruction_count());
+        for &(_, branch) in &branches {
+            trace(snapshot, branch, &mut slice, |_| {});
+        }
+
+        Self { branches: Lists::new(snapshot.loops().all.len(), branches.iter().copied()), slice }
+    }
+}
+
+/// Marks and visits `start` and all that it is computed from, through operands and memory.
+pub fn trace(
+    snapshot: &Snapshot,
+    start: Position,
+    marked: &mut IndexSet<Position>,
+    mut visit: impl FnMut(Position),
+) {
+    let mut pending = vec![start];
+
+    while let Some(position) = pending.pop() {
+        if !marked.insert(position) {
+            continue;
+        }
+        visit(position);
+
+        let instruction = snapshot.at(position);
+        let values = snapshot
+            .operand_definitions(instruction)
+            .filter(|value| value.result_type().is_some() && value.op != Op::Function);
+        pending.extend(values.map(|value| value.position));
+        if snapshot.yields_pointer(instruction) {
+            pending.extend(snapshot.writers_of(instruction));
+        }
+    }
+}
+
+/// The branches that leave a loop, and the headers of the selections around them.
+fn exit_branches(snapshot: &Snapshot) -> Vec<(LoopIndex, Position)> {
+    let constructs = snapshot.constructs();
+    let mut seen_selections = IndexSet::new(constructs.all.len());
+    let mut branches = Vec::new();
+
+    for (index, block) in exiting_blocks(snapshot) {
+        branches.push((index, snapshot.block(block).terminator));
+
+        let mut around = constructs.innermost(block);
+        while let Some(selection) = around
+            && constructs[selection].is_selection_or_switch()
+            && seen_selections.insert(selection)
+        {
+            branches.push((index, snapshot.block(constructs[selection].header).terminator));
+            around = constructs[selection].parent;
+        }
+    }
+    branches
+}
+
+/// The reachable blocks that leave their innermost loop, in the order of the module.
+fn exiting_blocks(snapshot: &Snapshot) -> Vec<(LoopIndex, BlockIndex)> {
+    let loops = snapshot.loops();
+    let blocks_in_loops = || {
+        snapshot
+            .blocks()
+            .indices()
+            .filter_map(|block| Some((loops.innermost(block)?, block)))
+    };
+
+    // A loop that always leaves by a constant condition ends whatever its other exits do.
+    let mut certain_exits = Table::filled(loops.all.len(), None);
+    for (index, block) in blocks_in_loops().filter(|&(_, block)| always_leaves(snapshot, block)) {
+        certain_exits[index] = Some(block);
+    }
+
+    let matters = |&(index, block): &(LoopIndex, BlockIndex)| {
+        let successors = snapshot.cfg().successors(block);
+        let leaves =
+            successors.is_empty() || successors.iter().any(|&to| !loops.contains(index, to));
+
+        leaves
+            && snapshot.is_reachable(block)
+            && certain_exits[index].is_none_or(|certain| certain == block)
+    };
+    blocks_in_loops().filter(matters).collect()
+}
+
+/// The block runs in every iteration, and its condition is the constant that leaves the loop.
+fn always_leaves(snapshot: &Snapshot, block: BlockIndex) -> bool {
+    let branch = OpBranchConditional::of(snapshot.terminator(block));
+    let Some(condition) = branch.and_then(|branch| snapshot.number(branch.condition())) else {
+        return false;
+    };
+
+    let constructs = snapshot.constructs();
+    let is_in_selection = constructs
+        .around(block)
+        .is_some_and(|around| constructs[around].is_selection_or_switch());
+    let is_header = snapshot.loops().headed_by(block).is_some();
+
+    (is_header || !is_in_selection) && snapshot.leaving_condition(block) == Some(condition.is_one())
+}

@@ -1,0 +1,16 @@
+//! What an instruction means on its own: what it computes from concrete values, and when that is
+//! undefined. Nothing here looks at the code around an instruction.
+
+mod comparison;
+mod evaluate;
+mod floats;
+mod integers;
+mod number;
+mod outcome;
+pub mod undefined;
+
+pub use comparison::{Comparison, Relation};
+pub use evaluate::{Operation, evaluate};
+pub use number::{Number, Scalar, ScalarKind};
+pub use outcome::{Computed, NoValue};
+pub use undefined::{Precondition, Undefined};

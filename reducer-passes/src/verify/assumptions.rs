@@ -1,0 +1,108 @@
+//! Instructions whose rules the verifier does not know. Their types may not change.
+
+use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
+
+use super::findings::Findings;
+use crate::analysis::Snapshot;
+use crate::analysis::values::Components;
+use crate::collections::{Span, fingerprint};
+use crate::ir::views::{OpExtInst, OpFunction, OpImageWrite};
+use crate::ir::{Instruction, OperandKind, Role, WordIndex, opcodes};
+
+const RULE: &str = "an instruction has types that the verifier cannot judge";
+
+pub(super) fn assume_sound(
+    snapshot: &Snapshot,
+    instruction: Instruction<'_>,
+    findings: &mut Findings,
+) {
+    if let Some(debug) = snapshot.debug_info(instruction) {
+        return assume_debug_operands(snapshot, debug, findings);
+    }
+
+    let first_optional = instruction
+        .find_enumerant(OperandKind::ImageOperands)
+        .or_else(|| instruction.find_enumerant(OperandKind::MemoryAccess))
+        .unwrap_or(instruction.end());
+
+    let mut signature = u64::from(instruction.opcode());
+    for word in Span::new(WordIndex::FIRST_OPERAND, first_optional) {
+        if instruction.role(word) != Role::Text {
+            signature = fingerprint((signature, describe_word(snapshot, instruction, word)));
+        }
+    }
+    findings.assume(RULE, instruction.position, signature);
+
+    // Optional operands are assumed one by one, so that dropping one is no change.
+    for word in instruction.span_from(first_optional) {
+        if instruction.role(word) == Role::Id {
+            findings.assume(
+                RULE,
+                instruction.position,
+                (signature, describe_word(snapshot, instruction, word)),
+            );
+        }
+    }
+}
+
+/// The operands of a debug instruction do not depend on one another, but each is of a fixed kind.
+fn assume_debug_operands(snapshot: &Snapshot, user: OpExtInst<'_>, findings: &mut Findings) {
+    let first_optional = snapshot.first_optional_argument(user);
+    let is_function_type = user.number() == DebugOp::DebugTypeFunction as u32;
+
+    for (word, id) in user.operands() {
+        let Some(definition) = snapshot.definition(id) else { continue };
+        if is_function_type && definition.op == Op::TypeVoid {
+            continue;
+        }
+
+        let detail = match snapshot.debug_info(definition) {
+            Some(debug) if debug.op == Op::ExtInst => debug.number().into(),
+            _ if opcodes::is_constant(definition.op) => {
+                snapshot.structural_hash(definition.type_id())
+            }
+            _ => 0,
+        };
+        let place = first_optional.map_or(word, |optional| word.min(optional));
+        findings.assume(RULE, user.position, (user.number(), place, definition.op, detail));
+    }
+}
+
+fn describe_word(snapshot: &Snapshot, instruction: Instruction<'_>, word: WordIndex) -> u64 {
+    match instruction.role(word) {
+        Role::ResultType => snapshot.structural_hash(instruction.type_id()),
+        Role::Id | Role::Unknown => describe_operand(snapshot, instruction, word),
+        // Where an unknown instruction loses an operand, it seems to define it.
+        Role::Result => 1,
+        Role::Literal if instruction.op != Op::Line => instruction.word(word).into(),
+        _ => 0,
+    }
+}
+
+fn describe_operand(snapshot: &Snapshot, user: Instruction<'_>, word: WordIndex) -> u64 {
+    let id = user.id_at(word);
+    let Some(definition) = snapshot.definition(id) else { return 0 };
+
+    if let Some(function) = OpFunction::of(definition) {
+        return fingerprint((
+            snapshot.structural_hash(function.function_type()),
+            snapshot.is_entry_point(id),
+        ));
+    }
+
+    let of_type = definition.result_type().unwrap_or(id);
+    if snapshot.is_non_semantic(user) {
+        return fingerprint((snapshot.structural_hash(of_type), definition.op));
+    }
+
+    // Coordinates and levels may be signed or unsigned.
+    let is_texel = user.op == Op::ImageWrite && word == OpImageWrite::TEXEL;
+    if opcodes::is_image_access(user.op)
+        && !is_texel
+        && let Some(Components { scalar, count }) = snapshot.components(of_type)
+    {
+        return fingerprint((scalar.is_float(), scalar.width, count));
+    }
+
+    snapshot.structural_hash(of_type)
+}
