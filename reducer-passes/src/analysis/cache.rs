@@ -25,11 +25,12 @@ pub(super) enum CacheKey {
     Schedule,
     TrackedVariables,
     TypeProperties,
-    /// This stays last.
     Uses,
+    /// This stays last.
+    Writers,
 }
 
-const KEY_COUNT: usize = CacheKey::Uses as usize + 1;
+const KEY_COUNT: usize = CacheKey::Writers as usize + 1;
 
 #[derive(Default)]
 pub(super) struct Cache([OnceLock<Box<dyn Any + Send + Sync>>; KEY_COUNT]);

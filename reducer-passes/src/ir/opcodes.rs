@@ -139,10 +139,6 @@ pub fn is_atomic_update(op: Op) -> bool {
         )
 }
 
-pub fn is_barrier(op: Op) -> bool {
-    matches!(op, Op::ControlBarrier | Op::MemoryBarrier)
-}
-
 /// A conversion, or an arithmetic, logical, bitwise or derivative instruction: all its operands
 /// are values.
 pub fn is_operator(op: Op) -> bool {
@@ -154,16 +150,6 @@ pub fn is_arithmetic(op: Op) -> bool {
     is_between(op, Op::VectorExtractDynamic, Op::Transpose)
         || is_between(op, Op::ConvertFToU, Op::BitCount)
         || matches!(op, Op::CopyLogical | Op::SDot | Op::UDot | Op::SUDot)
-}
-
-/// Has no effect but its result, though that may depend on memory or on other invocations.
-pub fn is_pure(op: Op) -> bool {
-    is_arithmetic(op)
-        || is_between(op, Op::AccessChain, Op::InBoundsPtrAccessChain)
-        || is_between(op, Op::SampledImage, Op::ImageRead)
-        || is_between(op, Op::Image, Op::ImageQuerySamples)
-        || is_derivative(op)
-        || matches!(op, Op::Undef | Op::Phi | Op::Load | Op::ImageTexelPointer)
 }
 
 pub fn is_derivative(op: Op) -> bool {

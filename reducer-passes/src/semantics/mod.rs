@@ -1,6 +1,7 @@
-//! What an instruction means on its own: what it computes from concrete values, and when that is
-//! undefined. Nothing here looks at the code around an instruction.
+//! What an instruction means on its own: what it computes from concrete values, when that is
+//! undefined, and what it does to memory. Nothing here looks at the code around an instruction.
 
+mod behaviour;
 mod comparison;
 mod evaluate;
 mod floats;
@@ -9,6 +10,7 @@ mod number;
 mod outcome;
 pub mod undefined;
 
+pub use behaviour::{Behaviour, OperandUse, SideEffect, has_ordered_access};
 pub use comparison::{Comparison, Relation};
 pub use evaluate::{Operation, evaluate};
 pub use number::{Number, Scalar, ScalarKind};

@@ -16,6 +16,7 @@ fn both_forms(qualifier: &str, body: &str) -> [Candidate; 2] {
         layout(binding = 0) {qualifier} buffer X {{ int x[]; }};
         layout(binding = 1) {qualifier} buffer Y {{ int y[]; }};
         layout(binding = 2) {qualifier} buffer Z {{ int z[]; }};
+        layout(binding = 3, r32i) {qualifier} uniform iimage1D texels;
         void note(int v) {{ y[0] = v; }}
         void main() {{ {body} }}"
     );
@@ -48,6 +49,15 @@ fn independent_parts_get_a_loop_each() {
 }
 
 #[test]
+fn a_write_to_an_image_does_not_conflict_with_a_buffer() {
+    let body = "for (int i = 0; i < 8; i++) { imageStore(texels, i, ivec4(i)); y[i] = 1; }";
+
+    for input in both_forms("", body) {
+        tools::validate(&split(&input).unwrap().snapshot).unwrap();
+    }
+}
+
+#[test]
 fn the_loop_with_the_highest_register_pressure_is_split_first() {
     let light = "for (int i = 0; i < 8; i++) { x[i] = i; y[i] = 1; }";
     let heavy = "int a = z[0], b = z[1], c = z[2];
@@ -72,6 +82,7 @@ fn a_split_that_could_change_the_result_is_refused() {
         ("volatile", counted("x[i] = i; y[i] = 1;")),
         ("", counted("atomicAdd(x[i], 1); y[i] = 1;")),
         ("", counted("x[i] = i; barrier(); y[i] = 1;")),
+        ("", counted("imageStore(texels, i + 1, ivec4(i)); y[i] = imageLoad(texels, i).x;")),
         ("", counted("x[i] = i; note(i);")),
         ("", counted("x[i] = i; if (z[i] > 0) break; y[i] = 1;")),
         ("", counted("x[i] = i; if (z[i] > 0) return; y[i] = 1;")),

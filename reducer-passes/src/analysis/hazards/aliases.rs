@@ -1,41 +1,75 @@
-//! Groups the pointers that may name the same memory, and lists what writes to each group.
-
-use rspirv::spirv::Op;
+//! Groups the pointers and images that may name the same memory, and lists what writes to each group.
 
 use super::flow::LiveFlow;
+use crate::analysis::memory::Access;
 use crate::analysis::snapshot::Snapshot;
-use crate::collections::{Idx, Lists, Table, UnionFind, index_type};
-use crate::ir::views::{OpFunctionCall, OpStore};
-use crate::ir::{Id, Instruction, Position, WordIndex, opcodes};
+use crate::collections::{Idx, IndexSet, Lists, Table, UnionFind, index_type};
+use crate::ir::views::{OpFunctionCall, View};
+use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::semantics::{OperandUse, SideEffect};
 
 index_type! {
     /// Numbered like the position of its first variable, parameter or computed pointer.
     pub(super) struct AliasClass;
 }
 
+/// An access that an instruction makes itself, rather than through a callee.
+#[derive(Clone, Copy)]
+pub(super) struct DirectAccess<'a> {
+    pub operand: Id,
+    pub usage: OperandUse,
+    pub root: Instruction<'a>,
+    pub class: AliasClass,
+}
+
 pub(super) struct AliasClasses {
-    /// By the root of a pointer.
+    /// By the root of a pointer or image.
     classes: Table<Position, Position>,
     writers: Lists<AliasClass, Position>,
+    /// The classes with an access that is not atomic.
+    plainly_accessed: IndexSet<AliasClass>,
 }
 
 impl AliasClasses {
     pub fn new(snapshot: &Snapshot, flow: &LiveFlow) -> Self {
-        let mut aliases = Self { classes: join_roots(snapshot, flow), writers: Lists::default() };
+        let count = snapshot.instruction_count();
+        let aliases = Self {
+            classes: join_roots(snapshot, flow),
+            writers: Lists::default(),
+            plainly_accessed: IndexSet::default(),
+        };
 
         let mut writes = Vec::new();
-        for (_, writer) in flow.live_code(snapshot) {
-            let classes = written_pointers(snapshot, writer)
-                .filter_map(|pointer| aliases.of(snapshot, pointer));
-            writes.extend(classes.map(|class| (class, writer.position)));
+        let mut plainly_accessed = IndexSet::new(count);
+
+        for (_, instruction) in flow.live_code(snapshot) {
+            for access in aliases.accesses(snapshot, instruction) {
+                if access.usage.may_write() {
+                    writes.push((access.class, instruction.position));
+                }
+                if snapshot.behaviour(instruction).side_effect != SideEffect::Atomic {
+                    plainly_accessed.insert(access.class);
+                }
+            }
         }
 
-        aliases.writers = Lists::new(snapshot.instruction_count(), writes.iter().copied());
-        aliases
+        Self { writers: Lists::new(count, writes.iter().copied()), plainly_accessed, ..aliases }
     }
 
-    pub fn of(&self, snapshot: &Snapshot, pointer: Id) -> Option<AliasClass> {
-        Some(self.of_root(snapshot.root_of(pointer)?))
+    /// A call is left out, since the hazards are followed into its callee.
+    pub fn accesses<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        instruction: Instruction<'a>,
+    ) -> impl Iterator<Item = DirectAccess<'a>> {
+        let direct = snapshot
+            .accesses(instruction)
+            .filter(|access| access.usage != OperandUse::Pass);
+
+        direct.filter_map(|Access { operand, usage, root }| {
+            let root = root?;
+            Some(DirectAccess { operand, usage, root, class: self.of_root(root) })
+        })
     }
 
     pub fn of_root(&self, root: Instruction<'_>) -> AliasClass {
@@ -44,6 +78,11 @@ impl AliasClasses {
 
     pub fn writers(&self, class: AliasClass) -> &[Position] {
         self.writers.of(class)
+    }
+
+    /// Something writes to it, and not every access is atomic.
+    pub fn may_race(&self, class: AliasClass) -> bool {
+        !self.writers(class).is_empty() && self.plainly_accessed.contains(class)
     }
 }
 
@@ -69,46 +108,28 @@ fn join_roots(snapshot: &Snapshot, flow: &LiveFlow) -> Table<Position, Position>
             }
         }
     }
+
+    join_unknown_images(snapshot, flow, &mut classes);
     classes.into_table()
 }
 
-/// The pointers through which the instruction itself reads or writes. A call only passes them on.
-pub(super) fn used_pointers<'a>(
-    snapshot: &'a Snapshot,
-    instruction: Instruction<'a>,
-) -> impl Iterator<Item = (WordIndex, Id)> {
-    let makes_pointer = instruction.op != Op::Load && snapshot.yields_pointer(instruction);
-    let touches = !makes_pointer && !matches!(instruction.op, Op::FunctionCall | Op::ArrayLength);
+/// An image that does not come straight from a descriptor may be any of them.
+fn join_unknown_images(snapshot: &Snapshot, flow: &LiveFlow, classes: &mut UnionFind<Position>) {
+    let mut roots = Vec::new();
 
-    instruction
-        .operands()
-        .filter(move |&(_, id)| touches && snapshot.root_of(id).is_some())
-}
+    for (_, instruction) in flow.live_code(snapshot) {
+        match instruction.view() {
+            View::OpImageTexelPointer(texel) => roots.extend(snapshot.root_of(texel.image())),
+            _ if opcodes::is_image_access(instruction.op) => {
+                roots.extend(snapshot.accesses(instruction).filter_map(|access| access.root))
+            }
+            _ => {}
+        }
+    }
 
-pub(super) fn read_pointers<'a>(
-    snapshot: &'a Snapshot,
-    instruction: Instruction<'a>,
-) -> impl Iterator<Item = Id> {
-    let only_writes = move |word| {
-        matches!(instruction.op, Op::Store | Op::CopyMemory | Op::AtomicStore)
-            && word == OpStore::POINTER
-    };
-
-    used_pointers(snapshot, instruction)
-        .filter(move |&(word, _)| !only_writes(word))
-        .map(|(_, id)| id)
-}
-
-pub(super) fn written_pointers<'a>(
-    snapshot: &'a Snapshot,
-    instruction: Instruction<'a>,
-) -> impl Iterator<Item = Id> {
-    let writes = move |word| match instruction.op {
-        Op::Store | Op::CopyMemory | Op::CopyMemorySized => word == OpStore::POINTER,
-        op => !opcodes::is_pure(op) && op != Op::AtomicLoad,
-    };
-
-    used_pointers(snapshot, instruction)
-        .filter(move |&(word, _)| writes(word))
-        .map(|(_, id)| id)
+    if let Some(unknown) = roots.iter().find(|root| !snapshot.points_to_descriptor(root.id())) {
+        for root in &roots {
+            classes.union(unknown.position, root.position);
+        }
+    }
 }

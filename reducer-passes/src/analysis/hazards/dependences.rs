@@ -2,12 +2,13 @@
 
 use rspirv::spirv::{Op, StorageClass};
 
-use super::aliases;
+use super::aliases::DirectAccess;
 use super::node::{Node, NodeIndex};
 use super::program::Program;
 use crate::analysis::layout::BlockIndex;
 use crate::ir::views::{AnyVariable, View};
-use crate::ir::{Id, Instruction, opcodes};
+use crate::ir::{Id, Instruction};
+use crate::semantics::SideEffect;
 
 /// When `cause` changes, `effect` may.
 #[derive(Clone, Copy)]
@@ -74,9 +75,12 @@ impl DependenceCollector<'_> {
 
         self.add(Node::Value(variable.position), Node::Writes(class));
         self.add(Node::Writes(class), Node::Contents(class));
-        // Built-in inputs depend on the size of the workgroup.
-        if variable.storage_class() == Some(StorageClass::Input) {
-            self.add(Node::Synchronisation, Node::Contents(class));
+
+        match variable.storage_class() {
+            // Built-in inputs depend on the size of the workgroup.
+            Some(StorageClass::Input) => self.add(Node::Synchronisation, Node::Contents(class)),
+            Some(StorageClass::Output) => self.add(Node::Writes(class), Node::OutputWrites),
+            _ => {}
         }
     }
 
@@ -94,18 +98,16 @@ impl DependenceCollector<'_> {
         let Program { snapshot, aliases, .. } = self.program;
         let value = Node::Value(instruction.position);
 
-        for class in
-            aliases::read_pointers(snapshot, instruction).filter_map(|id| aliases.of(snapshot, id))
-        {
-            self.add(Node::Contents(class), value);
-        }
-        for pointer in aliases::written_pointers(snapshot, instruction) {
-            let Some(class) = aliases.of(snapshot, pointer) else { continue };
-
-            self.add(value, Node::Contents(class));
-            self.add(Node::Writes(class), Node::Contents(class));
-            self.add(Node::Execution(block), Node::Writes(class));
-            self.add_value(pointer, Node::Writes(class));
+        for DirectAccess { operand, usage, class, .. } in aliases.accesses(snapshot, instruction) {
+            if usage.may_read() {
+                self.add(Node::Contents(class), value);
+            }
+            if usage.may_write() {
+                self.add(value, Node::Contents(class));
+                self.add(Node::Writes(class), Node::Contents(class));
+                self.add(Node::Execution(block), Node::Writes(class));
+                self.add_value(operand, Node::Writes(class));
+            }
         }
     }
 
@@ -133,7 +135,7 @@ impl DependenceCollector<'_> {
                     self.add_value(argument, Node::Value(parameter.position));
                 }
             }
-            _ if opcodes::is_barrier(instruction.op) => {
+            _ if snapshot.behaviour(instruction).side_effect == SideEffect::Barrier => {
                 self.add(Node::Execution(block), Node::Synchronisation)
             }
             _ => {}

@@ -2,21 +2,22 @@
 
 use rspirv::spirv::{Op, StorageClass};
 
-use super::aliases::AliasClasses;
+use super::aliases::{AliasClasses, DirectAccess};
+use super::bounds;
 use super::flow::LiveFlow;
 use super::hazard::{Guard, Hazard, HazardKind};
 use super::initialisation::Initialisation;
 use super::node::Node;
-use super::{aliases, bounds};
 use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
 use crate::analysis::values::indexing;
 use crate::collections::unordered_fingerprint;
 use crate::ir::views::{
-    OpImageWrite, OpPtrAccessChain, OpVectorExtractDynamic, OpVectorInsertDynamic, Operator, View,
+    AnyImageRead, OpImageWrite, OpPtrAccessChain, OpVectorExtractDynamic, OpVectorInsertDynamic,
+    Operator, View,
 };
 use crate::ir::{Id, Instruction, WordIndex, opcodes};
-use crate::semantics::{Precondition, undefined};
+use crate::semantics::{Precondition, SideEffect, undefined};
 
 /// A loop that may run longer than this is as good as endless.
 const MAX_BACK_EDGES: u64 = 1 << 16;
@@ -35,8 +36,11 @@ pub(super) fn all(snapshot: &Snapshot, flow: &LiveFlow, aliases: &AliasClasses) 
         finder.undefined_operands(site);
         finder.preconditions(site);
         finder.indices(site);
-        finder.accesses(site);
-        finder.uninitialised_reads(site);
+        for access in aliases.accesses(snapshot, instruction) {
+            finder.computed_pointer(site, access);
+            finder.race(site, access);
+            finder.uninitialised_read(site, access);
+        }
         finder.control(site);
     }
     finder.loops();
@@ -183,63 +187,66 @@ impl HazardFinder<'_> {
         self.hazards.push(hazard);
     }
 
-    fn accesses(&mut self, site: Site<'_>) {
+    /// A pointer that was loaded, cast or chosen may point anywhere.
+    fn computed_pointer(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
+        let root = access.root;
+        if opcodes::is_variable(root.op)
+            || root.op == Op::FunctionParameter
+            || access.usage.is_of_texel()
+        {
+            return;
+        }
+
+        self.hazards.push(
+            site.hazard(HazardKind::OutOfBounds)
+                .with_operand(self.snapshot, root.id()),
+        );
+    }
+
+    fn race(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
         use StorageClass::{Function, Input, Output, Private};
 
         let snapshot = self.snapshot;
-        for (_, pointer) in aliases::used_pointers(snapshot, site.instruction) {
-            let Some(root) = snapshot.root_of(pointer) else { continue };
-
-            if !opcodes::is_variable(root.op) && root.op != Op::FunctionParameter {
-                self.hazards
-                    .push(site.hazard(HazardKind::OutOfBounds).with_operand(snapshot, root.id()));
-            }
-
-            let is_shared =
-                !matches!(snapshot.storage_of(pointer), Some(Function | Private | Input | Output));
-            let is_written = !self.aliases.writers(self.aliases.of_root(root)).is_empty();
-            if is_shared && is_written && !opcodes::is_atomic(site.instruction.op) {
-                self.race(site, pointer);
-            }
+        let is_per_invocation = matches!(
+            snapshot.storage_of(access.operand),
+            Some(Function | Private | Input | Output)
+        );
+        if is_per_invocation || !self.aliases.may_race(access.class) {
+            return;
         }
 
-        if let Some(write) = OpImageWrite::of(site.instruction) {
-            self.race(site, write.coordinate());
-        }
-    }
-
-    fn race(&mut self, site: Site<'_>, address: Id) {
-        let hazard = site
+        let mut hazard = site
             .hazard(HazardKind::DataRace)
-            .with_operand(self.snapshot, address)
+            .with_operand(snapshot, access.operand)
             .depending_on(Node::Synchronisation);
+        if let Some(coordinate) = texel_coordinate(site.instruction) {
+            hazard = hazard.with_operand(snapshot, coordinate);
+        }
         self.hazards.push(hazard);
     }
 
-    fn uninitialised_reads(&mut self, site: Site<'_>) {
+    fn uninitialised_read(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
         use StorageClass::{Function, Output, Private, Workgroup};
 
-        let snapshot = self.snapshot;
-        for pointer in aliases::read_pointers(snapshot, site.instruction) {
-            let Some(root) = snapshot.root_of(pointer) else { continue };
-            let class = snapshot.storage_of(pointer);
+        let DirectAccess { operand: pointer, usage, root, class } = access;
+        let storage = self.snapshot.storage_of(pointer);
 
-            let starts_undefined = matches!(class, Some(Function | Private | Output | Workgroup));
-            if !starts_undefined
-                || self.initialisation.precedes(pointer, root, site.instruction.position)
-            {
-                continue;
-            }
-
-            let takes_initializer =
-                root.op == Op::Variable && matches!(class, Some(Function | Private));
-            let hazard = site
-                .hazard(HazardKind::UninitialisedRead)
-                .with_operand(snapshot, pointer)
-                .depending_on(Node::Writes(self.aliases.of_root(root)))
-                .with_guard(root.position, takes_initializer.then_some(Guard::Initializer));
-            self.hazards.push(hazard);
+        let starts_undefined = matches!(storage, Some(Function | Private | Output | Workgroup));
+        if !usage.may_read()
+            || !starts_undefined
+            || self.initialisation.precedes(pointer, root, site.instruction.position)
+        {
+            return;
         }
+
+        let takes_initializer =
+            root.op == Op::Variable && matches!(storage, Some(Function | Private));
+        let hazard = site
+            .hazard(HazardKind::UninitialisedRead)
+            .with_operand(self.snapshot, pointer)
+            .depending_on(Node::Writes(class))
+            .with_guard(root.position, takes_initializer.then_some(Guard::Initializer));
+        self.hazards.push(hazard);
     }
 
     fn control(&mut self, site: Site<'_>) {
@@ -249,6 +256,11 @@ impl HazardFinder<'_> {
             self.hazards.push(site.hazard(HazardKind::ReachedUnreachable));
         } else if opcodes::is_convergent(op) && self.flow.is_conditional(site.block) {
             self.hazards.push(site.hazard(HazardKind::Divergence));
+        } else if self.snapshot.behaviour(site.instruction).side_effect == SideEffect::EmitsVertex {
+            self.hazards.push(
+                site.hazard(HazardKind::UnwrittenOutput)
+                    .depending_on(Node::OutputWrites),
+            );
         }
     }
 
@@ -303,5 +315,12 @@ impl HazardFinder<'_> {
                     .push(Hazard::new(HazardKind::UnwrittenOutput, *output, writes));
             }
         }
+    }
+}
+
+fn texel_coordinate(instruction: Instruction<'_>) -> Option<Id> {
+    match OpImageWrite::of(instruction) {
+        Some(write) => Some(write.coordinate()),
+        None => AnyImageRead::of(instruction).map(AnyImageRead::coordinate),
     }
 }

@@ -11,6 +11,7 @@ use crate::analysis::snapshot::Snapshot;
 use crate::collections::{IndexSet, Lists, fingerprint, unordered_fingerprint};
 use crate::ir::views::{OpExecutionMode, OpFunctionCall, OpReturnValue};
 use crate::ir::{Id, Instruction, Role, Tag, opcodes};
+use crate::semantics::SideEffect;
 
 /// The nodes of `after` that may differ from what they were in `before`.
 pub(super) fn changed_nodes(before: Program<'_>, after: Program<'_>) -> IndexSet<NodeIndex> {
@@ -161,7 +162,8 @@ fn describe_synchronisation(program: Program<'_>) -> u64 {
     let snapshot = program.snapshot;
     let code = program.live_code().map(|(_, instruction)| instruction);
 
-    let barriers = code.filter(|instruction| opcodes::is_barrier(instruction.op));
+    let barriers = code
+        .filter(|&instruction| snapshot.behaviour(instruction).side_effect == SideEffect::Barrier);
     let modes = snapshot.every_global::<OpExecutionMode>().map(|mode| *mode);
     unordered_fingerprint(
         barriers

@@ -1,12 +1,12 @@
 //! Memory that is plainly written before it is read.
 
-use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use super::flow::LiveFlow;
 use crate::analysis::snapshot::Snapshot;
-use crate::ir::views::{OpVariable, View};
+use crate::ir::views::OpVariable;
 use crate::ir::{Id, Instruction, Position};
+use crate::semantics::OperandUse;
 
 /// How many of the stores through one pointer are looked at, which keeps the analysis linear.
 const MAX_STORES: usize = 8;
@@ -23,12 +23,14 @@ impl<'a> Initialisation<'a> {
         let mut whole_stores: FxHashMap<Id, Vec<Position>> = FxHashMap::default();
 
         for (_, instruction) in flow.live_code(snapshot) {
-            let target = match instruction.view() {
-                View::OpStore(store) => store.pointer(),
-                View::OpCopyMemory(copy) if copy.op == Op::CopyMemory => copy.target(),
-                _ => continue,
-            };
-            whole_stores.entry(target).or_default().push(instruction.position);
+            for access in snapshot.accesses(instruction) {
+                if access.usage == OperandUse::Write {
+                    whole_stores
+                        .entry(access.operand)
+                        .or_default()
+                        .push(instruction.position);
+                }
+            }
         }
 
         Self { snapshot, flow, whole_stores }

@@ -19,6 +19,8 @@ pub(super) enum Node {
     Writes(AliasClass),
     /// The barriers, and the size of the workgroup.
     Synchronisation,
+    /// Which outputs are written, and when.
+    OutputWrites,
 }
 
 index_type! {
@@ -28,19 +30,23 @@ index_type! {
 
 /// Each of the indices in a node is below the number of instructions.
 const INDEXED_KINDS: usize = 4;
+const SINGLE_NODES: usize = 2;
 
 impl Node {
     pub fn count(snapshot: &Snapshot) -> usize {
-        INDEXED_KINDS * snapshot.instruction_count() + 1
+        INDEXED_KINDS * snapshot.instruction_count() + SINGLE_NODES
     }
 
     pub fn index(self) -> NodeIndex {
+        let indexed = |kind: usize, index: usize| SINGLE_NODES + INDEXED_KINDS * index + kind;
+
         NodeIndex::new(match self {
             Self::Synchronisation => 0,
-            Self::Value(position) => INDEXED_KINDS * position.index() + 1,
-            Self::Execution(block) => INDEXED_KINDS * block.index() + 2,
-            Self::Contents(class) => INDEXED_KINDS * class.index() + 3,
-            Self::Writes(class) => INDEXED_KINDS * class.index() + 4,
+            Self::OutputWrites => 1,
+            Self::Value(position) => indexed(0, position.index()),
+            Self::Execution(block) => indexed(1, block.index()),
+            Self::Contents(class) => indexed(2, class.index()),
+            Self::Writes(class) => indexed(3, class.index()),
         })
     }
 }

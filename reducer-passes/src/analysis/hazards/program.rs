@@ -10,6 +10,7 @@ use crate::analysis::cache::CacheKey;
 use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
 use crate::ir::{Instruction, Position, opcodes};
+use crate::semantics::SideEffect;
 
 #[derive(Clone, Copy)]
 pub(super) struct Program<'a> {
@@ -57,7 +58,7 @@ fn tells_invocations_apart(snapshot: &Snapshot) -> bool {
     let is_input = |id| snapshot.storage_of(id) == Some(StorageClass::Input);
 
     snapshot.code().any(|instruction| {
-        opcodes::is_atomic(instruction.op)
+        snapshot.behaviour(instruction).side_effect == SideEffect::Atomic
             || opcodes::is_convergent(instruction.op)
             || instruction.operand_ids().any(is_input)
     })

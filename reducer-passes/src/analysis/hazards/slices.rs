@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use super::dependences;
 use super::node::{Node, NodeIndex};
 use super::program::Program;
-use super::{aliases, dependences};
 use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::{IndexSet, Lists};
 use crate::ir::views::OpFunctionCall;
 use crate::ir::{Position, opcodes};
+use crate::semantics::SideEffect;
 
 struct HazardSlices {
     causes: Lists<NodeIndex, NodeIndex>,
@@ -58,12 +59,12 @@ fn instructions_by_node(program: Program<'_>) -> Lists<NodeIndex, Position> {
         let block = snapshot.block(block);
         add(Node::Value(at), if at == block.terminator { block.tail() } else { at });
 
-        for class in aliases::written_pointers(snapshot, instruction)
-            .filter_map(|id| aliases.of(snapshot, id))
-        {
-            add(Node::Writes(class), at);
+        for access in aliases.accesses(snapshot, instruction) {
+            if access.usage.may_write() {
+                add(Node::Writes(access.class), at);
+            }
         }
-        if opcodes::is_barrier(instruction.op) {
+        if snapshot.behaviour(instruction).side_effect == SideEffect::Barrier {
             add(Node::Synchronisation, at);
         }
         if let Some(entry) =

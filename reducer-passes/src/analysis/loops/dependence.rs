@@ -7,10 +7,11 @@ use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass};
 use super::subscripts;
 use super::subscripts::Subscript;
 use crate::analysis::cfg::LoopIndex;
-use crate::analysis::memory::Effect;
+use crate::analysis::memory::{Access, Effect};
 use crate::analysis::snapshot::Snapshot;
 use crate::ir::views::OpDecorate;
 use crate::ir::{Id, Instruction, Position};
+use crate::semantics::{OperandUse, SideEffect};
 
 /// Instructions of which at least one writes what others may read or write.
 pub struct ConflictSet {
@@ -139,10 +140,15 @@ fn accesses_of(
         accesses.extend(anywhere(ConflictMember { position, writes: false }));
     }
 
-    for (pointer, action) in snapshot.accesses(instruction) {
-        let member = ConflictMember { position, writes: action.writes() };
-        match through_pointer(snapshot, member, pointer, index) {
-            Some(access) => accesses.push(access),
+    if snapshot.behaviour(instruction).side_effect == SideEffect::EmitsVertex {
+        accesses
+            .push(anywhere_in(AddressSpace::Private, ConflictMember { position, writes: true }));
+    }
+
+    for access in snapshot.accesses(instruction) {
+        let member = ConflictMember { position, writes: access.usage.may_write() };
+        match locate(snapshot, member, access, index) {
+            Some(located) => accesses.push(located),
             None => accesses.extend(anywhere(member)),
         }
     }
@@ -157,28 +163,26 @@ fn anywhere(member: ConflictMember) -> [LoopAccess; 4] {
         AddressSpace::Workgroup,
         AddressSpace::Device,
     ];
-    spaces.map(|space| LoopAccess {
-        member,
-        space,
-        object: MemoryObject::Any,
-        root: None,
-        path: Vec::new(),
-    })
+    spaces.map(|space| anywhere_in(space, member))
 }
 
-fn through_pointer(
+fn anywhere_in(space: AddressSpace, member: ConflictMember) -> LoopAccess {
+    LoopAccess { member, space, object: MemoryObject::Any, root: None, path: Vec::new() }
+}
+
+fn locate(
     snapshot: &Snapshot,
     member: ConflictMember,
-    pointer: Id,
+    access: Access<'_>,
     index: LoopIndex,
 ) -> Option<LoopAccess> {
-    let root = snapshot.root_of(pointer)?;
+    let root = access.root?;
     let space = space_of(snapshot, root)?;
 
-    // A callee can step from a pointer to the neighbours of what it points at.
+    // A callee, or a copy of some size, can go on to the neighbours of what a pointer points at.
     let has_fixed_path = !snapshot.is_in_loop(index, root.position)
-        && snapshot.op_at(member.position) != Op::FunctionCall;
-    let indices = match snapshot.access_path(pointer) {
+        && !matches!(access.usage, OperandUse::Pass | OperandUse::Update | OperandUse::Opaque);
+    let indices = match snapshot.access_path(access.operand) {
         Some(path) if has_fixed_path => path.indices,
         _ => Vec::new(),
     };
@@ -195,7 +199,7 @@ fn through_pointer(
     })
 }
 
-/// `None` for a generic pointer.
+/// `None` for a generic pointer, and for an image of unknown origin.
 fn space_of(snapshot: &Snapshot, root: Instruction<'_>) -> Option<AddressSpace> {
     Some(match snapshot.storage_of(root.id())? {
         _ if snapshot.is_tracked(root.id()) => AddressSpace::Tracked,

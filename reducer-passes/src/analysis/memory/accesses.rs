@@ -1,67 +1,68 @@
-//! What instructions do with pointers.
+//! The memory that each instruction reads and writes, and the writers of each object.
 
-use rspirv::spirv::{GlslStd450Op, Op};
-
+use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
-use crate::ir::views::{
-    AnyAccessChain, InstructionView, OpCopyMemory, OpCopyObject, OpExtInst, OpLoad, OpStore,
-};
-use crate::ir::{ExtendedSet, Id, Instruction, Role, WordIndex};
+use crate::collections::Lists;
+use crate::ir::{Id, Instruction, Position, WordIndex};
+use crate::semantics::{Behaviour, OperandUse};
 
-/// What an instruction does with the pointer in one of its words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PointerUse {
-    Read,
-    Write,
-    /// May read, and may write.
-    Update,
-    /// The result points into the same object.
-    Derive,
-    Describe,
-    /// Stored, cast, selected, returned, or handed to an instruction that is not understood.
-    Escape,
-}
-
-impl PointerUse {
-    pub fn reads(self) -> bool {
-        matches!(self, Self::Read | Self::Update)
-    }
-
-    pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Update)
-    }
+/// An instruction may read or write memory through one of its operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Access<'a> {
+    /// A pointer, or a storage image.
+    pub operand: Id,
+    pub usage: OperandUse,
+    /// See [`Snapshot::root_of`] and [`Snapshot::root_of_image`].
+    pub root: Option<Instruction<'a>>,
 }
 
 impl Snapshot {
-    pub fn pointer_use(&self, user: Instruction<'_>, word: WordIndex) -> PointerUse {
-        let has_output =
-            || matches!(self.glsl_op(user), Some(GlslStd450Op::Modf | GlslStd450Op::Frexp));
-        let is_glsl = || self.extended_set(user) == Some(ExtendedSet::Glsl);
+    #[inline]
+    pub fn behaviour(&self, instruction: Instruction<'_>) -> Behaviour {
+        Behaviour::of(self, instruction)
+    }
 
-        match (user.op, word) {
-            _ if user.role(word) != Role::Id => PointerUse::Escape,
-            (Op::Load, OpLoad::POINTER) | (Op::CopyMemory, OpCopyMemory::SOURCE) => {
-                PointerUse::Read
+    pub fn operand_use(&self, user: Instruction<'_>, word: WordIndex) -> OperandUse {
+        self.behaviour(user).use_of(user, word)
+    }
+
+    pub fn accesses<'a>(&'a self, user: Instruction<'a>) -> impl Iterator<Item = Access<'a>> {
+        let behaviour = self.behaviour(user);
+
+        user.references().filter_map(move |(word, operand)| {
+            let usage = behaviour.use_of(user, word);
+            if !usage.may_read() && !usage.may_write() {
+                return None;
             }
-            (Op::Store, OpStore::POINTER) | (Op::CopyMemory, OpCopyMemory::TARGET) => {
-                PointerUse::Write
-            }
-            (Op::FunctionCall | Op::LifetimeStart | Op::LifetimeStop, _) => PointerUse::Update,
-            (Op::ExtInst, _) if has_output() => PointerUse::Update,
-            (Op::ExtInst, OpExtInst::ARGUMENTS) if is_glsl() => PointerUse::Read,
-            (Op::CopyObject, OpCopyObject::OPERAND) => PointerUse::Derive,
-            (op, AnyAccessChain::BASE) if AnyAccessChain::accepts(op) => PointerUse::Derive,
-            (Op::ArrayLength, _) => PointerUse::Describe,
-            _ if self.is_non_semantic(user) => PointerUse::Describe,
-            _ => PointerUse::Escape,
+            self.access_through(operand, usage)
+        })
+    }
+
+    /// The instructions that may write to some part of `root`.
+    pub fn writers_of(&self, root: Instruction<'_>) -> &[Position] {
+        self.cached(CacheKey::Writers, find_writers).of(root.position)
+    }
+
+    fn access_through(&self, operand: Id, usage: OperandUse) -> Option<Access<'_>> {
+        if usage.is_of_texel() {
+            return Some(Access { operand, usage, root: self.root_of_image(operand) });
         }
-    }
 
-    /// The pointers through which the instruction reads or writes.
-    pub fn accesses<'a>(&'a self, user: Instruction<'a>) -> impl Iterator<Item = (Id, PointerUse)> {
-        user.operands()
-            .filter(|&(_, id)| self.storage_of(id).is_some())
-            .map(move |(word, id)| (id, self.pointer_use(user, word)))
-            .filter(|(_, action)| action.reads() || action.writes())
+        // A descriptor never changes, whatever is written to the image that it names.
+        let is_pointer = self.is_pointer_type(self.type_of(operand)?);
+        if !is_pointer || usage == OperandUse::Read && self.points_to_descriptor(operand) {
+            return None;
+        }
+        Some(Access { operand, usage, root: self.root_of(operand) })
     }
+}
+
+fn find_writers(snapshot: &Snapshot) -> Lists<Position, Position> {
+    let mut pairs = Vec::new();
+
+    for writer in snapshot.code() {
+        let writes = snapshot.accesses(writer).filter(|access| access.usage.may_write());
+        pairs.extend(writes.filter_map(|access| Some((access.root?.position, writer.position))));
+    }
+    Lists::new(snapshot.instruction_count(), pairs.iter().copied())
 }

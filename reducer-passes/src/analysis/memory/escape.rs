@@ -1,16 +1,16 @@
 //! Which objects can be read or written in ways that the code does not show.
 
-use rspirv::spirv;
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::accesses::PointerUse;
 use crate::analysis::cache::CacheKey;
 use crate::analysis::layout::{Function, FunctionIndex};
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::Table;
 use crate::ir::views::{OpFunctionCall, OpMemberDecorate, OpVariable};
-use crate::ir::{Id, Instruction, OperandKind, WordIndex, opcodes};
+use crate::ir::{Id, Instruction, WordIndex, opcodes};
+use crate::semantics;
+use crate::semantics::{OperandUse, SideEffect};
 
 struct Escapes {
     /// Variables and parameters.
@@ -31,10 +31,9 @@ impl Snapshot {
 
     /// The instruction touches memory in a way that may be neither dropped nor reordered.
     pub fn is_volatile(&self, instruction: Instruction<'_>) -> bool {
-        let mut roots = self
-            .accesses(instruction)
-            .filter_map(|(pointer, _)| self.root_of(pointer));
-        has_ordered_access(instruction) || roots.any(|root| self.is_volatile_object(root))
+        let mut roots = self.accesses(instruction).filter_map(|access| access.root);
+        semantics::has_ordered_access(instruction)
+            || roots.any(|root| self.is_volatile_object(root))
     }
 
     fn is_volatile_object(&self, root: Instruction<'_>) -> bool {
@@ -74,9 +73,7 @@ fn escaped_roots(snapshot: &Snapshot) -> FxHashSet<Id> {
                     Some(parameter) => passed_to.entry(parameter).or_default().push(root.id()),
                     None => pending.push(root.id()),
                 }
-            } else if snapshot.pointer_use(user, word) == PointerUse::Escape
-                || has_ordered_access(user)
-            {
+            } else if exposes(snapshot, user, word) {
                 pending.push(root.id());
             }
         }
@@ -88,6 +85,15 @@ fn escaped_roots(snapshot: &Snapshot) -> FxHashSet<Id> {
         pending.extend(passed_to.remove(&root).unwrap_or_default());
     }
     escaped
+}
+
+/// After this use of a pointer, other code or other invocations may reach what it points to.
+fn exposes(snapshot: &Snapshot, user: Instruction<'_>, word: WordIndex) -> bool {
+    let behaviour = snapshot.behaviour(user);
+
+    matches!(behaviour.use_of(user, word), OperandUse::Escape | OperandUse::Opaque)
+        || behaviour.side_effect == SideEffect::Atomic
+        || semantics::has_ordered_access(user)
 }
 
 /// A function without a body has none here, since it may do anything with them.
@@ -114,13 +120,4 @@ fn volatile_types(snapshot: &Snapshot) -> FxHashSet<Id> {
         }
     }
     volatile
-}
-
-/// Its memory operands ask for more than an alignment or a cache hint.
-fn has_ordered_access(instruction: Instruction<'_>) -> bool {
-    let hints = spirv::MemoryAccess::ALIGNED | spirv::MemoryAccess::NONTEMPORAL;
-
-    instruction
-        .enumerants()
-        .any(|(kind, mask)| kind == OperandKind::MemoryAccess && mask & !hints.bits() != 0)
 }

@@ -1,10 +1,13 @@
-//! Which object each pointer points into, and what may write to each object.
+//! Which object each pointer points into, and which each image comes from.
+
+use rspirv::spirv::StorageClass;
 
 use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
-use crate::collections::{Lists, Table};
-use crate::ir::views::View;
-use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::collections::Table;
+use crate::ir::views::{OpLoad, View};
+use crate::ir::{Id, Instruction, Position};
+use crate::semantics::{Behaviour, OperandUse};
 
 /// Through how many access chains and copies a path is followed.
 const MAX_LINKS: usize = 8;
@@ -17,62 +20,46 @@ pub struct AccessPath<'a> {
     pub indices: Vec<Option<Id>>,
 }
 
-struct PointerRoots {
-    roots: Table<Position, Id>,
-    writers: Lists<Position, Position>,
-}
+/// By the position of each pointer, the id of its root.
+fn find_roots(snapshot: &Snapshot) -> Table<Position, Id> {
+    let mut roots = Table::filled(snapshot.instruction_count(), Id::NONE);
 
-impl PointerRoots {
-    fn new(snapshot: &Snapshot) -> Self {
-        let mut roots = Table::filled(snapshot.instruction_count(), Id::NONE);
-        let mut writers = Vec::new();
+    for pointer in snapshot.instructions().filter(|&value| snapshot.yields_pointer(value)) {
+        let behaviour = Behaviour::of(snapshot, pointer);
+        let base = pointer
+            .operands()
+            .find(|&(word, _)| behaviour.use_of(pointer, word) == OperandUse::Derive);
 
-        for instruction in snapshot.instructions() {
-            let root_of =
-                |id| snapshot.position_of(id).map_or(Id::NONE, |position| roots[position]);
-            if let Some(base) = base_pointer(instruction) {
-                roots[instruction.position] = root_of(base);
-                continue;
-            }
-
-            if !opcodes::is_pure(instruction.op) && !snapshot.is_global(instruction.position) {
-                let written = instruction
-                    .referenced_ids()
-                    .map(root_of)
-                    .filter(|&root| root != Id::NONE);
-                let written = written.filter_map(|root| snapshot.position_of(root));
-                writers.extend(written.map(|root| (root, instruction.position)));
-            }
-            if snapshot.yields_pointer(instruction) {
-                roots[instruction.position] = instruction.id();
-            }
-        }
-
-        Self { writers: Lists::new(roots.len(), writers.iter().copied()), roots }
+        roots[pointer.position] = match base {
+            Some((_, base)) => snapshot.position_of(base).map_or(Id::NONE, |base| roots[base]),
+            None => pointer.id(),
+        };
     }
-}
-
-/// The operand that points into the same object as the result does.
-fn base_pointer(instruction: Instruction<'_>) -> Option<Id> {
-    match instruction.view() {
-        View::OpAccessChain(chain) => Some(chain.base()),
-        View::OpPtrAccessChain(chain) => Some(chain.base()),
-        View::OpCopyObject(copy) => Some(copy.operand()),
-        View::OpImageTexelPointer(texel) => Some(texel.image()),
-        _ => None,
-    }
+    roots
 }
 
 impl Snapshot {
     /// Where a pointer comes from, past access chains and copies: a variable or parameter, or else
     /// the load, phi or cast that made it.
     pub fn root_of(&self, pointer: Id) -> Option<Instruction<'_>> {
-        self.definition(self.pointer_roots().roots[self.position_of(pointer)?])
+        let roots = self.cached(CacheKey::PointerRoots, find_roots);
+        self.definition(roots[self.position_of(pointer)?])
     }
 
-    /// The stores, calls, atomics and unknown instructions that are handed a pointer into `root`.
-    pub fn writers_of(&self, root: Instruction<'_>) -> &[Position] {
-        self.pointer_roots().writers.of(root.position)
+    /// The root of the descriptor that an image was loaded from, or else the image's own definition.
+    pub fn root_of_image(&self, image: Id) -> Option<Instruction<'_>> {
+        match self.defined_by::<OpLoad>(image) {
+            Some(load) if self.points_to_descriptor(load.pointer()) => self.root_of(load.pointer()),
+            _ => self.definition(image),
+        }
+    }
+
+    /// It points to the images, samplers or the like that the application has bound.
+    pub fn points_to_descriptor(&self, pointer: Id) -> bool {
+        self.storage_of(pointer) == Some(StorageClass::UniformConstant)
+            && self
+                .pointee_of(pointer)
+                .is_some_and(|contents| self.type_properties(contents).has_handle)
     }
 
     pub fn access_path(&self, pointer: Id) -> Option<AccessPath<'_>> {
@@ -104,10 +91,5 @@ impl Snapshot {
             link = self.definition(base)?;
         }
         None
-    }
-
-    #[inline]
-    fn pointer_roots(&self) -> &PointerRoots {
-        self.cached(CacheKey::PointerRoots, PointerRoots::new)
     }
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::accesses::Access;
 use crate::analysis::cache::CacheKey;
 use crate::analysis::cfg::{LoopIndex, ProgramPoint};
 use crate::analysis::snapshot::Snapshot;
@@ -63,17 +64,15 @@ fn find_tracked(snapshot: &Snapshot) -> FxHashMap<Id, TrackedVariable> {
             tracked.entry(instruction.id()).or_default().writes.push(access);
         }
 
-        for (word, id) in instruction.operands() {
-            let root = snapshot.root_of(id);
+        for Access { usage, root, .. } in snapshot.accesses(instruction) {
             let Some(variable) = root.and_then(|root| tracked.get_mut(&root.id())) else {
                 continue;
             };
 
-            let action = snapshot.pointer_use(instruction, word);
-            if action.reads() {
+            if usage.may_read() {
                 variable.reads.push(access);
             }
-            if action.writes() {
+            if usage.may_write() {
                 variable.writes.push(access);
             }
         }

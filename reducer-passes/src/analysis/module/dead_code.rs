@@ -1,11 +1,11 @@
 //! Finds what nothing needs, by marking from what has an effect.
 
-use rspirv::spirv::{GlslStd450Op, Op};
+use rspirv::spirv::Op;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::{IndexSet, Span};
-use crate::ir::{ExtendedSet, Instruction, Position, Tag, opcodes};
+use crate::ir::{Instruction, Position, Tag};
 
 /// The functions, declarations and pure instructions that nothing needs, in the order of the
 /// module. What `keep` accepts counts as needed. The body of a dead function is not listed.
@@ -83,9 +83,5 @@ fn is_dead_if_unused(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool 
         return instruction.result().is_some();
     }
 
-    let is_pure_extension = snapshot.extended_set(instruction) == Some(ExtendedSet::Glsl)
-        && !matches!(snapshot.glsl_op(instruction), Some(GlslStd450Op::Modf | GlslStd450Op::Frexp));
-    matches!(instruction.op, Op::Function | Op::Variable)
-        || opcodes::is_pure(instruction.op)
-        || is_pure_extension
+    instruction.op == Op::Function || snapshot.behaviour(instruction).is_pure()
 }

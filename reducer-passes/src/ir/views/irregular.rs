@@ -154,3 +154,13 @@ pub mod debug_operands {
     /// Of `DebugTypeFunction`.
     pub const RETURN_TYPE: WordIndex = WordIndex::at(6);
 }
+
+/// The pointer operands of `GLSL.std.450`.
+pub mod glsl_operands {
+    use crate::ir::ids::WordIndex;
+
+    /// Of `InterpolateAtCentroid`, `InterpolateAtSample` and `InterpolateAtOffset`.
+    pub const INTERPOLANT: WordIndex = WordIndex::at(5);
+    /// Of `Modf` and `Frexp`.
+    pub const SECOND_RESULT: WordIndex = WordIndex::at(6);
+}

@@ -3,7 +3,6 @@
 
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::edit::{Edit, Opportunity, Term};
-use crate::ir::opcodes;
 use crate::ir::views::OpBranchConditional;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
@@ -23,7 +22,7 @@ fn exit_at_once(snapshot: &Snapshot, block: BlockIndex) -> Option<Opportunity> {
 
     let mut opportunity =
         Opportunity::set(branch.position, OpBranchConditional::CONDITION, Term::boolean(leaving));
-    if snapshot.has_one_use(condition.id()) && opcodes::is_pure(condition.op) {
+    if snapshot.has_one_use(condition.id()) && snapshot.behaviour(condition).is_pure() {
         opportunity.edits.push(Edit::Remove(condition.position));
     }
     Some(opportunity.keeping_loops_finite())

@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
 use crate::analysis::cfg::ProgramPoint;
-use crate::analysis::memory::{PointerUse, ReachingDefinition, TrackedVariable};
+use crate::analysis::memory::{ReachingDefinition, TrackedVariable};
 use crate::analysis::values::Use;
 use crate::collections::Span;
 use crate::edit::{Edit, Opportunity};
 use crate::ir::Id;
 use crate::ir::views::{OpLoad, OpStore, OpVariable, View};
+use crate::semantics::OperandUse;
 
 /// By variable and reaching definition, the load that later ones may be able to reuse.
 type EarlierLoads<'a> = FxHashMap<(Id, ReachingDefinition), OpLoad<'a>>;
@@ -110,12 +111,13 @@ fn remove_unread(snapshot: &Snapshot, variable: OpVariable<'_>) -> Option<Opport
 
     while let Some(pointer) = pointers.pop() {
         for Use { user, word } in snapshot.uses(pointer.id()) {
-            edits.push(Edit::Remove(user.position));
-            if snapshot.pointer_use(user, word) == PointerUse::Derive
-                && user.position > pointer.position
-            {
-                pointers.push(user);
+            match snapshot.operand_use(user, word) {
+                OperandUse::Derive if user.position > pointer.position => pointers.push(user),
+                // `Modf` and `Frexp` write to it, and have a result too.
+                OperandUse::Write if snapshot.is_used(user.id()) => return None,
+                _ => {}
             }
+            edits.push(Edit::Remove(user.position));
         }
     }
     Some(Opportunity::new(variable.position, edits))

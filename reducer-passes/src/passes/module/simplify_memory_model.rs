@@ -7,7 +7,8 @@ use rspirv::spirv::{
 use crate::analysis::Snapshot;
 use crate::edit::{Edit, Opportunity, Term};
 use crate::ir::views::{OpCapability, OpMemoryModel};
-use crate::ir::{Instruction, OperandKind, opcodes};
+use crate::ir::{Instruction, OperandKind};
+use crate::semantics::SideEffect;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let declaration = snapshot.every::<OpMemoryModel>().take(1);
@@ -73,7 +74,10 @@ fn needs_vulkan_model(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool
         value == Scope::QueueFamily as u64 || value & u64::from(vulkan_semantics.bits()) != 0
     };
 
-    let synchronises = opcodes::is_atomic(instruction.op) || opcodes::is_barrier(instruction.op);
+    let synchronises = matches!(
+        snapshot.behaviour(instruction).side_effect,
+        SideEffect::Atomic | SideEffect::Barrier
+    );
     let mut constants = instruction.operand_ids().filter_map(|id| snapshot.integer(id));
 
     synchronises && constants.any(is_vulkan_only)

@@ -9,11 +9,12 @@ use super::tables::{EvolutionTables, MAX_NEST};
 use crate::analysis::cache::CacheKey;
 use crate::analysis::cfg::{LoopIndex, ProgramPoint};
 use crate::analysis::layout::BlockIndex;
-use crate::analysis::memory::AccessPath;
+use crate::analysis::memory::{Access, AccessPath};
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::Table;
-use crate::ir::views::{OpLoad, OpStore, OpVariable, View};
-use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::ir::views::{OpLoad, OpVariable, View};
+use crate::ir::{Id, Instruction, Position};
+use crate::semantics::SideEffect;
 
 impl Snapshot {
     pub fn scalar_evolution(&self) -> ScalarEvolution<'_> {
@@ -85,9 +86,14 @@ fn add_block(snapshot: &Snapshot, block: BlockIndex, tables: &mut EvolutionTable
 }
 
 fn may_write_untracked_memory(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
-    match OpStore::of(instruction) {
-        Some(store) => !snapshot.is_tracked(store.pointer()),
-        None => !opcodes::is_pure(instruction.op) && !snapshot.is_non_semantic(instruction),
+    let is_tracked =
+        |access: Access<'_>| access.root.is_some_and(|root| snapshot.is_tracked(root.id()));
+
+    match snapshot.behaviour(instruction).side_effect {
+        SideEffect::None | SideEffect::Positional => snapshot
+            .accesses(instruction)
+            .any(|access| access.usage.may_write() && !is_tracked(access)),
+        _ => true,
     }
 }
 

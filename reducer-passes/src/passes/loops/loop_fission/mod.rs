@@ -113,10 +113,10 @@ fn writes_what_others_read(snapshot: &Snapshot, group: &[Instruction<'_>]) -> bo
         .iter()
         .filter(|member| snapshot.point_of(member.position).is_some())
     {
-        for (pointer, action) in snapshot.accesses(instruction) {
-            let root = snapshot.root_of(pointer).map(Instruction::id);
-            *own_reads.entry(root).or_default() += usize::from(action.reads());
-            if action.writes() {
+        for access in snapshot.accesses(instruction) {
+            let root = access.root.map(Instruction::id);
+            *own_reads.entry(root).or_default() += usize::from(access.usage.may_read());
+            if access.usage.may_write() {
                 written.push(root);
             }
         }

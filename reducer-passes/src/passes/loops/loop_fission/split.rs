@@ -100,7 +100,8 @@ impl Splitter<'_> {
         let accesses = control.iter().flat_map(|&instruction| snapshot.accesses(instruction));
         let mut seen = FxHashSet::default();
 
-        for (variable, _) in accesses.filter(|(_, action)| action.writes()) {
+        for write in accesses.filter(|access| access.usage.may_write()) {
+            let variable = write.operand;
             if !snapshot.is_tracked(variable) {
                 return None;
             }
