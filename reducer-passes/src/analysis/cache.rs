@@ -14,7 +14,7 @@ pub(super) enum CacheKey {
     Escapes,
     FunctionEffects,
     Hazards,
-    HazardSlices,
+    HazardGraph,
     Liveness,
     LoopExits,
     Loops,

@@ -7,6 +7,7 @@ mod graph;
 mod index;
 mod lengauer_tarjan;
 mod lists;
+mod slice;
 mod table;
 mod union_find;
 
@@ -17,5 +18,6 @@ pub use graph::Graph;
 pub(crate) use index::index_type;
 pub use index::{Idx, Span, SpanIter};
 pub use lists::Lists;
+pub use slice::{BackwardSlice, DependenceGraph, Reached};
 pub use table::{IndexSet, Table};
 pub use union_find::UnionFind;

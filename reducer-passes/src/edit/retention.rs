@@ -11,10 +11,10 @@ use super::branches;
 use super::change::Edit;
 use super::opportunity::Opportunity;
 use super::patch::Patch;
-use crate::analysis::hazards::SliceWalk;
-use crate::analysis::loops::exits;
+use crate::analysis::hazards::HazardSlice;
+use crate::analysis::values::DataDependences;
 use crate::analysis::{BlockIndex, FunctionIndex, Snapshot};
-use crate::collections::{IndexSet, Table};
+use crate::collections::{BackwardSlice, IndexSet, Table};
 use crate::ir::{Instruction, Position, opcodes};
 
 /// Adds to the patch the removals that nothing prevents, and clears `took_effect` for the others.
@@ -86,9 +86,9 @@ struct Retention<'a> {
     /// counts as removable while the loop does, or the two would retain each other.
     loop_control: FxHashMap<Position, Vec<Position>>,
     /// Where behaviour has to stay defined, a hazard retains all that it depends on.
-    hazard_slice: Option<SliceWalk<'a>>,
+    hazard_slice: Option<HazardSlice<'a>>,
     /// What the exits of the retained loops depend on.
-    exit_slice: IndexSet<Position>,
+    exit_slice: BackwardSlice<DataDependences<'a>>,
     functions_with_code: IndexSet<FunctionIndex>,
 }
 
@@ -117,8 +117,8 @@ impl<'a> Retention<'a> {
             pending: snapshot.positions().iter().rev().filter(stays).collect(),
             removable,
             loop_control,
-            hazard_slice: snapshot.policy().keep_defined.then(|| SliceWalk::new(snapshot)),
-            exit_slice: IndexSet::new(snapshot.instruction_count()),
+            hazard_slice: snapshot.policy().keep_defined.then(|| HazardSlice::new(snapshot)),
+            exit_slice: BackwardSlice::empty(DataDependences::new(snapshot)),
             functions_with_code: IndexSet::new(snapshot.functions().len()),
         };
 
@@ -151,7 +151,7 @@ impl<'a> Retention<'a> {
         self.retain_operands(instruction);
 
         if let Some(slice) = &mut self.hazard_slice {
-            let needs = slice.needs_of(position);
+            let needs = slice.extend(position);
             self.retain_all(needs);
         }
 
@@ -215,12 +215,13 @@ impl<'a> Retention<'a> {
             return;
         };
 
-        let mut needs = Vec::new();
         for &branch in snapshot.loop_exits().branches(index) {
-            needs.extend(snapshot.block_of(branch).and_then(|block| snapshot.block(block).merge));
-            exits::trace(snapshot, branch, &mut self.exit_slice, |position| needs.push(position));
+            let block = snapshot.block_of(branch);
+            self.retain_all(block.and_then(|block| snapshot.block(block).merge));
+
+            let reached = self.exit_slice.extend([branch]);
+            self.retain_all(reached.iter().map(|found| found.node));
         }
-        self.retain_all(needs);
     }
 }
 

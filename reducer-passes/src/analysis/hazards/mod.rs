@@ -20,4 +20,4 @@ mod slices;
 
 pub use compare::first_new;
 pub use hazard::{Guard, HazardKind};
-pub use slices::SliceWalk;
+pub use slices::HazardSlice;

@@ -7,12 +7,13 @@ use super::node::{Node, NodeIndex};
 use super::program::Program;
 use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
-use crate::collections::{IndexSet, Lists};
+use crate::collections::{BackwardSlice, DependenceGraph, Lists};
 use crate::ir::views::OpFunctionCall;
 use crate::ir::{Position, opcodes};
 use crate::semantics::SideEffect;
 
-struct HazardSlices {
+struct HazardGraph {
+    node_count: usize,
     causes: Lists<NodeIndex, NodeIndex>,
     /// By node, the instructions without which it would change.
     instructions: Lists<NodeIndex, Position>,
@@ -20,7 +21,7 @@ struct HazardSlices {
     criteria: FxHashMap<Position, Vec<NodeIndex>>,
 }
 
-impl HazardSlices {
+impl HazardGraph {
     fn new(snapshot: &Snapshot) -> Self {
         let program = Program::of(snapshot);
         let edges = dependences::all(program);
@@ -36,11 +37,10 @@ impl HazardSlices {
             }
         }
 
+        let node_count = Node::count(snapshot);
         Self {
-            causes: Lists::new(
-                Node::count(snapshot),
-                edges.iter().map(|edge| (edge.effect, edge.cause)),
-            ),
+            node_count,
+            causes: Lists::new(node_count, edges.iter().map(|edge| (edge.effect, edge.cause))),
             instructions: instructions_by_node(program),
             criteria,
         }
@@ -76,31 +76,36 @@ fn instructions_by_node(program: Program<'_>) -> Lists<NodeIndex, Position> {
     Lists::new(Node::count(snapshot), pairs.iter().copied())
 }
 
-/// Visits each part of the slices once, however many hazards share it.
-pub struct SliceWalk<'a> {
-    slices: &'a HazardSlices,
-    seen: IndexSet<NodeIndex>,
-}
+impl DependenceGraph for &HazardGraph {
+    type Node = NodeIndex;
 
-impl<'a> SliceWalk<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self {
-            slices: snapshot.cached(CacheKey::HazardSlices, HazardSlices::new),
-            seen: IndexSet::new(Node::count(snapshot)),
-        }
+    fn node_count(&self) -> usize {
+        self.node_count
     }
 
-    /// What the hazards of this instruction depend on, less what earlier calls have given.
-    pub fn needs_of(&mut self, position: Position) -> Vec<Position> {
-        let mut needs = Vec::new();
-        let mut pending = self.slices.criteria.get(&position).cloned().unwrap_or_default();
+    fn visit_causes(&mut self, node: NodeIndex, visit: impl FnMut(NodeIndex)) {
+        self.causes.of(node).iter().copied().for_each(visit);
+    }
+}
 
-        while let Some(node) = pending.pop() {
-            if self.seen.insert(node) {
-                needs.extend(self.slices.instructions.of(node));
-                pending.extend(self.slices.causes.of(node));
-            }
-        }
-        needs
+/// The backward slice of the hazards of some instructions.
+pub struct HazardSlice<'a> {
+    graph: &'a HazardGraph,
+    slice: BackwardSlice<&'a HazardGraph>,
+}
+
+impl<'a> HazardSlice<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let graph = snapshot.cached(CacheKey::HazardGraph, HazardGraph::new);
+        Self { graph, slice: BackwardSlice::empty(graph) }
+    }
+
+    /// Adds the hazards of this instruction, and returns the instructions that come in with them.
+    pub fn extend(&mut self, position: Position) -> Vec<Position> {
+        let Some(criteria) = self.graph.criteria.get(&position) else { return Vec::new() };
+        let reached = self.slice.extend(criteria.iter().copied());
+
+        let instructions = reached.iter().flat_map(|found| self.graph.instructions.of(found.node));
+        instructions.copied().collect()
     }
 }

@@ -1,12 +1,11 @@
 //! Finds the instructions that decide when loops end. Changing one can make a loop endless.
 
-use rspirv::spirv::Op;
-
 use crate::analysis::cache::CacheKey;
 use crate::analysis::cfg::LoopIndex;
 use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
-use crate::collections::{IndexSet, Lists, Table};
+use crate::analysis::values::DataDependences;
+use crate::collections::{BackwardSlice, IndexSet, Lists, Table};
 use crate::ir::Position;
 use crate::ir::views::OpBranchConditional;
 
@@ -36,38 +35,10 @@ impl LoopExits {
     fn new(snapshot: &Snapshot) -> Self {
         let branches = exit_branches(snapshot);
 
-        let mut slice = IndexSet::new(snapshot.instruction_count());
-        for &(_, branch) in &branches {
-            trace(snapshot, branch, &mut slice, |_| {});
-        }
+        let criteria = branches.iter().map(|&(_, branch)| branch);
+        let slice = BackwardSlice::of(DataDependences::new(snapshot), criteria);
 
         Self { branches: Lists::new(snapshot.loops().all.len(), branches.iter().copied()), slice }
-    }
-}
-
-/// Marks and visits `start` and all that it is computed from, through operands and memory.
-pub fn trace(
-    snapshot: &Snapshot,
-    start: Position,
-    marked: &mut IndexSet<Position>,
-    mut visit: impl FnMut(Position),
-) {
-    let mut pending = vec![start];
-
-    while let Some(position) = pending.pop() {
-        if !marked.insert(position) {
-            continue;
-        }
-        visit(position);
-
-        let instruction = snapshot.at(position);
-        let values = snapshot
-            .operand_definitions(instruction)
-            .filter(|value| value.result_type().is_some() && value.op != Op::Function);
-        pending.extend(values.map(|value| value.position));
-        if snapshot.yields_pointer(instruction) {
-            pending.extend(snapshot.writers_of(instruction));
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 pub mod dependence;
 pub mod evolution;
-pub mod exits;
+mod exits;
 mod liveness;
 mod subscripts;
 

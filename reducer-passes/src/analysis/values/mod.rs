@@ -2,6 +2,7 @@
 
 mod composite_types;
 mod constants;
+mod dataflow;
 mod decorations;
 pub mod indexing;
 pub mod operands;
@@ -9,6 +10,7 @@ mod type_properties;
 mod types;
 mod uses;
 
+pub use dataflow::DataDependences;
 pub use indexing::{IndexStep, StepsByComposite};
 pub use operands::ComputedOperand;
 pub use type_properties::TypeProperties;

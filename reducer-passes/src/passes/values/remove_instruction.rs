@@ -5,15 +5,15 @@
 //! and bisection finds the last instruction that the bug needs. What that instruction is computed
 //! from is the likeliest to be needed too, so from then on it is listed after all the rest.
 
-use std::collections::VecDeque;
-
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
 use crate::analysis::module::dead_code;
+use crate::analysis::values::DataDependences;
+use crate::collections::BackwardSlice;
 use crate::edit::{Edit, Opportunity, share_risk};
-use crate::ir::views::{AnyConditional, OpExtInst, OpLoad};
+use crate::ir::views::OpExtInst;
 use crate::ir::{Instruction, Position, opcodes};
 use crate::passes::pass::IsNeeded;
 
@@ -119,40 +119,16 @@ fn remove_loop_control(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity>
         .map(|instruction| Opportunity::remove(instruction.position).variant("loop control"))
 }
 
-/// How many steps lie between each instruction and a needed one that is computed from it.
+/// For what is near a needed instruction, how many steps lie between the two.
 fn distances_from(snapshot: &Snapshot, needed: &[Instruction<'_>]) -> FxHashMap<Position, usize> {
-    let mut distances = FxHashMap::default();
-    let mut pending: VecDeque<_> =
-        needed.iter().map(|instruction| (instruction.position, 0)).collect();
+    let mut slice = BackwardSlice::empty(DataDependences::new(snapshot));
+    let reached = slice.extend(needed.iter().map(|instruction| instruction.position));
 
-    while let Some((position, distance)) = pending.pop_front() {
-        let user = snapshot.at(position);
-        let mut sources: Vec<_> = snapshot.operand_definitions(user).collect();
-
-        // What a construct needs is the condition of its branch.
-        if opcodes::is_merge(user.op)
-            && let Some(block) = snapshot.block_of(position)
-            && let Some(branch) = AnyConditional::of(snapshot.terminator(block))
-        {
-            sources.extend(snapshot.definition(branch.selector()));
-        }
-        if let Some(root) = OpLoad::of(user).and_then(|load| snapshot.root_of(load.pointer())) {
-            sources.extend(snapshot.writers_of(root).iter().map(|&writer| snapshot.at(writer)));
-        }
-
-        for source in sources {
-            let is_code =
-                !snapshot.is_global(source.position) && !opcodes::is_structural(source.op);
-            if is_code
-                && distance < RISK_BY_DISTANCE.len()
-                && !distances.contains_key(&source.position)
-            {
-                distances.insert(source.position, distance);
-                pending.push_back((source.position, distance + 1));
-            }
-        }
-    }
-    distances
+    reached
+        .iter()
+        .filter(|found| (1..=RISK_BY_DISTANCE.len()).contains(&found.distance))
+        .map(|found| (found.node, found.distance - 1))
+        .collect()
 }
 
 /// How often one opcode, or one extended instruction, occurs.

@@ -6,7 +6,9 @@ use crate::analysis::Snapshot;
 use crate::analysis::cfg::LoopIndex;
 use crate::analysis::loops::{ConflictMember, ConflictSet, dependence};
 use crate::analysis::memory::Effect;
-use crate::collections::{Idx, IndexSet, Span, Table, UnionFind, index_type};
+use crate::collections::{
+    BackwardSlice, DependenceGraph, Idx, IndexSet, Span, Table, UnionFind, index_type,
+};
 use crate::ir::{Instruction, opcodes};
 
 pub(super) struct LoopParts<'a> {
@@ -98,15 +100,7 @@ impl LoopGraph {
     fn control(&self, code: &[Instruction<'_>]) -> IndexSet<LoopNode> {
         let frame =
             with_nodes(code).filter(|(_, instruction)| opcodes::is_structural(instruction.op));
-        let mut pending: Vec<_> = frame.map(|(node, _)| node).collect();
-
-        let mut control = IndexSet::new(self.0.len());
-        while let Some(node) = pending.pop() {
-            if control.insert(node) {
-                pending.extend(&self.0[node]);
-            }
-        }
-        control
+        BackwardSlice::of(self, frame.map(|(node, _)| node))
     }
 
     /// The connected components of what is not control.
@@ -121,6 +115,18 @@ impl LoopGraph {
             }
         }
         components
+    }
+}
+
+impl DependenceGraph for &LoopGraph {
+    type Node = LoopNode;
+
+    fn node_count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn visit_causes(&mut self, node: LoopNode, visit: impl FnMut(LoopNode)) {
+        self.0[node].iter().copied().for_each(visit);
     }
 }
 
