@@ -10,7 +10,7 @@ use crate::ir::views::{
 };
 use crate::ir::{Id, Instruction, Module, opcodes};
 use crate::semantics;
-use crate::semantics::{Number, Operation, Scalar};
+use crate::semantics::{Modifiers, Number, Operation, Scalar};
 
 /// An id, or one member of a struct.
 type DecorationTarget = (Id, Option<u32>);
@@ -168,8 +168,13 @@ impl<'a> Declarations<'a> {
             ) => {
                 let numbers = [integer(left)?, integer(right)?]
                     .map(|bits| Number::new(Scalar::UINT, bits.into()));
-                let computed =
-                    semantics::evaluate(Operation::Core(op), &numbers, Scalar::UINT).ok()?;
+                let computed = semantics::evaluate(
+                    Operation::Core(op),
+                    Modifiers::default(),
+                    &numbers,
+                    Scalar::UINT,
+                )
+                .ok()?;
                 Some(computed.number.bits as u32)
             }
             _ => None,

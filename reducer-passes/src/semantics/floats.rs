@@ -1,26 +1,15 @@
-//! Operations that take or give floats of 32 or 64 bits.
+//! Arithmetic and comparisons on floats of 32 or 64 bits.
 //!
 //! Only zero and the normal numbers are modelled: an implementation may flush or disregard the rest.
 
 use rspirv::spirv::Op;
 
 use super::comparison::Relation;
-use super::integers;
 use super::number::{Number, Scalar, ScalarKind};
 use super::outcome::{Computed, NoValue};
-use super::undefined::Undefined;
 
 pub(super) fn evaluate(op: Op, arguments: &[Number], result: Scalar) -> Result<Computed, NoValue> {
     match (op, arguments) {
-        (Op::ConvertFToS | Op::ConvertFToU, &[operand]) => {
-            to_integer(real(operand)?, op == Op::ConvertFToS, result)
-        }
-        (Op::ConvertSToF | Op::ConvertUToF, &[operand]) => {
-            let integer = operand.to_integer(op == Op::ConvertSToF);
-            let nearest = integer as f64;
-            rounded(nearest, nearest as i128 == integer, result)
-        }
-        (Op::FConvert, &[operand]) => rounded(real(operand)?, true, result),
         (Op::FNegate, &[operand]) => rounded(-real(operand)?, true, result),
         (_, &[left, right]) => binary(op, real(left)?, real(right)?, result),
         _ => Err(NoValue::NotModelled),
@@ -52,26 +41,21 @@ fn sum(left: f64, right: f64, result: Scalar) -> Result<Computed, NoValue> {
     rounded(sum, is_exact, result)
 }
 
-fn to_integer(value: f64, is_signed: bool, result: Scalar) -> Result<Computed, NoValue> {
-    let whole = value.trunc() as i128;
-    if !integers::range(result.width, is_signed).contains(&whole) {
-        return Err(Undefined::ConversionOutOfRange.into());
-    }
-    Ok(Computed::exactly(result, whole as u64))
+/// `is_exact` says that `value` has not been rounded yet.
+fn rounded(value: f64, is_exact: bool, result: Scalar) -> Result<Computed, NoValue> {
+    let number = nearest(value, result);
+    Ok(Computed { number, is_exact: real(number)? == value && is_exact })
 }
 
-/// The nearest value of the result's type. `is_exact` says that `value` has not been rounded yet.
-fn rounded(value: f64, is_exact: bool, result: Scalar) -> Result<Computed, NoValue> {
+pub(super) fn nearest(value: f64, result: Scalar) -> Number {
     let bits = match result.width {
         32 => (value as f32).to_bits().into(),
         _ => value.to_bits(),
     };
-    let number = Number::new(result, bits);
-
-    Ok(Computed { number, is_exact: real(number)? == value && is_exact })
+    Number::new(result, bits)
 }
 
-fn real(number: Number) -> Result<f64, NoValue> {
+pub(super) fn real(number: Number) -> Result<f64, NoValue> {
     let (value, is_normal) = match (number.scalar.kind, number.scalar.width) {
         (ScalarKind::Float, 32) => {
             let single = f32::from_bits(number.bits as u32);

@@ -14,8 +14,6 @@ pub(super) fn unary(op: Op, operand: Number) -> Result<u64, NoValue> {
     Ok(match op {
         Op::SNegate => operand.bits.wrapping_neg(),
         Op::Not | Op::LogicalNot => !operand.bits,
-        Op::SConvert => operand.signed() as u64,
-        Op::UConvert => operand.bits,
         Op::BitCount => operand.bits.count_ones().into(),
         _ => return Err(NoValue::NotModelled),
     })
@@ -73,6 +71,23 @@ pub(super) fn glsl(op: GlslStd450Op, arguments: &[Number]) -> Result<u64, NoValu
         _ => return Err(NoValue::NotModelled),
     };
     Ok(result as u64)
+}
+
+/// The true result lies outside the range of the operands' type, read as signed or as unsigned.
+pub(super) fn wraps(op: Op, arguments: &[Number], is_signed: bool) -> bool {
+    let value = |number: Number| number.to_integer(is_signed);
+
+    let true_result = match (op, arguments) {
+        (Op::SNegate, &[operand]) => Some(-value(operand)),
+        (Op::IAdd, &[left, right]) => Some(value(left) + value(right)),
+        (Op::ISub, &[left, right]) => Some(value(left) - value(right)),
+        (Op::IMul, &[left, right]) => value(left).checked_mul(value(right)),
+        (Op::ShiftLeftLogical, &[base, shift]) => value(base).checked_mul(1 << shift.bits.min(64)),
+        _ => return false,
+    };
+
+    let width = arguments[0].scalar.width;
+    true_result.is_none_or(|result| !range(width, is_signed).contains(&result))
 }
 
 /// The values that an integer of this width can have.

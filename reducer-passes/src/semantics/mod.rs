@@ -3,9 +3,11 @@
 
 mod behaviour;
 mod comparison;
+mod conversions;
 mod evaluate;
 mod floats;
 mod integers;
+mod modifiers;
 mod number;
 mod outcome;
 pub mod undefined;
@@ -13,6 +15,7 @@ pub mod undefined;
 pub use behaviour::{Behaviour, OperandUse, SideEffect, has_ordered_access};
 pub use comparison::{Comparison, Relation};
 pub use evaluate::{Operation, evaluate};
+pub use modifiers::Modifiers;
 pub use number::{Number, Scalar, ScalarKind};
 pub use outcome::{Computed, NoValue};
 pub use undefined::{Precondition, Undefined};

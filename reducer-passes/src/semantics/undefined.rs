@@ -13,6 +13,8 @@ pub enum Undefined {
     /// Vulkan defines a signed remainder only where no operand is negative.
     NegativeRemainder,
     ShiftTooWide,
+    /// It wraps, although `NoSignedWrap` or `NoUnsignedWrap` says that it does not.
+    ForbiddenWrap,
     ConversionOutOfRange,
     /// The lower bound of a clamp is above the upper one.
     EmptyClamp,

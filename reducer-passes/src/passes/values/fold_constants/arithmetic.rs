@@ -4,7 +4,7 @@ use crate::analysis::Snapshot;
 use crate::edit::{Opportunity, Term};
 use crate::ir::Instruction;
 use crate::semantics;
-use crate::semantics::{Computed, Number, Operation};
+use crate::semantics::{Computed, Modifiers, Number, Operation};
 
 pub(super) fn fold(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Opportunity> {
     let results = evaluate_components(snapshot, instruction)?;
@@ -33,9 +33,10 @@ fn evaluate_components(snapshot: &Snapshot, instruction: Instruction<'_>) -> Opt
         return None;
     }
 
+    let modifiers = Modifiers::of(snapshot.decorations(instruction.id()));
     let evaluate_one = |component: usize| {
         let numbers: Vec<Number> = arguments.iter().map(|argument| argument[component]).collect();
-        semantics::evaluate(operation, &numbers, result.scalar).ok()
+        semantics::evaluate(operation, modifiers, &numbers, result.scalar).ok()
     };
     (0..count).map(evaluate_one).collect()
 }
