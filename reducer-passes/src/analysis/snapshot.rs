@@ -155,7 +155,10 @@ impl Snapshot {
         }
 
         let function = self.function(self.function_of(parameter.position)?);
-        Some((function, parameter.position - function.span.start - 1))
+        let number = self
+            .parameters(function)
+            .position(|other| other.position == parameter.position)?;
+        Some((function, number))
     }
 
     /// The whole function if one starts here, or else the one instruction.
