@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::Span;
 use crate::ir::views::{
-    InstructionView, OpAccessChain, OpArrayLength, OpCompositeExtract, OpCompositeInsert,
-    OpPtrAccessChain, OpSpecConstantOp,
+    InnerOperation, InstructionView, OpAccessChain, OpArrayLength, OpCompositeExtract,
+    OpCompositeInsert, OpPtrAccessChain,
 };
 use crate::ir::{Id, Instruction, WordIndex, opcodes};
 
@@ -83,17 +83,10 @@ pub fn steps<'a>(
 }
 
 fn index_list(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<IndexList> {
-    let specialised = OpSpecConstantOp::of(instruction);
-    let op = specialised.map_or(Some(instruction.op), OpSpecConstantOp::operation)?;
-    let place = |word| {
-        if specialised.is_some() {
-            OpSpecConstantOp::place_of(word)
-        } else {
-            word
-        }
-    };
+    let operation = InnerOperation::of(instruction)?;
+    let op = operation.op;
 
-    let type_at = |word| snapshot.type_of(instruction.id_at(place(word)));
+    let type_at = |word| snapshot.type_of(instruction.id_at(operation.place_of(word)));
     let pointee_at = |word| snapshot.pointee(type_at(word)?);
     let (composite, first) = match op {
         Op::CompositeExtract => {
@@ -112,7 +105,7 @@ fn index_list(snapshot: &Snapshot, instruction: Instruction<'_>) -> Option<Index
 
     Some(IndexList {
         composite,
-        first: place(first),
+        first: operation.place_of(first),
         are_literals: !opcodes::is_any_access_chain(op),
     })
 }

@@ -94,10 +94,25 @@ impl OpConstant<'_> {
     }
 }
 
-impl OpSpecConstantOp<'_> {
-    /// Where an operand of the inner opcode stands here.
-    pub fn place_of(operand: WordIndex) -> WordIndex {
-        operand + 1
+/// What an `OpSpecConstantOp` computes. For any other instruction, that is its own opcode.
+#[derive(Clone, Copy, Debug)]
+pub struct InnerOperation {
+    pub op: Op,
+    is_wrapped: bool,
+}
+
+impl InnerOperation {
+    #[inline]
+    pub fn of(instruction: Instruction<'_>) -> Option<Self> {
+        match OpSpecConstantOp::of(instruction) {
+            Some(wrapper) => Some(Self { op: wrapper.operation()?, is_wrapped: true }),
+            None => Some(Self { op: instruction.op, is_wrapped: false }),
+        }
+    }
+
+    /// Where an operand of the opcode stands in the instruction.
+    pub fn place_of(self, operand: WordIndex) -> WordIndex {
+        operand + usize::from(self.is_wrapped)
     }
 }
 

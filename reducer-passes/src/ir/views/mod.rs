@@ -12,5 +12,5 @@ mod table;
 
 pub use declare::InstructionView;
 pub use fields::IdList;
-pub use irregular::{PhiInput, SwitchCase, debug_operands, glsl_operands};
+pub use irregular::{InnerOperation, PhiInput, SwitchCase, debug_operands, glsl_operands};
 pub use table::*;

@@ -7,7 +7,9 @@ use crate::analysis::Snapshot;
 use crate::analysis::values::{IndexStep, StepsByComposite, indexing};
 use crate::edit::{Edit, Opportunity, Template, Term, composites};
 use crate::ir::views::{
-    AnySequenceType, OpComposite, OpMemberDecorate, OpTypeStruct, OpVectorShuffle, Operator, View,
+    AnySequenceType, InnerOperation, InstructionView, OpAccessChain, OpComposite,
+    OpCompositeExtract, OpCompositeInsert, OpMemberDecorate, OpTypeStruct, OpVectorShuffle,
+    Operator, View,
 };
 use crate::ir::{Id, Instruction, Position};
 
@@ -47,6 +49,19 @@ fn unwrap(
     }
 
     Opportunity::new(group[0].position, unwrapper.edits).variant(group.len())
+}
+
+/// The operand that an access yields once it has no indices left.
+fn value_without_indices(access: Instruction<'_>) -> Option<Id> {
+    let operation = InnerOperation::of(access)?;
+
+    let operand = match operation.op {
+        Op::CompositeExtract => OpCompositeExtract::COMPOSITE,
+        Op::CompositeInsert => OpCompositeInsert::OBJECT,
+        op if OpAccessChain::accepts(op) => OpAccessChain::BASE,
+        _ => return None,
+    };
+    Some(access.id_at(operation.place_of(operand)))
 }
 
 struct Unwrapper<'a> {
@@ -93,14 +108,12 @@ impl Unwrapper<'_> {
             *dropped += 1;
             let is_last = *dropped == indexing::steps(self.snapshot, access).count();
 
-            match access.view() {
-                View::OpArrayLength(_) => self.edits.push(Edit::Remove(access.position)),
-                View::OpAccessChain(chain) if is_last => self.replace(access, chain.base()),
-                View::OpCompositeExtract(extract) if is_last => {
-                    self.replace(access, extract.composite())
-                }
-                View::OpCompositeInsert(insert) if is_last => self.replace(access, insert.object()),
-                _ => self.edits.push(Edit::drop_word(access.position, step.word)),
+            if access.op == Op::ArrayLength {
+                self.edits.push(Edit::Remove(access.position));
+            } else if is_last && let Some(value) = value_without_indices(access) {
+                self.replace(access, value);
+            } else {
+                self.edits.push(Edit::drop_word(access.position, step.word));
             }
         }
     }
