@@ -5,6 +5,7 @@ pub mod branches;
 mod change;
 pub mod composites;
 pub mod declarations;
+pub mod decorations;
 mod opportunity;
 mod patch;
 pub mod renumber;

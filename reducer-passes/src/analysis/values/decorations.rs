@@ -25,6 +25,27 @@ impl Snapshot {
         self.decoration(id, wanted).is_some()
     }
 
+    /// Another value can take the place of this one, and its users lose no decoration.
+    pub fn is_replaceable(&self, id: Id) -> bool {
+        self.decorations_for_users(id).next().is_none()
+    }
+
+    /// The users of `old` lose no decoration if they use `new` in its place.
+    pub fn can_stand_for(&self, new: Id, old: Id) -> bool {
+        self.decorations_for_users(old)
+            .all(|decoration| self.is_decorated(new, decoration))
+    }
+
+    /// Those that say how the users of a value must treat it. The others say how it is computed, or
+    /// only permit something.
+    fn decorations_for_users(&self, id: Id) -> impl Iterator<Item = Decoration> {
+        use Decoration::{Coherent, NonUniform, Volatile};
+
+        self.decorations(id)
+            .filter_map(OpDecorate::decoration)
+            .filter(|decoration| matches!(decoration, NonUniform | Volatile | Coherent))
+    }
+
     /// The type is the struct of a buffer or of an interface block.
     pub fn is_block(&self, id: Id) -> bool {
         self.is_decorated(id, Decoration::Block) || self.is_decorated(id, Decoration::BufferBlock)

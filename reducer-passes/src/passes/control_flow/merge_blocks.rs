@@ -22,7 +22,11 @@ fn join(snapshot: &Snapshot, first: BlockIndex, second: BlockIndex) -> Option<Op
         Edit::replace_uses(lower.label, upper.label),
     ];
     for phi in snapshot.phis(second) {
-        edits.extend(Edit::replace(*phi, phi.inputs().next()?.value));
+        let value = phi.inputs().next()?.value;
+        if !snapshot.can_stand_for(value, phi.id()) {
+            return None;
+        }
+        edits.extend(Edit::replace(*phi, value));
     }
 
     // Two joins that are each legal can give one block two roles, so those that move a role go one

@@ -3,7 +3,7 @@
 //! Each opportunity holds whatever the others do: a forwarded load was a read when the stores were
 //! judged, and a store that writes back is never what makes another one dead.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
@@ -50,10 +50,10 @@ fn forward<'a>(
         }
     };
 
-    // A sampled image may not leave its block, and `NonUniform` would be lost with the load.
+    // A sampled image may not leave its block.
     let can_replace = value.result_type() == load.result_type()
         && value.op != Op::SampledImage
-        && !snapshot.is_decorated(load.id(), Decoration::NonUniform);
+        && snapshot.can_stand_for(value.id(), load.id());
     can_replace.then(|| Opportunity::replace(*load, value.id()))
 }
 

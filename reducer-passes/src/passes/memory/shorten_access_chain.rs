@@ -15,7 +15,7 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
 
 fn fuse(snapshot: &Snapshot, chain: OpAccessChain<'_>) -> Option<Opportunity> {
     let first = snapshot.defined_by::<OpAccessChain>(chain.base())?;
-    if !snapshot.has_one_use(first.id()) {
+    if !snapshot.has_one_use(first.id()) || !snapshot.can_stand_for(chain.id(), first.id()) {
         return None;
     }
 

@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{BlockIndex, Function, Snapshot};
 use crate::collections::Span;
-use crate::edit::{Edit, Template, Term};
+use crate::edit::{Edit, Template, Term, decorations};
 use crate::ir::views::{OpFunctionCall, OpReturnValue, OpVariable};
-use crate::ir::{Id, Position, opcodes};
+use crate::ir::{Id, Instruction, Position, opcodes};
 use crate::semantics::{Number, Scalar};
 
 /// How the body gets to the call.
@@ -108,6 +108,7 @@ impl Inliner<'_> {
                 Transfer::Copy => {
                     let copy = Template::local_variable(variable.type_id(), pointer.clone());
                     self.edits.push(Edit::insert(before, copy));
+                    self.copy_decorations(*variable);
                 }
             }
 
@@ -182,9 +183,16 @@ impl Inliner<'_> {
                     .edits
                     .push(Edit::move_one(instruction.position, self.call.position)),
                 Transfer::Copy => {
-                    self.insert(Template::renamed(instruction, |id| Some(self.rename(id))))
+                    self.insert(Template::renamed(instruction, |id| Some(self.rename(id))));
+                    self.copy_decorations(instruction);
                 }
             }
+        }
+    }
+
+    fn copy_decorations(&mut self, original: Instruction<'_>) {
+        if let Some(id) = original.result() {
+            self.edits.extend(decorations::copy(self.snapshot, id, self.rename(id)));
         }
     }
 

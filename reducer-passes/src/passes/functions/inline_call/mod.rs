@@ -2,10 +2,13 @@
 
 mod inliner;
 
-use crate::analysis::Snapshot;
+use rspirv::spirv::{Decoration, FunctionParameterAttribute};
+
+use crate::analysis::{BlockIndex, Function, Snapshot};
+use crate::collections::Span;
 use crate::edit::Opportunity;
-use crate::ir::Instruction;
 use crate::ir::views::OpFunctionCall;
+use crate::ir::{Id, Instruction};
 use inliner::Transfer;
 
 /// Copying a larger callee seldom pays, and costs many tests to find out.
@@ -29,14 +32,41 @@ fn inline(snapshot: &Snapshot, call: OpFunctionCall<'_>) -> Option<Opportunity> 
     };
     let is_recursive = callee.blocks.contains(block);
     let is_too_large = transfer == Transfer::Copy && callee.span.len() > MAX_COPIED;
-    if is_recursive || is_too_large || snapshot.range(callee.span).any(Instruction::is_opaque) {
+    let is_opaque = || snapshot.range(callee.span).any(Instruction::is_opaque);
+    if is_recursive || is_too_large || is_opaque() || loses_a_decoration(snapshot, call) {
         return None;
     }
 
     let edits = inliner::inline(snapshot, call, block, callee, transfer);
     let opportunity = Opportunity::new(call.position, edits).keeping_values();
 
-    let body_size = callee.span.end - snapshot.block(entry).start();
-    let grows = transfer == Transfer::Copy && body_size > SIZE_OF_TRIVIAL_BODY;
+    let grows = transfer == Transfer::Copy && !is_trivial(snapshot, callee, entry);
     Some(if grows { opportunity.growing() } else { opportunity })
+}
+
+/// The parameters and the call go, and there is nothing that could take over their decorations.
+fn loses_a_decoration(snapshot: &Snapshot, call: OpFunctionCall<'_>) -> bool {
+    let binds_plainly = |(parameter, argument): (Instruction<'_>, Id)| {
+        snapshot.can_stand_for(argument, parameter.id())
+            && !is_passed_by_value(snapshot, parameter.id())
+    };
+
+    !snapshot.is_replaceable(call.id()) || !snapshot.bindings(call).all(binds_plainly)
+}
+
+/// The parameter points to a copy of what the argument points to.
+fn is_passed_by_value(snapshot: &Snapshot, parameter: Id) -> bool {
+    snapshot.decorations(parameter).any(|found| {
+        found.decoration() == Some(Decoration::FuncParamAttr)
+            && found.value() == FunctionParameterAttribute::ByVal as u32
+    })
+}
+
+/// A copy of the body, with its decorations, is no larger than a call.
+fn is_trivial(snapshot: &Snapshot, callee: &Function, entry: BlockIndex) -> bool {
+    let body = Span::new(snapshot.block(entry).start(), callee.span.end);
+    let is_decorated = |id| snapshot.decorations(id).next().is_some();
+
+    body.len() <= SIZE_OF_TRIVIAL_BODY
+        && !snapshot.range(body).filter_map(Instruction::result).any(is_decorated)
 }

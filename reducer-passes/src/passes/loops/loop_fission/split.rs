@@ -8,8 +8,7 @@ use crate::analysis::cfg::LoopIndex;
 use crate::analysis::memory::{Effect, ReachingDefinition};
 use crate::analysis::values::Use;
 use crate::analysis::{Block, BlockIndex, Snapshot};
-use crate::edit::{Edit, Opportunity, Template, Term, branches};
-use crate::ir::views::OpDecorate;
+use crate::edit::{Edit, Opportunity, Template, Term, branches, decorations};
 use crate::ir::{Id, Instruction};
 
 /// The label of the block between the two loops.
@@ -84,12 +83,9 @@ impl Splitter<'_> {
             self.insert(self.renamed(instruction));
         }
 
-        // With another precision, the copy might run another number of times.
         for id in parts.control.iter().filter_map(|instruction| instruction.result()) {
-            for decoration in self.snapshot.mentions(id).filter_map(OpDecorate::of) {
-                self.edits
-                    .push(Edit::insert(decoration.position, self.renamed(*decoration)));
-            }
+            let copy = self.copies[&id].clone();
+            self.edits.extend(decorations::copy(self.snapshot, id, copy));
         }
     }
 

@@ -225,6 +225,10 @@ impl<'a> CountedLoop<'a> {
     }
 
     fn final_value(&self, value: Instruction<'_>, code: &mut Expander<'_>) -> Option<Term> {
+        if !self.snapshot.is_replaceable(value.id()) {
+            return None;
+        }
+
         let form = self
             .snapshot
             .scalar_evolution()

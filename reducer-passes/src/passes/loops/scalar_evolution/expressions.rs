@@ -1,6 +1,6 @@
 //! Replaces a tree of integer instructions by its simplified form, where that is shorter.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::Op;
 use rustc_hash::FxHashSet;
 
 use super::expander::Expander;
@@ -53,7 +53,7 @@ fn shortest_form(
 ) -> Option<Polynomial> {
     if is_plain_load(snapshot, root)
         || !snapshot.is_used(root.id())
-        || snapshot.is_decorated(root.id(), Decoration::NonUniform)
+        || !snapshot.is_replaceable(root.id())
     {
         return None;
     }

@@ -4,8 +4,6 @@ mod arithmetic;
 mod composites;
 mod identities;
 
-use rspirv::spirv::Decoration;
-
 use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
 use crate::ir::views::OpCompositeExtract;
@@ -18,9 +16,7 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
             instruction.result_type().is_some() && snapshot.is_used(instruction.id())
         })
         .filter_map(|instruction| {
-            let opportunity = fold(snapshot, instruction)?;
-            (!snapshot.is_decorated(instruction.id(), Decoration::NonUniform))
-                .then_some(opportunity)
+            fold(snapshot, instruction).filter(|_| snapshot.is_replaceable(instruction.id()))
         })
 }
 
