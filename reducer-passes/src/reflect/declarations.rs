@@ -70,7 +70,7 @@ impl<'a> Declarations<'a> {
         self.integers.get(&id).copied()
     }
 
-    /// Bytes up to the end of a type. A runtime array has none, and without offsets nothing is padded.
+    /// The bytes of a type. A runtime array has none. Without offsets there is no padding.
     pub fn size(&self, type_id: Id) -> u64 {
         self.sizes.get(&type_id).copied().unwrap_or(0)
     }

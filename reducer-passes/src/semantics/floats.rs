@@ -1,6 +1,6 @@
 //! Arithmetic and comparisons on floats of 32 or 64 bits.
 //!
-//! Only zero and the normal numbers are modelled: an implementation may flush or disregard the rest.
+//! Only zero and the normal numbers are modelled: an implementation may flush or ignore the rest.
 
 use rspirv::spirv::Op;
 

@@ -61,7 +61,7 @@ impl Findings {
         self.faults.values().copied().filter(|fault| fault.is_certain)
     }
 
-    /// Records a fault of this instruction unless the rule `holds`. The rule is worded as the fault.
+    /// Records a fault of this instruction unless the rule `holds`. It is worded as the fault.
     #[inline]
     pub(super) fn require(&mut self, holds: bool, rule: &'static str, at: Instruction<'_>) {
         if !holds {

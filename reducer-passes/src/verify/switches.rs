@@ -71,7 +71,7 @@ fn fall_throughs(
     Some(falls_to)
 }
 
-/// `targets` begins with the default, which may stand anywhere in the order unless a case shares it.
+/// `targets` begins with the default, which may be anywhere in the order unless a case shares it.
 fn falls_in_listed_order(
     targets: &[BlockIndex],
     falls_to: &FxHashMap<BlockIndex, BlockIndex>,

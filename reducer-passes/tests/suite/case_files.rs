@@ -1,12 +1,15 @@
 //! Runs the before-and-after files in `tests/cases`.
 //!
-//! A file names its pass in a `; pass: NAME` line and is otherwise a diff, in the shorthand of
-//! `shorthand.rs`: a line that starts with `-` is there only before, one with `+` only after. A line
-//! that ends in `; here` (or `; here 2`) picks the first (or second) opportunity anchored there.
-//! Otherwise the pass runs until it gains no more. Leftovers are swept. A file with no `-` or `+`
-//! line says that the pass must change nothing. `; flags: keep-defined keep-interface` sets the policy;
-//! if nothing changes then, something must without them. `; version after: 1.0` and
-//! `; bound after: 5` check the header.
+//! A file is a diff, in the shorthand of `shorthand.rs`: a line that starts with `-` is there only
+//! before, and one with `+` only after. With neither, the pass must change nothing.
+//!
+//! - `; pass: NAME` names the pass. It runs until it gains no more, and leftovers are swept.
+//! - `; here` at the end of a line applies only the first opportunity anchored there, and
+//!   `; here 2` only the second. One that grows the module has to be picked in this way.
+//! - `; flags: keep-defined keep-interface` sets the policy. If nothing changes then, something
+//!   must change without the flags.
+//! - `; version after: 1.0` and `; bound after: 5` check the header.
+//!
 //! `CASE=text` in the environment runs only the files whose path contains the text.
 
 use std::path::PathBuf;

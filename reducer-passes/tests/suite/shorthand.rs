@@ -1,9 +1,10 @@
 //! Lets a test leave out what every module has.
 //!
-//! Text without an `OpMemoryModel` is a Vulkan compute shader whose entry point is `%main`, unless it
-//! has its own `OpEntryPoint`. Text without an `OpFunction` is the body of `%main`, after `%entry`.
-//! Preamble lines and global declarations may stand anywhere. Ids such as `%int`, `%v2float`,
-//! `%uint_3`, `%true`, `%null_v2int`, `%undef_int`, `%ptr_Function_int` and `%arr4_int` are declared on demand.
+//! Text without an `OpMemoryModel` is a Vulkan compute shader whose entry point is `%main`, unless
+//! it has its own `OpEntryPoint`. Text without an `OpFunction` is the body of `%main`, after
+//! `%entry`. Preamble lines and global declarations may stand anywhere. Ids such as `%int`,
+//! `%v2float`, `%uint_3`, `%true`, `%null_v2int`, `%undef_int`, `%ptr_Function_int` and `%arr4_int`
+//! are declared on demand.
 
 use std::collections::BTreeSet;
 

@@ -8,8 +8,8 @@ use crate::ir::views::OpPhi;
 use crate::ir::{Instruction, Position, Role, WordIndex};
 
 impl Snapshot {
-    /// Whether the validator lets this word of `user` name `definition`. A phi's use sits at the end
-    /// of its predecessor, and unreachable code need only come after what it uses.
+    /// Whether the validator lets this word of `user` name `definition`. A phi's use sits at the
+    /// end of its predecessor, and unreachable code need only come after what it uses.
     pub fn may_use(&self, user: Instruction<'_>, word: WordIndex, definition: Position) -> bool {
         if self.is_global(definition) || self.op_at(definition) == Op::Function {
             return true;

@@ -1,4 +1,4 @@
-//! Groups the pointers and images that may name the same memory, and lists what writes to each group.
+//! Groups the pointers and images that may name the same memory, and lists the writers of each.
 
 use super::flow::LiveFlow;
 use crate::analysis::memory::Access;

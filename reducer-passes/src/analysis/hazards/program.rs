@@ -37,7 +37,7 @@ impl<'a> Program<'a> {
     }
 
     /// The hazards that matter, given the module whose runs are known to be defined. If nothing in
-    /// that tells invocations apart, they all did the same, so there was only one and none can race.
+    /// that tells invocations apart, they all did the same, so there was only one, and no race.
     pub fn hazards_given(self, defined: &Snapshot) -> impl Iterator<Item = &'a Hazard> + use<'a> {
         let may_race = tells_invocations_apart(defined);
         self.hazards

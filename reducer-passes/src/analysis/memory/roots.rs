@@ -46,7 +46,7 @@ impl Snapshot {
         self.definition(roots[self.position_of(pointer)?])
     }
 
-    /// The root of the descriptor that an image was loaded from, or else the image's own definition.
+    /// The root of the descriptor that an image was loaded from, or else the image's definition.
     pub fn root_of_image(&self, image: Id) -> Option<Instruction<'_>> {
         match self.defined_by::<OpLoad>(image) {
             Some(load) if self.points_to_descriptor(load.pointer()) => self.root_of(load.pointer()),

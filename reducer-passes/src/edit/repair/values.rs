@@ -1,4 +1,4 @@
-//! Repairs uses of what is gone or no longer dominates: with a placeholder, or by deleting the user.
+//! Gives a placeholder to uses of what is gone or no longer dominates, or else deletes the user.
 
 use std::collections::VecDeque;
 

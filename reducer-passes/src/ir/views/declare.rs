@@ -12,8 +12,8 @@ pub trait InstructionView<'a>: Copy {
     fn new(instruction: Instruction<'a>) -> Option<Self>;
 }
 
-/// A row is `View(opcodes) { method, CONSTANT: Type = word index; ... }`. The opcodes are a pattern,
-/// with a guard if need be. Each of the `disjoint` views is also a variant of `View`.
+/// A row is `View(opcodes) { method, CONSTANT: Type = word index; ... }`. The opcodes are a
+/// pattern, with a guard if need be. Each of the `disjoint` views is also a variant of `View`.
 macro_rules! views {
     (disjoint { $($disjoint:tt)* } families { $($families:tt)* }) => {
         views!(@enum $($disjoint)*);
@@ -89,9 +89,11 @@ macro_rules! views {
             }
         )*
 
-        /// Reads each field of each view that accepts the instruction. Gives its name, type and place.
+        /// Reads each field of each view that fits, and gives its name, type and place.
         #[cfg(test)]
-        fn read_every_field(instruction: Instruction<'_>) -> Vec<(&'static str, &'static str, WordIndex)> {
+        fn read_every_field(
+            instruction: Instruction<'_>,
+        ) -> Vec<(&'static str, &'static str, WordIndex)> {
             let mut fields = Vec::new();
             $(if let Some(view) = $name::of(instruction) {
                 $(

@@ -34,7 +34,9 @@ fields! {
 macro_rules! enumerant_fields {
     ($($name:ident)*) => {
         fields! {
-            $(Option<spirv::$name> = |instruction, word| spirv::$name::from_u32(instruction.word(word));)*
+            $(Option<spirv::$name> = |instruction, word| {
+                spirv::$name::from_u32(instruction.word(word))
+            };)*
         }
     };
 }

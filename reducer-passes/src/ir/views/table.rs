@@ -319,7 +319,9 @@ views! {
             coordinate, COORDINATE: Id = 4;
         }
         /// An atomic instruction that has a result.
-        AnyAtomicRead(op if opcodes::is_atomic(op) && !matches!(op, Op::AtomicStore | Op::AtomicFlagClear)) {
+        AnyAtomicRead(
+            op if opcodes::is_atomic(op) && !matches!(op, Op::AtomicStore | Op::AtomicFlagClear)
+        ) {
             pointer, POINTER: Id = 3;
         }
         /// Combines what a pointer holds with one value, such as `OpAtomicIAdd`.
@@ -327,14 +329,18 @@ views! {
             value, VALUE: Id = 6;
         }
         /// A vote, broadcast or ballot of a subgroup.
-        AnyGroupVote(op if opcodes::is_between(op, Op::GroupNonUniformAll, Op::GroupNonUniformBallot)) {
+        AnyGroupVote(
+            op if opcodes::is_between(op, Op::GroupNonUniformAll, Op::GroupNonUniformBallot)
+        ) {
             value, VALUE: Id = 4;
         }
         AnyGroupBroadcast(Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast) {
             invocation, INVOCATION: Id = 5;
         }
         /// A reduction or scan over a subgroup.
-        AnyGroupArithmetic(op if opcodes::is_between(op, Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor)) {
+        AnyGroupArithmetic(
+            op if opcodes::is_between(op, Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor)
+        ) {
             value, VALUE: Id = 5;
         }
     }

@@ -149,7 +149,7 @@ impl TypeChange {
             .map(Term::Literal)
     }
 
-    /// Integers and doubles keep their value as far as it fits; anything else that is not 0 becomes 1.
+    /// Integers and doubles keep their value as far as it fits; anything else but 0 becomes 1.
     fn convert(self, number: Number) -> Number {
         let Self { old, new } = self;
 
