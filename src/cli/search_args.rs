@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use reducer_passes::ir::Id;
 use reducer_passes::passes::{PASSES, Pass};
 use reducer_passes::policy::Policy;
 
@@ -90,7 +91,7 @@ impl SearchArgs {
             policy: Policy {
                 keep_defined: self.keep_defined,
                 keep_interface: self.keep_interface,
-                target_function: self.target_function.filter(|&id| id != 0),
+                target_function: self.target_function.filter(|&id| id != 0).map(Id),
                 ..Policy::default()
             },
             passes: self.chosen_passes(),

@@ -35,7 +35,7 @@ pub fn reduce(
     if let Some(id) = settings.policy.target_function
         && input.snapshot.function_with_id(id).is_none()
     {
-        return Err(SearchError::UnknownFunction(id));
+        return Err(SearchError::UnknownFunction(id.0));
     }
 
     let context = Context {

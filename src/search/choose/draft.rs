@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use reducer_passes::analysis::{Snapshot, orphans};
+use reducer_passes::analysis::Snapshot;
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::{Edit, Opportunity};
 use reducer_passes::ir::opcodes;
@@ -132,7 +132,7 @@ impl<'a> Draft<'a> {
             let anchor = snapshot.at(opportunity.anchor);
             let id = MoveId { pass, anchor: anchor.tag, variant: opportunity.variant };
             let is_refused = evidence.refused.contains(&id) || refused_on_the_way.contains(&id);
-            if is_refused || orphans::is_pinned(snapshot, anchor) {
+            if is_refused || snapshot.is_pinned(anchor) {
                 return None;
             }
 
