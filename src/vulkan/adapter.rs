@@ -7,7 +7,7 @@ use ash::vk::{self, StructureType};
 
 use super::error::Error;
 use super::feature_structures;
-use super::features::{self, Block, Feature};
+use super::features::{self, Feature, FeatureStruct};
 
 /// The newest Vulkan 1.x that is asked for. Later devices still offer its successors' extensions.
 const NEWEST: u32 = 3;
@@ -75,7 +75,7 @@ pub struct Adapter {
     pub subgroup_stages: vk::ShaderStageFlags,
     pub extensions: BTreeSet<String>,
     /// What it offers in its version, and in each extension that has a known structure.
-    features: Vec<Block>,
+    features: Vec<FeatureStruct>,
 }
 
 impl Adapter {
@@ -118,7 +118,10 @@ impl Adapter {
     }
 
     /// Every feature that the device offers in its version and in these extensions.
-    pub fn features_with<'a>(&self, extensions: impl Iterator<Item = &'a str>) -> Vec<Block> {
+    pub fn features_with<'a>(
+        &self,
+        extensions: impl Iterator<Item = &'a str>,
+    ) -> Vec<FeatureStruct> {
         let mut kinds = vec![
             StructureType::PHYSICAL_DEVICE_FEATURES_2,
             StructureType::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
@@ -129,7 +132,7 @@ impl Adapter {
         }
         let added = extensions.filter_map(feature_structures::of_extension);
         kinds.extend(added.collect::<BTreeSet<_>>());
-        let mut blocks: Vec<_> = kinds.into_iter().map(Block::new).collect();
+        let mut blocks: Vec<_> = kinds.into_iter().map(FeatureStruct::new).collect();
         let query = self.instance.api.fp_v1_1().get_physical_device_features2;
         unsafe { query(self.handle, features::chain(&mut blocks)) };
         blocks

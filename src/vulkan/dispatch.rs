@@ -7,7 +7,7 @@ use reducer_passes::reflect::Descriptor;
 
 use super::device::Device;
 use super::error::Error;
-use super::layout::{Layout, descriptor_type};
+use super::layout::{BuiltLayout, descriptor_type};
 use super::plan::{Pipeline, Shader};
 
 const SMALLEST_BUFFER: u64 = 4096;
@@ -21,7 +21,7 @@ fn initial_word(index: usize) -> u32 {
 pub fn create_pipeline(
     device: &Device<'_>,
     shader: &Shader,
-    layout: &Layout,
+    layout: &BuiltLayout,
 ) -> Result<vk::Pipeline, Error> {
     let stage = device.stage(shader)?;
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.handle);
@@ -34,7 +34,7 @@ pub fn create_pipeline(
 pub fn run(
     device: &Device<'_>,
     pipeline: &Pipeline,
-    layout: &Layout,
+    layout: &BuiltLayout,
     handle: vk::Pipeline,
 ) -> Result<Vec<String>, Error> {
     let sizes =
@@ -77,7 +77,7 @@ fn size_of(descriptor: &Descriptor) -> u64 {
 fn allocate_sets(
     device: &Device<'_>,
     pipeline: &Pipeline,
-    layout: &Layout,
+    layout: &BuiltLayout,
 ) -> Result<Vec<vk::DescriptorSet>, Error> {
     if layout.sets.is_empty() {
         return Ok(Vec::new());

@@ -9,13 +9,13 @@ use ash::vk::{self, StructureType};
 /// Stands in for any one feature structure. The driver touches only the flags that it has.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Block {
+pub struct FeatureStruct {
     pub kind: StructureType,
     next: *mut c_void,
     flags: [vk::Bool32; 64],
 }
 
-impl Block {
+impl FeatureStruct {
     pub fn new(kind: StructureType) -> Self {
         Self { kind, next: ptr::null_mut(), flags: [vk::FALSE; 64] }
     }
@@ -26,8 +26,8 @@ impl Block {
 }
 
 /// Links blocks into a `pNext` chain, and returns its head, which must be the core features.
-pub fn chain(blocks: &mut [Block]) -> *mut vk::PhysicalDeviceFeatures2<'static> {
-    let link = |next, block: &mut Block| {
+pub fn chain(blocks: &mut [FeatureStruct]) -> *mut vk::PhysicalDeviceFeatures2<'static> {
+    let link = |next, block: &mut FeatureStruct| {
         block.next = next;
         ptr::from_mut(block).cast()
     };
@@ -44,7 +44,11 @@ pub struct Feature {
 
 impl Feature {
     pub const fn new(block: StructureType, offset: usize, field: &'static str) -> Self {
-        Self { block, index: (offset - offset_of!(Block, flags)) / size_of::<vk::Bool32>(), field }
+        Self {
+            block,
+            index: (offset - offset_of!(FeatureStruct, flags)) / size_of::<vk::Bool32>(),
+            field,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use reducer_passes::reflect::{DescriptorKind, Interface, NumericType, Vector};
 
 use super::device::Device;
 use super::error::Error;
-use super::layout::Layout;
+use super::layout::BuiltLayout;
 use super::plan::Pipeline;
 
 /// Above any device's limit, so that not even `--force` builds a table beyond it.
@@ -16,7 +16,7 @@ const MAX_ATTACHMENTS: u32 = 256;
 pub fn create_pipeline(
     device: &Device<'_>,
     pipeline: &Pipeline,
-    layout: &Layout,
+    layout: &BuiltLayout,
 ) -> Result<(), Error> {
     let [vertex, fragment] = [&pipeline.shaders[0], &pipeline.shaders[1]];
     let stages = [device.stage(vertex)?, device.stage(fragment)?];

@@ -11,13 +11,13 @@ use super::plan::Pipeline;
 const MAX_SET: u32 = 255;
 const MAX_BINDING: u32 = 65_535;
 
-pub struct Layout {
+pub struct BuiltLayout {
     pub handle: vk::PipelineLayout,
     /// By set number; an unused number has an empty set.
     pub sets: Vec<vk::DescriptorSetLayout>,
 }
 
-impl Layout {
+impl BuiltLayout {
     pub fn create(device: &Device<'_>, pipeline: &Pipeline) -> Result<Self, Error> {
         let is_far = |one: &&Descriptor| one.set > MAX_SET || one.binding > MAX_BINDING;
         if let Some(Descriptor { set, binding, .. }) = pipeline.descriptors.iter().find(is_far) {

@@ -18,7 +18,7 @@ mod support;
 use adapter::Adapter;
 use device::Device;
 pub use error::{DRIVER_ERROR, Error, REFUSAL, REFUSED};
-use layout::Layout;
+use layout::BuiltLayout;
 pub use plan::Request;
 use plan::{Pipeline, Plan};
 
@@ -47,7 +47,7 @@ pub fn submit(request: Request<'_>, note: &dyn Fn(&str)) -> Result<Vec<String>, 
 }
 
 fn build(device: &Device<'_>, pipeline: &Pipeline, run: bool) -> Result<Vec<String>, Error> {
-    let layout = Layout::create(device, pipeline)?;
+    let layout = BuiltLayout::create(device, pipeline)?;
     match &pipeline.shaders[..] {
         [compute] => {
             let handle = dispatch::create_pipeline(device, compute, &layout)?;

@@ -8,7 +8,7 @@ use reducer_passes::ir::Module;
 
 use super::history::History;
 use super::jobs::{JobId, JobRequest, JobUpdate, Jobs};
-use super::speculation::{Branch, Frontier, Node, State};
+use super::speculation::{Branch, Frontier, Speculation, State};
 use crate::error::SearchError;
 use crate::search::choose::{Notice, Planner};
 use crate::search::context::{Context, Halt};
@@ -29,7 +29,7 @@ pub struct Driver<'scope, 'env> {
     /// After the last committed verdict.
     pub planner: Planner,
     /// Grows from `planner`.
-    tree: Option<Box<Node>>,
+    tree: Option<Box<Speculation>>,
     pub history: History,
     pub repeats: Repeats,
     pub statistics: Statistics,
@@ -124,7 +124,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         }
         let mut root = match self.tree.take() {
             Some(root) => root,
-            None => Box::new(Node::plan(self.planner.clone(), self.context)?),
+            None => Box::new(Speculation::plan(self.planner.clone(), self.context)?),
         };
         for notice in std::mem::take(&mut root.notices) {
             self.report(notice)?;
@@ -173,7 +173,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     fn start_test(&mut self, slot: usize, branch: &Branch) {
         let node = self.tree.as_mut().and_then(|root| root.descendant(&branch.path));
-        let Some(Node { trial: Some(trial), state, .. }) = node else { return };
+        let Some(Speculation { trial: Some(trial), state, .. }) = node else { return };
 
         let validator = self.context.validator.filter(|_| trial.is_unvalidated);
         let request = JobRequest { repeats: self.repeats, validator };
@@ -185,7 +185,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         if let Some((&verdict, path)) = branch.path.split_last()
             && let Some(parent) = self.tree.as_mut().and_then(|root| root.descendant(path))
         {
-            let child = Node::plan(parent.after(self.context, verdict), self.context)?;
+            let child = Speculation::plan(parent.after(self.context, verdict), self.context)?;
             *parent.child(verdict) = Some(Box::new(child));
         }
         Ok(())
@@ -255,7 +255,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         self.abandon(tree);
     }
 
-    fn abandon(&self, branch: Option<Box<Node>>) {
+    fn abandon(&self, branch: Option<Box<Speculation>>) {
         branch.iter().flat_map(|node| node.running_jobs()).for_each(|id| self.jobs.abandon(id));
     }
 

@@ -5,7 +5,8 @@ use crate::search::choose::{Notice, Planner, Trial};
 use crate::search::context::{Context, Halt};
 use crate::search::interface::Verdict;
 
-pub struct Node {
+/// A node of the tree.
+pub struct Speculation {
     /// As it is after planning `trial`.
     planner: Planner,
     /// `None` where the search ends.
@@ -13,7 +14,7 @@ pub struct Node {
     pub notices: Vec<Notice>,
     pub state: State,
     /// What follows a boring verdict, and an interesting one.
-    children: [Option<Box<Node>>; 2],
+    children: [Option<Box<Speculation>>; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +51,7 @@ impl Branch {
     }
 }
 
-impl Node {
+impl Speculation {
     pub fn plan(mut planner: Planner, context: &Context<'_>) -> Result<Self, Halt> {
         let mut notices = Vec::new();
         let trial = planner.plan(context, &mut notices)?;
