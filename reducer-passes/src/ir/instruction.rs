@@ -52,6 +52,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// Some word may or may not be an id, so the instruction can be deleted but not rewritten.
+    #[inline]
     pub fn is_opaque(self) -> bool {
         self.is_unknown() || self.roles.last() == Some(&Role::Unknown)
     }

@@ -3,12 +3,13 @@
 use rspirv::spirv;
 use rspirv::spirv::{GlslStd450Op, ImageOperands, Op};
 
+use crate::collections::Span;
 use crate::ir::views::{
     AnyAccessChain, AnyAtomicRead, AnyImageRead, AnyPointerType, InstructionView, OpArrayLength,
     OpAtomicStore, OpCopyMemory, OpCopyObject, OpFunctionCall, OpImageTexelPointer, OpImageWrite,
     OpLoad, OpStore, glsl_operands,
 };
-use crate::ir::{ExtendedSet, Instruction, Module, OperandKind, Role, WordIndex, opcodes};
+use crate::ir::{ExtendedSet, Id, Instruction, Module, OperandKind, Role, WordIndex, opcodes};
 
 /// What an instruction does with a pointer or an image among its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +43,10 @@ impl OperandUse {
         matches!(self, Self::Write | Self::Update | Self::WriteTexel | Self::Pass | Self::Opaque)
     }
 
+    fn may_access(self) -> bool {
+        self.may_read() || self.may_write()
+    }
+
     pub fn is_of_texel(self) -> bool {
         matches!(self, Self::ReadTexel | Self::WriteTexel)
     }
@@ -68,6 +73,7 @@ pub enum SideEffect {
 #[derive(Clone, Copy, Debug)]
 pub struct Behaviour {
     pub side_effect: SideEffect,
+    /// In the order of the words.
     listed: &'static [(WordIndex, OperandUse)],
     /// The use of every operand that is not listed.
     otherwise: OperandUse,
@@ -126,6 +132,35 @@ impl Behaviour {
 
         let listed = self.listed.iter().find(|&&(listed, _)| listed == word);
         listed.map_or(self.otherwise, |&(_, usage)| usage)
+    }
+
+    /// The operands through which it may read or write, provided that they are pointers or images.
+    #[inline]
+    pub fn accessed_operands(
+        self,
+        instruction: Instruction<'_>,
+    ) -> impl Iterator<Item = (Id, OperandUse)> {
+        self.words_that_may_access(instruction).iter().filter_map(move |word| {
+            let usage = self.use_of(instruction, word);
+            let may_be_id = matches!(instruction.role(word), Role::Id | Role::Unknown);
+
+            (may_be_id && usage.may_access()).then(|| (instruction.id_at(word), usage))
+        })
+    }
+
+    /// Most instructions have none, and every analysis of memory asks about every instruction.
+    #[inline]
+    fn words_that_may_access(self, instruction: Instruction<'_>) -> Span<WordIndex> {
+        if self.otherwise.may_access() || instruction.is_opaque() {
+            return instruction.span_from(WordIndex::FIRST_OPERAND);
+        }
+
+        match (self.listed.first(), self.listed.last()) {
+            (Some(&(first, _)), Some(&(last, _))) => {
+                Span::new(first, instruction.end().min(last + 1))
+            }
+            _ => Span::default(),
+        }
     }
 
     /// Nothing is lost with the instruction but its result, though that may depend on memory or on

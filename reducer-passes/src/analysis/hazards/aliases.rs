@@ -62,14 +62,12 @@ impl AliasClasses {
         snapshot: &'a Snapshot,
         instruction: Instruction<'a>,
     ) -> impl Iterator<Item = DirectAccess<'a>> {
-        let direct = snapshot
+        snapshot
             .accesses(instruction)
-            .filter(|access| access.usage != OperandUse::Pass);
-
-        direct.filter_map(|Access { operand, usage, root }| {
-            let root = root?;
-            Some(DirectAccess { operand, usage, root, class: self.of_root(root) })
-        })
+            .filter_map(|Access { operand, usage, root }| {
+                let root = root.filter(|_| usage != OperandUse::Pass)?;
+                Some(DirectAccess { operand, usage, root, class: self.of_root(root) })
+            })
     }
 
     pub fn of_root(&self, root: Instruction<'_>) -> AliasClass {

@@ -6,7 +6,7 @@ use crate::analysis::layout::{BlockIndex, Function};
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::{DominatorTree, Graph, IndexSet, Lists};
 use crate::ir::views::{AnyConditional, OpBranchConditional, OpFunctionCall, OpSwitch, SwitchCase};
-use crate::ir::{Id, Instruction, WordIndex};
+use crate::ir::{Id, Instruction, Position, WordIndex};
 
 /// One way that a branch can go.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +23,8 @@ pub(super) struct LiveFlow {
     /// A block that is missing here never ends its function.
     pub post_dominators: DominatorTree<BlockIndex>,
     live: IndexSet<BlockIndex>,
+    /// The instructions of the live blocks, less those that have no semantics.
+    live_code: Vec<(BlockIndex, Position)>,
     control_dependences: Lists<BlockIndex, BranchArm>,
     conditional: IndexSet<BlockIndex>,
 }
@@ -34,11 +36,13 @@ impl LiveFlow {
             .indices()
             .flat_map(|from| possible_arms(snapshot, from).map(move |(_, to)| (from, to)));
         let graph = Graph::new(snapshot.blocks().len(), edges.collect());
+        let live = find_live_blocks(snapshot, &graph);
 
         let mut flow = Self {
             dominators: DominatorTree::new(&graph, &snapshot.entry_blocks()),
             post_dominators: DominatorTree::post_dominators(&graph),
-            live: find_live_blocks(snapshot, &graph),
+            live_code: semantic_code(snapshot, &live),
+            live,
             control_dependences: Lists::default(),
             conditional: IndexSet::default(),
             graph,
@@ -61,12 +65,9 @@ impl LiveFlow {
         &self,
         snapshot: &'a Snapshot,
     ) -> impl Iterator<Item = (BlockIndex, Instruction<'a>)> {
-        self.live_blocks().flat_map(|block| {
-            let semantic = snapshot
-                .instructions_of(block)
-                .filter(|&instruction| !snapshot.is_non_semantic(instruction));
-            semantic.map(move |instruction| (block, instruction))
-        })
+        self.live_code
+            .iter()
+            .map(|&(block, position)| (block, snapshot.at(position)))
     }
 
     /// The calls to a function that can run.
@@ -182,4 +183,20 @@ fn find_live_blocks(snapshot: &Snapshot, graph: &Graph<BlockIndex>) -> IndexSet<
         }
     }
     live
+}
+
+fn semantic_code(
+    snapshot: &Snapshot,
+    blocks: &IndexSet<BlockIndex>,
+) -> Vec<(BlockIndex, Position)> {
+    let mut code = Vec::new();
+
+    for block in blocks.iter() {
+        for instruction in snapshot.instructions_of(block) {
+            if !snapshot.is_non_semantic(instruction) {
+                code.push((block, instruction.position));
+            }
+        }
+    }
+    code
 }

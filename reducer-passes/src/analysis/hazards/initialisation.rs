@@ -23,7 +23,7 @@ impl<'a> Initialisation<'a> {
         let mut whole_stores: FxHashMap<Id, Vec<Position>> = FxHashMap::default();
 
         for (_, instruction) in flow.live_code(snapshot) {
-            for access in snapshot.accesses(instruction) {
+            for access in snapshot.writes(instruction) {
                 if access.usage == OperandUse::Write {
                     whole_stores
                         .entry(access.operand)

@@ -1,8 +1,11 @@
 //! The memory that each instruction reads and writes, and the writers of each object.
 
+use rspirv::spirv::StorageClass;
+
 use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::Lists;
+use crate::ir::views::AnyPointerType;
 use crate::ir::{Id, Instruction, Position, WordIndex};
 use crate::semantics::{Behaviour, OperandUse};
 
@@ -26,16 +29,19 @@ impl Snapshot {
         self.behaviour(user).use_of(user, word)
     }
 
+    #[inline]
     pub fn accesses<'a>(&'a self, user: Instruction<'a>) -> impl Iterator<Item = Access<'a>> {
-        let behaviour = self.behaviour(user);
+        self.accesses_where(user, |_| true)
+    }
 
-        user.references().filter_map(move |(word, operand)| {
-            let usage = behaviour.use_of(user, word);
-            if !usage.may_read() && !usage.may_write() {
-                return None;
-            }
-            self.access_through(operand, usage)
-        })
+    #[inline]
+    pub fn reads<'a>(&'a self, user: Instruction<'a>) -> impl Iterator<Item = Access<'a>> {
+        self.accesses_where(user, OperandUse::may_read)
+    }
+
+    #[inline]
+    pub fn writes<'a>(&'a self, user: Instruction<'a>) -> impl Iterator<Item = Access<'a>> {
+        self.accesses_where(user, OperandUse::may_write)
     }
 
     /// The instructions that may write to some part of `root`.
@@ -43,14 +49,28 @@ impl Snapshot {
         self.cached(CacheKey::Writers, find_writers).of(root.position)
     }
 
+    #[inline]
+    fn accesses_where<'a>(
+        &'a self,
+        user: Instruction<'a>,
+        is_wanted: impl Fn(OperandUse) -> bool,
+    ) -> impl Iterator<Item = Access<'a>> {
+        self.behaviour(user)
+            .accessed_operands(user)
+            .filter(move |&(_, usage)| is_wanted(usage))
+            .filter_map(|(operand, usage)| self.access_through(operand, usage))
+    }
+
     fn access_through(&self, operand: Id, usage: OperandUse) -> Option<Access<'_>> {
         if usage.is_of_texel() {
             return Some(Access { operand, usage, root: self.root_of_image(operand) });
         }
 
+        let pointer_type = self.defined_by::<AnyPointerType>(self.type_of(operand)?)?;
+        let is_constant = pointer_type.storage_class() == Some(StorageClass::UniformConstant);
+
         // A descriptor never changes, whatever is written to the image that it names.
-        let is_pointer = self.is_pointer_type(self.type_of(operand)?);
-        if !is_pointer || usage == OperandUse::Read && self.points_to_descriptor(operand) {
+        if is_constant && usage == OperandUse::Read && self.points_to_descriptor(operand) {
             return None;
         }
         Some(Access { operand, usage, root: self.root_of(operand) })
@@ -61,8 +81,9 @@ fn find_writers(snapshot: &Snapshot) -> Lists<Position, Position> {
     let mut pairs = Vec::new();
 
     for writer in snapshot.code() {
-        let writes = snapshot.accesses(writer).filter(|access| access.usage.may_write());
-        pairs.extend(writes.filter_map(|access| Some((access.root?.position, writer.position))));
+        for root in snapshot.writes(writer).filter_map(|write| write.root) {
+            pairs.push((root.position, writer.position));
+        }
     }
     Lists::new(snapshot.instruction_count(), pairs.iter().copied())
 }

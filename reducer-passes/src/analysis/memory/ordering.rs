@@ -29,8 +29,7 @@ impl Snapshot {
 
     /// Nothing is lost with the instruction but its result, provided that a call returns.
     pub fn is_effect_free(&self, instruction: Instruction<'_>) -> bool {
-        self.effect(instruction) != Effect::Ordered
-            && !self.accesses(instruction).any(|access| access.usage.may_write())
+        self.effect(instruction) != Effect::Ordered && self.writes(instruction).next().is_none()
     }
 }
 

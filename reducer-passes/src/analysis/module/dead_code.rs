@@ -40,9 +40,9 @@ pub fn roots(snapshot: &Snapshot) -> FxHashSet<Tag> {
 
 fn mark_live(snapshot: &Snapshot, keep: impl Fn(Instruction<'_>) -> bool) -> IndexSet<Position> {
     let must_stay = |&instruction: &Instruction<'_>| {
-        !is_dead_if_unused(snapshot, instruction)
+        keep(instruction)
+            || !is_dead_if_unused(snapshot, instruction)
             || snapshot.is_pinned(instruction)
-            || keep(instruction)
     };
     let is_top_level = |instruction: &Instruction<'_>| {
         instruction.op == Op::Function || snapshot.is_global(instruction.position)

@@ -19,14 +19,22 @@ impl<'a> DataDependences<'a> {
         Self { snapshot, read_roots: IndexSet::new(snapshot.instruction_count()) }
     }
 
+    /// `None` for a label, a function, a type and the like.
+    #[inline]
+    fn position_of_value(&self, id: Id) -> Option<Position> {
+        let value = self.snapshot.definition(id)?;
+        (value.result_type().is_some() && value.op != Op::Function).then_some(value.position)
+    }
+
     /// A merge instruction stands for its construct, which depends on the selector of its branch.
-    fn selector_of(&self, merge: Instruction<'_>) -> Option<Id> {
+    fn selector_of(&self, merge: Instruction<'_>) -> Option<Position> {
         if !opcodes::is_merge(merge.op) {
             return None;
         }
 
         let header = self.snapshot.block_of(merge.position)?;
-        AnyConditional::of(self.snapshot.terminator(header)).map(AnyConditional::selector)
+        let branch = AnyConditional::of(self.snapshot.terminator(header))?;
+        self.position_of_value(branch.selector())
     }
 }
 
@@ -41,15 +49,16 @@ impl DependenceGraph for DataDependences<'_> {
         let snapshot = self.snapshot;
         let user = snapshot.at(position);
 
-        let operands = user.operand_ids().chain(self.selector_of(user));
-        for value in operands.filter_map(|id| snapshot.definition(id)) {
-            if value.result_type().is_some() && value.op != Op::Function {
-                visit(value.position);
+        for operand in user.operand_ids() {
+            if let Some(value) = self.position_of_value(operand) {
+                visit(value);
             }
         }
+        if let Some(selector) = self.selector_of(user) {
+            visit(selector);
+        }
 
-        let reads = snapshot.accesses(user).filter(|access| access.usage.may_read());
-        for root in reads.filter_map(|access| access.root) {
+        for root in snapshot.reads(user).filter_map(|read| read.root) {
             if self.read_roots.insert(root.position) {
                 snapshot.writers_of(root).iter().copied().for_each(&mut visit);
             }

@@ -93,10 +93,10 @@ impl Splitter<'_> {
     /// other write of the loop cannot run twice.
     fn restore_counters(&mut self, control: &[Instruction<'_>]) -> Option<()> {
         let snapshot = self.snapshot;
-        let accesses = control.iter().flat_map(|&instruction| snapshot.accesses(instruction));
+        let writes = control.iter().flat_map(|&instruction| snapshot.writes(instruction));
         let mut seen = FxHashSet::default();
 
-        for write in accesses.filter(|access| access.usage.may_write()) {
+        for write in writes {
             let variable = write.operand;
             if !snapshot.is_tracked(variable) {
                 return None;
