@@ -11,7 +11,9 @@
 //! ```
 
 #![warn(missing_docs)]
+#![allow(dead_code, unused_imports)]
 
+mod case;
 mod cli;
 mod digest;
 mod error;

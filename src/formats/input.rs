@@ -6,7 +6,7 @@ use std::path::Path;
 use reducer_passes::ir::Module;
 use reducer_passes::policy::Policy;
 
-use super::amber;
+use super::amber_blocks;
 use super::assembly::{Ids, disassemble};
 use crate::error::AnyError;
 
@@ -72,7 +72,7 @@ pub struct Input {
     pub assumptions: Vec<String>,
     /// The file spelled the binary out in text.
     pub was_numbers: bool,
-    amber: Option<amber::ScriptContext>,
+    amber: Option<amber_blocks::ScriptContext>,
 }
 
 /// A file's contents, or why the format cannot hold the module.
@@ -95,11 +95,11 @@ impl Input {
 
     /// The script's first assembly shader, or the one named `only`.
     pub(super) fn amber(script: String, only: Option<&str>) -> Result<Self, AnyError> {
-        let shader = amber::first_shader(&script, only)?;
+        let shader = amber_blocks::first_shader(&script, only)?;
         Ok(Self::within(script, shader))
     }
 
-    fn within(script: String, (module, place): (Module, amber::ScriptContext)) -> Self {
+    fn within(script: String, (module, place): (Module, amber_blocks::ScriptContext)) -> Self {
         Self { amber: Some(place), ..Self::new(module, script.into(), Format::Amber, Vec::new()) }
     }
 
@@ -132,12 +132,12 @@ impl Input {
 
     /// The name of the shader being reduced, in an Amber script.
     pub fn shader_name(&self) -> Option<&str> {
-        self.amber.as_ref().map(amber::ScriptContext::name)
+        self.amber.as_ref().map(amber_blocks::ScriptContext::name)
     }
 
     /// The shaders of an Amber script that wait for their turn.
     pub fn later_modules(&self) -> impl Iterator<Item = &Module> {
-        self.amber.iter().flat_map(amber::ScriptContext::later_modules)
+        self.amber.iter().flat_map(amber_blocks::ScriptContext::later_modules)
     }
 
     /// The next shader of an Amber script, once this one has become `reduced`.

@@ -1,13 +1,19 @@
 //! The files that people have: binaries, assembly, numbers and Amber scripts.
 
-mod amber;
+pub mod amber;
+mod amber_blocks;
 mod assembly;
+mod cases;
+pub mod fossilize;
 mod input;
 mod numbers;
 mod paste;
 mod read;
+pub mod script;
 mod sniff;
+pub mod vkrunner;
 
 pub use assembly::{Ids, disassemble};
+pub use cases::{Loaded, load_case};
 pub use input::{Format, Input};
 pub use read::{LoadOptions, load};

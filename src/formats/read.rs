@@ -8,7 +8,7 @@ use reducer_passes::ir::{MAX_BYTES, Module, ParseError, Version};
 use reducer_passes::spirv::Op;
 
 use super::input::{Format, Input};
-use super::{amber, assembly, numbers, paste, sniff};
+use super::{amber_blocks, assembly, numbers, paste, sniff};
 use crate::error::AnyError;
 use crate::validation::version_of_env;
 
@@ -49,7 +49,7 @@ fn decode(bytes: Vec<u8>, options: LoadOptions) -> Result<Input, AnyError> {
         Ok(module) => Input::binary(module),
         Err(error @ ParseError::NotSpirv { .. }) => {
             let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-            if amber::is_script(&text) {
+            if amber_blocks::is_script(&text) {
                 return Input::amber(text.into_owned(), options.shader);
             }
             from_text(&text, options)?.ok_or_else(|| sniff::explain(&error, &bytes, &text))?

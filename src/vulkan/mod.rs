@@ -13,6 +13,7 @@ mod graphics;
 mod layout;
 mod limits;
 mod plan;
+mod recorded;
 mod support;
 
 use adapter::Adapter;

@@ -1,5 +1,7 @@
 //! Runs the built program as a user would, with real tools, processes and signals.
 
+mod amber;
+mod archives;
 mod command;
 mod drop_in;
 mod examples;
@@ -20,8 +22,10 @@ mod resume;
 mod same_crash;
 mod search;
 mod seeded_shaders;
+mod stages;
 mod support;
 mod triage;
 mod triage_store;
 mod validity;
+mod vkrunner;
 mod vulkan;

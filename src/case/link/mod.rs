@@ -1,0 +1,18 @@
+//! Whether the parts of a pipeline fit one another.
+
+use super::{Case, PipelineId};
+
+/// A rule of Vulkan that is broken. It names locations and bindings but no ids, so that a fault
+/// which an edit leaves alone stays equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkFault(pub String);
+
+/// Stages against each other, the layout, the bindings, the state and the commands that run it.
+pub fn faults(_case: &Case, _pipeline: PipelineId) -> Vec<LinkFault> {
+    Vec::new()
+}
+
+/// For a case of `Origin::Modules`: the stages that it has, against each other.
+pub fn faults_among_modules(_case: &Case) -> Vec<LinkFault> {
+    Vec::new()
+}

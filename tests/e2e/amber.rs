@@ -1,0 +1,1 @@
+//! Amber scripts, on real drivers.

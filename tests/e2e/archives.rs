@@ -1,0 +1,1 @@
+//! Fossilize archives, on real drivers.

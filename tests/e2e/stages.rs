@@ -1,0 +1,1 @@
+//! Modules of every stage, on real drivers.

@@ -1,0 +1,1 @@
+//! VkRunner scripts and VkScript, on real drivers.
