@@ -9,6 +9,7 @@ pub mod data;
 mod graphics;
 pub mod link;
 mod model;
+pub mod needs;
 mod pipeline;
 mod ray_tracing;
 mod resource;

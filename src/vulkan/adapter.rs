@@ -68,9 +68,18 @@ pub struct Adapter {
     pub handle: vk::PhysicalDevice,
     /// The name, driver and version, for a bug report.
     pub description: String,
-    /// The x of Vulkan 1.x.
+    pub name: String,
+    /// Such as `radv`.
+    pub driver_name: String,
+    /// Such as `Mesa 22.3.6`.
+    pub driver_version: String,
+    /// The device's own, such as `1.3.230`.
+    pub api_version: String,
+    /// The x of the Vulkan 1.x that is in use.
     pub minor: u32,
     pub limits: vk::PhysicalDeviceLimits,
+    /// The smallest and the largest.
+    pub subgroup_sizes: [u32; 2],
     pub subgroup_operations: vk::SubgroupFeatureFlags,
     pub subgroup_stages: vk::ShaderStageFlags,
     pub extensions: BTreeSet<String>,
@@ -100,6 +109,15 @@ impl Adapter {
         let extensions = extensions.map_err(no_driver)?;
         let mut adapter = Self {
             description: format!("{name}, {}", text(driver.driver_info_as_c_str())),
+            name,
+            driver_name: text(driver.driver_name_as_c_str()),
+            driver_version: text(driver.driver_info_as_c_str()),
+            api_version: format!(
+                "1.{}.{}",
+                vk::api_version_minor(basics.api_version),
+                vk::api_version_patch(basics.api_version)
+            ),
+            subgroup_sizes: [subgroups.subgroup_size; 2],
             instance,
             handle,
             minor,

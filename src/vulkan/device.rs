@@ -1,7 +1,6 @@
 //! An open device, which destroys what was made on it.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::ffi::CString;
 
 use ash::prelude::VkResult;
@@ -10,7 +9,7 @@ use ash::vk;
 use super::adapter::Adapter;
 use super::error::Error;
 use super::features;
-use super::plan::Shader;
+use super::support::Enabled;
 
 type Destroy<Handle> = unsafe fn(&ash::Device, Handle, Option<&vk::AllocationCallbacks<'_>>);
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
@@ -19,12 +18,14 @@ pub struct Device<'a> {
     pub api: ash::Device,
     pub adapter: &'a Adapter,
     pub queue_family: u32,
+    pub enabled: Enabled,
     cleanups: RefCell<Vec<Cleanup>>,
 }
 
 impl<'a> Device<'a> {
-    /// With these extensions, and every feature that the device has in them and in its version.
-    pub fn open(adapter: &'a Adapter, extensions: &BTreeSet<&str>) -> Result<Self, Error> {
+    /// With these extensions and features, and no others.
+    pub fn open(adapter: &'a Adapter, enabled: &Enabled) -> Result<Self, Error> {
+        let extensions = &enabled.extensions;
         let instance = &adapter.instance.api;
         let families =
             unsafe { instance.get_physical_device_queue_family_properties(adapter.handle) };
@@ -35,9 +36,10 @@ impl<'a> Device<'a> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(queue_family)
             .queue_priorities(&[1.0])];
-        let names: Vec<_> = extensions.iter().filter_map(|&name| CString::new(name).ok()).collect();
+        let names: Vec<_> =
+            extensions.iter().filter_map(|name| CString::new(name.as_str()).ok()).collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-        let mut blocks = adapter.features_with(extensions.iter().copied());
+        let mut blocks = adapter.features_with(extensions.iter().map(String::as_str));
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&names);
@@ -46,7 +48,13 @@ impl<'a> Device<'a> {
             unsafe { instance.create_device(adapter.handle, &info, None) }.map_err(|result| {
                 Error::Unavailable(format!("cannot open {} (VK_{result:?})", adapter.description))
             })?;
-        Ok(Self { api, adapter, queue_family, cleanups: RefCell::default() })
+        Ok(Self {
+            api,
+            adapter,
+            queue_family,
+            enabled: enabled.clone(),
+            cleanups: RefCell::default(),
+        })
     }
 
     /// The object that `call` made, which now lasts as long as the device.
@@ -68,17 +76,6 @@ impl<'a> Device<'a> {
     ) -> Result<vk::Pipeline, Error> {
         let made = made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result);
         self.own(call, made, ash::Device::destroy_pipeline)
-    }
-
-    pub fn stage<'s>(
-        &self,
-        shader: &'s Shader,
-    ) -> Result<vk::PipelineShaderStageCreateInfo<'s>, Error> {
-        let info = vk::ShaderModuleCreateInfo::default().code(&shader.code);
-        let made = unsafe { self.api.create_shader_module(&info, None) };
-        let module = self.own("vkCreateShaderModule", made, ash::Device::destroy_shader_module)?;
-        let stage = vk::PipelineShaderStageCreateInfo::default().stage(shader.stage);
-        Ok(stage.module(module).name(&shader.entry))
     }
 }
 

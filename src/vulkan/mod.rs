@@ -11,7 +11,6 @@ mod feature_structures;
 mod features;
 mod graphics;
 mod layout;
-mod limits;
 mod plan;
 mod recorded;
 mod support;
@@ -30,12 +29,12 @@ pub fn submit(request: Request<'_>, note: &dyn Fn(&str)) -> Result<Vec<String>, 
     crate::sys::signal::restore_fault_handlers();
     let adapter = Adapter::choose(request.device)?;
     note(&format!("device: {}", adapter.description));
-    let (extensions, mut objections) = support::negotiate(&adapter, &plan);
-    objections.extend(plan.pipelines.iter().flat_map(|one| limits::exceeded(&adapter, one)));
+    let support::Agreement { enabled, objections } =
+        support::negotiate(&adapter, &support::Needs::default());
     if !objections.is_empty() && !request.force {
         return Err(Error::Refused(format!("{} (--force tries anyway)", objections.join("; "))));
     }
-    let device = Device::open(&adapter, &extensions)?;
+    let device = Device::open(&adapter, &enabled)?;
     let mut changes = Vec::new();
     for pipeline in &plan.pipelines {
         let changed = build(&device, pipeline, request.run)?;

@@ -167,3 +167,16 @@ fn check_valid(module: &Module, subject: &str) -> Result<(), Error> {
         None => Ok(()),
     }
 }
+
+impl super::device::Device<'_> {
+    pub fn stage<'s>(
+        &self,
+        shader: &'s Shader,
+    ) -> Result<ash::vk::PipelineShaderStageCreateInfo<'s>, Error> {
+        let info = ash::vk::ShaderModuleCreateInfo::default().code(&shader.code);
+        let made = unsafe { self.api.create_shader_module(&info, None) };
+        let module = self.own("vkCreateShaderModule", made, ash::Device::destroy_shader_module)?;
+        let stage = ash::vk::PipelineShaderStageCreateInfo::default().stage(shader.stage);
+        Ok(stage.module(module).name(&shader.entry))
+    }
+}
