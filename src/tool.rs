@@ -52,6 +52,11 @@ impl Tool {
         Ok(if run.succeeded() { Ok(std::fs::read(output)?) } else { Err(self.complaint(&run)) })
     }
 
+    /// For a tool that takes its files in another way.
+    pub fn run(command: Command) -> Result<Finished, AnyError> {
+        process::run(command, Supervision::with_timeout(TIMEOUT))
+    }
+
     /// What a failed run said, or else how it ended.
     pub fn complaint(&self, run: &Finished) -> String {
         let output = run.output();

@@ -1,12 +1,15 @@
 //! SPIR-V assembly, through the installed `spirv-as` and `spirv-dis`.
 
+use std::sync::{Arc, Mutex, Weak};
+
 use reducer_passes::ir::{Module, Version};
 
 use crate::error::AnyError;
+use crate::sync::lock;
 use crate::tool::Tool;
 
 /// How a disassembly spells ids.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ids {
     /// Assembles back to the same ids.
     Numeric,
@@ -22,6 +25,30 @@ pub fn disassemble(binary: &[u8], ids: Ids) -> Result<Result<String, String>, An
     };
     let text = tool("spirv-dis")?.convert(flags, binary)?;
     Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
+}
+
+/// As [`disassemble`], for the writers of scripts, most of whose modules are those of the last call.
+pub fn disassemble_shared(
+    module: &Arc<Module>,
+    ids: Ids,
+) -> Result<Result<Arc<str>, String>, AnyError> {
+    /// A weak pointer keeps its address from being used again.
+    static KNOWN: Mutex<Vec<(Weak<Module>, Ids, Arc<str>)>> = Mutex::new(Vec::new());
+
+    let mut known = lock(&KNOWN);
+    known.retain(|(module, ..)| module.strong_count() > 0);
+    let same =
+        |entry: &&(Weak<Module>, Ids, _)| entry.0.as_ptr() == Arc::as_ptr(module) && entry.1 == ids;
+    if let Some((.., text)) = known.iter().find(same) {
+        return Ok(Ok(Arc::clone(text)));
+    }
+    drop(known);
+
+    let text = disassemble(&module.to_bytes(), ids)?.map(Arc::<str>::from);
+    if let Ok(text) = &text {
+        lock(&KNOWN).push((Arc::downgrade(module), ids, Arc::clone(text)));
+    }
+    Ok(text)
 }
 
 pub fn assemble(text: &str, version: Version) -> Result<Module, AnyError> {
@@ -45,12 +72,17 @@ pub fn assemble_at_valid_version(text: &str, versions: &[Version]) -> Result<Mod
             return Ok(module);
         }
 
-        let complaint = run.output();
-        if !["version", "SPIR-V 1.", "interface"].iter().any(|word| complaint.contains(word)) {
+        if !blames_version(&run.output()) {
             unblamed.get_or_insert(module);
         }
     }
     Ok(unblamed.unwrap_or(at_newest))
+}
+
+/// Whether this complaint of `spirv-val` might not hold at another version.
+pub fn blames_version(complaint: &str) -> bool {
+    let signs = ["version", "SPIR-V 1.", "interface", "requires one of these extensions"];
+    signs.iter().any(|sign| complaint.contains(sign))
 }
 
 /// From the `; Version: 1.3` among the comments that open the text.

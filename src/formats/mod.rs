@@ -10,6 +10,7 @@ mod numbers;
 mod paste;
 mod read;
 pub mod script;
+pub mod shader_source;
 mod sniff;
 pub mod vkrunner;
 
