@@ -51,6 +51,7 @@ pub struct InputAssembly {
     pub topology: vk::PrimitiveTopology,
     pub has_primitive_restart: bool,
     pub patch_control_points: u32,
+    /// These belong to the tessellation state: nothing extends the input assembly state.
     pub extras: Extras,
 }
 
@@ -67,6 +68,7 @@ impl Default for InputAssembly {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ViewportState {
+    /// Of viewports and of scissors. Vulkan is told 0 for the one whose count is dynamic.
     pub count: u32,
     /// x, y, width, height, and the least and greatest depth. Those that are missing cover the target.
     pub viewports: Vec<[Float; 6]>,
@@ -157,9 +159,11 @@ pub struct BlendEquation {
 pub struct RenderTarget {
     pub size: [u32; 2],
     pub samples: vk::SampleCountFlags,
-    /// By location.
+    /// By location. In an archive, a slot with no image has the format `UNDEFINED`.
     pub colors: BTreeMap<u32, ColorAttachment>,
     pub depth_stencil: Option<Attachment>,
+    /// With dynamic rendering, the aspect of `depth_stencil` that is given no format, if any.
+    pub unused_aspect: vk::ImageAspectFlags,
     /// By `InputAttachmentIndex`.
     pub inputs: BTreeMap<u32, Attachment>,
     pub view_mask: u32,
@@ -173,6 +177,7 @@ impl Default for RenderTarget {
             samples: vk::SampleCountFlags::TYPE_1,
             colors: BTreeMap::new(),
             depth_stencil: None,
+            unused_aspect: vk::ImageAspectFlags::empty(),
             inputs: BTreeMap::new(),
             view_mask: 0,
             pass: RenderPassKind::OneSubpass,

@@ -20,6 +20,9 @@ pub struct Pipeline {
     pub push_constants: Option<BufferId>,
     /// The pipeline libraries that it links.
     pub libraries: Vec<PipelineId>,
+    /// The earlier pipeline that it derives from. Once that is gone from the case it is an ordinary
+    /// pipeline, so `flags` never has `DERIVATIVE`.
+    pub base: Option<PipelineId>,
     pub extras: Extras,
 }
 
