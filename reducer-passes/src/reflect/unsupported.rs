@@ -3,4 +3,4 @@
 /// A part of a module from which no pipeline can be described.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Unsupported(pub(super) String);
+pub struct Unsupported(pub String);

@@ -1,8 +1,12 @@
 //! Adds what a file leaves to the harness: partner stages, state, data and a command.
 
+mod layout;
+
 use reducer_passes::reflect::Unsupported;
 
 use super::Case;
+
+pub use layout::layout_of;
 
 /// How far a case that has no commands of its own is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

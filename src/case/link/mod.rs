@@ -5,7 +5,15 @@ use super::{Case, PipelineId};
 /// A rule of Vulkan that is broken. It names locations and bindings but no ids, so that a fault
 /// which an edit leaves alone stays equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LinkFault(pub String);
+pub struct LinkFault(pub String, pub Severity);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// Vulkan forbids it, so the harness refuses the case.
+    Invalid,
+    /// It is allowed, and may give undefined values. The harness runs it, and no edit may add it.
+    Undefined,
+}
 
 /// Stages against each other, the layout, the bindings, the state and the commands that run it.
 pub fn faults(_case: &Case, _pipeline: PipelineId) -> Vec<LinkFault> {
