@@ -3,14 +3,17 @@
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use rustc_hash::FxHashMap;
 
+use super::specialization::Specialization;
 use crate::ir::views::{
     AnyPointerType, AnySequenceType, AnyVariable, InstructionView, OpComposite, OpConstant,
-    OpSpecConstantOp, OpTypeMatrix, OpTypePointer, OpTypeStruct, OpTypeVector, OpUntypedVariable,
-    View,
+    OpSpecConstantOp, OpTypeForwardPointer, OpTypeMatrix, OpTypePointer, OpTypeStruct,
+    OpTypeVector, OpUntypedVariable, View,
 };
 use crate::ir::{Id, Instruction, Module, opcodes};
 use crate::semantics;
 use crate::semantics::{Modifiers, Number, Operation, Scalar};
+
+const POINTER_BYTES: u64 = 8;
 
 /// An id, or one member of a struct.
 type DecorationTarget = (Id, Option<u32>);
@@ -26,7 +29,7 @@ pub(super) struct Declarations<'a> {
 }
 
 impl<'a> Declarations<'a> {
-    pub fn of(module: &'a Module) -> Self {
+    pub fn of(module: &'a Module, values: &Specialization) -> Self {
         let mut found = Self {
             module,
             decorations: FxHashMap::default(),
@@ -40,10 +43,16 @@ impl<'a> Declarations<'a> {
         {
             found.note_decorations(global);
 
+            if let Some(forward) = OpTypeForwardPointer::of(global) {
+                found.sizes.insert(forward.pointer_type(), POINTER_BYTES);
+            }
+
             let Some(id) = global.result() else { continue };
             if opcodes::is_type(global.op) {
                 found.sizes.insert(id, found.measure(global));
-            } else if let Some(value) = found.evaluate(global) {
+            } else if let Some(value) =
+                found.given(global, values).or_else(|| found.evaluate(global))
+            {
                 found.integers.insert(id, value);
             }
         }
@@ -65,7 +74,7 @@ impl<'a> Declarations<'a> {
         BuiltIn::from_u32(self.decoration(id, None, Decoration::BuiltIn)?)
     }
 
-    /// The value of a constant, with specialisation constants at their defaults.
+    /// The value of a constant, once it is specialised.
     pub fn integer(&self, id: Id) -> Option<u32> {
         self.integers.get(&id).copied()
     }
@@ -135,6 +144,17 @@ impl<'a> Declarations<'a> {
         known.dedup_by_key(|&mut (decoration, _)| decoration);
     }
 
+    fn given(&self, constant: Instruction<'_>, values: &Specialization) -> Option<u32> {
+        let bytes = values.get(&self.decoration(constant.id(), None, Decoration::SpecId)?)?;
+        let low_word = bytes.iter().take(4).rfold(0, |word, &byte| word << 8 | u32::from(byte));
+
+        Some(if constant.op == Op::SpecConstant {
+            low_word
+        } else {
+            u32::from(low_word != 0)
+        })
+    }
+
     fn evaluate(&self, constant: Instruction<'_>) -> Option<u32> {
         match constant.op {
             Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
@@ -156,27 +176,30 @@ impl<'a> Declarations<'a> {
                 let composite = OpComposite::of(self.part(*constant, Id(composite))?)?;
                 self.integer(composite.constituents().get(index as usize)?)
             }
-            (
-                op @ (Op::IAdd
-                | Op::ISub
-                | Op::IMul
-                | Op::UDiv
-                | Op::SDiv
-                | Op::ShiftLeftLogical
-                | Op::ShiftRightLogical),
-                &[left, right],
-            ) => {
-                let numbers = [integer(left)?, integer(right)?]
-                    .map(|bits| Number::new(Scalar::UINT, bits.into()));
+            (op, arguments) => {
+                let number = |&id: &u32| {
+                    let scalar = self.scalar(self.module.type_of(Id(id))?)?;
+                    Some(Number::new(scalar, integer(id)?.into()))
+                };
+                let numbers: Vec<_> = arguments.iter().map(number).collect::<Option<_>>()?;
+                let result = self.scalar(constant.type_id())?;
+
                 let computed = semantics::evaluate(
                     Operation::Core(op),
                     Modifiers::default(),
                     &numbers,
-                    Scalar::UINT,
-                )
-                .ok()?;
-                Some(computed.number.bits as u32)
+                    result,
+                );
+                Some(computed.ok()?.number.bits as u32)
             }
+        }
+    }
+
+    /// An integer of any width counts as one of 32 bits, which is enough for a length.
+    fn scalar(&self, type_id: Id) -> Option<Scalar> {
+        match self.module.op_of(type_id) {
+            Op::TypeBool => Some(Scalar::BOOL),
+            Op::TypeInt => Some(Scalar::UINT),
             _ => None,
         }
     }
@@ -198,7 +221,7 @@ impl<'a> Declarations<'a> {
                 stride.saturating_mul(length.into())
             }
             View::OpTypeStruct(structure) => self.measure_struct(structure),
-            _ if AnyPointerType::accepts(declaration.op) => 8,
+            _ if AnyPointerType::accepts(declaration.op) => POINTER_BYTES,
             _ if declaration.op == Op::TypeBool => 4,
             _ => 0,
         }

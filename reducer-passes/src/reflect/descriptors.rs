@@ -1,11 +1,15 @@
 //! The resources that an application binds.
 
-use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
+use rspirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::declarations::Declarations;
 use super::unsupported::Unsupported;
+use super::usage::{Index, VariableUse};
 use super::varyings::NumericType;
-use crate::ir::views::{AnyVariable, OpTypeImage, OpTypeSampledImage, View};
+use crate::ir::views::{
+    AnyNumberType, AnyVariable, OpTypeImage, OpTypeRuntimeArray, OpTypeSampledImage, OpTypeStruct,
+    View,
+};
 use crate::ir::{Id, Instruction};
 
 /// The length given to an array of descriptors that the module leaves open.
@@ -26,29 +30,36 @@ pub enum DescriptorKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageType {
+    pub dim: Dim,
+    pub is_arrayed: bool,
+    pub is_multisampled: bool,
+    /// It is declared to hold depths.
+    pub is_depth: bool,
+    pub number: NumericType,
+    pub bits: u32,
+    pub format: ImageFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Descriptor {
     pub set: u32,
     pub binding: u32,
     pub kind: DescriptorKind,
     pub count: u32,
+    /// The count that the module insists on: for an open array, what its constant indices reach.
+    pub least_count: u32,
     /// The size of a buffer, less its runtime array.
     pub bytes: u64,
-}
-
-/// One descriptor for each binding that these variables use, in order.
-pub(super) fn of_variables(
-    declarations: &Declarations<'_>,
-    variables: &[AnyVariable<'_>],
-) -> Result<Vec<Descriptor>, Unsupported> {
-    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
-
-    let mut all = Vec::new();
-    for &variable in variables {
-        if matches!(variable.storage_class(), Some(Uniform | UniformConstant | StorageBuffer)) {
-            all.push(describe(declarations, variable)?);
-        }
-    }
-    one_for_each_binding(all)
+    /// With the elements of the runtime array that constant indices reach.
+    pub reached_bytes: u64,
+    /// The type of one element.
+    pub type_id: Id,
+    pub image: Option<ImageType>,
+    /// It takes part in sampling with a reference value.
+    pub is_depth_compared: bool,
+    /// Code refers to it. Otherwise the entry point only lists it.
+    pub is_accessed: bool,
 }
 
 /// Sorts descriptors, and merges those that share a binding.
@@ -78,14 +89,20 @@ fn share_binding(one: Descriptor, other: &Descriptor) -> Result<Descriptor, Unsu
     Ok(Descriptor {
         kind,
         count: one.count.max(other.count),
+        least_count: one.least_count.max(other.least_count),
         bytes: one.bytes.max(other.bytes),
+        reached_bytes: one.reached_bytes.max(other.reached_bytes),
+        image: one.image.filter(|_| one.is_accessed).or(other.image).or(one.image),
+        is_depth_compared: one.is_depth_compared || other.is_depth_compared,
+        is_accessed: one.is_accessed || other.is_accessed,
         ..one
     })
 }
 
-fn describe(
+pub(super) fn describe(
     declarations: &Declarations<'_>,
     variable: AnyVariable<'_>,
+    usage: &VariableUse,
 ) -> Result<Descriptor, Unsupported> {
     let id = variable.id();
     let problem = |what: &str| Unsupported(format!("the resource {id} {what}"));
@@ -94,19 +111,80 @@ fn describe(
         value.ok_or_else(|| problem(&format!("has no {wanted:?} decoration")))
     };
 
-    let (element, count) = declarations
-        .contents(variable)
+    let contents = declarations.contents(variable);
+    let (element, count) = contents
         .and_then(|contents| without_arrays(declarations, contents))
         .ok_or_else(|| problem("is an array of unknown length"))?;
+
+    let is_open = contents.is_some_and(|contents| contents.op == Op::TypeRuntimeArray);
+    let least_count = if is_open { usage.parts_reached(0) } else { count };
+    let is_array = contents.is_some_and(|contents| contents.id() != element.id());
+
+    let bytes = declarations.size(element.id());
+    let runtime_bytes = runtime_bytes(declarations, element, usage, is_array.into());
 
     Ok(Descriptor {
         set: required(Decoration::DescriptorSet)?,
         binding: required(Decoration::Binding)?,
         kind: kind_of(declarations, variable, element)
             .ok_or_else(|| problem("has a type that fits no known descriptor"))?,
-        count,
-        bytes: declarations.size(element.id()),
+        count: count.max(least_count),
+        least_count,
+        bytes,
+        reached_bytes: bytes.saturating_add(runtime_bytes.unwrap_or(0)),
+        type_id: element.id(),
+        image: image_type(declarations, element),
+        is_depth_compared: usage.is_depth_compared,
+        is_accessed: usage.is_accessed,
     })
+}
+
+/// How much of a block's runtime array is surely used. `level` is that of the block's members.
+fn runtime_bytes(
+    declarations: &Declarations<'_>,
+    block: Instruction<'_>,
+    usage: &VariableUse,
+    level: usize,
+) -> Option<u64> {
+    let (member, type_id) = (0..).zip(OpTypeStruct::of(block)?.members().iter()).last()?;
+    let array = OpTypeRuntimeArray::of(declarations.part(block, type_id)?)?;
+    let stride = declarations.decoration(array.id(), None, Decoration::ArrayStride)?;
+
+    let indices =
+        usage
+            .of_part(level, member)
+            .filter_map(|access| match access.indices[level + 1] {
+                Index::Constant(index) => Some(index),
+                Index::Computed => Some(0),
+                Index::Whole => None,
+            });
+    let last_start = u64::from(indices.max()?) * u64::from(stride);
+    Some(last_start.saturating_add(declarations.size(array.element_type())))
+}
+
+fn image_type(declarations: &Declarations<'_>, element: Instruction<'_>) -> Option<ImageType> {
+    let image = image_in(declarations, element)?;
+    let sampled_type = declarations.part(*image, image.sampled_type())?;
+
+    Some(ImageType {
+        dim: image.dim()?,
+        is_arrayed: image.is_arrayed(),
+        is_multisampled: image.is_multisampled(),
+        is_depth: image.is_depth(),
+        number: NumericType::of(sampled_type)?,
+        bits: AnyNumberType::of(sampled_type)?.width(),
+        format: image.format()?,
+    })
+}
+
+fn image_in<'a>(
+    declarations: &Declarations<'a>,
+    element: Instruction<'a>,
+) -> Option<OpTypeImage<'a>> {
+    match OpTypeSampledImage::of(element) {
+        Some(combined) => OpTypeImage::of(declarations.part(element, combined.image_type())?),
+        None => OpTypeImage::of(element),
+    }
 }
 
 /// The innermost element, and how many of those there are.
@@ -149,11 +227,7 @@ fn kind_of_image(
     variable: Id,
     element: Instruction<'_>,
 ) -> Option<DescriptorKind> {
-    let combined = OpTypeSampledImage::of(element);
-    let image = match combined {
-        Some(combined) => OpTypeImage::of(declarations.part(element, combined.image_type())?)?,
-        None => OpTypeImage::of(element)?,
-    };
+    let image = image_in(declarations, element)?;
 
     Some(match image.dim()? {
         Dim::DimSubpassData => DescriptorKind::InputAttachment {
@@ -163,7 +237,7 @@ fn kind_of_image(
         },
         Dim::DimBuffer if image.is_storage() => DescriptorKind::StorageTexelBuffer,
         Dim::DimBuffer => DescriptorKind::UniformTexelBuffer,
-        _ if combined.is_some() => DescriptorKind::CombinedImageSampler,
+        _ if element.op == Op::TypeSampledImage => DescriptorKind::CombinedImageSampler,
         _ if image.is_storage() => DescriptorKind::StorageImage,
         _ => DescriptorKind::SampledImage,
     })

@@ -1,20 +1,20 @@
 //! Entry points, and what a pipeline must provide for one.
 
-use std::collections::BTreeSet;
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
-
+use super::built_ins::BuiltInVariable;
 use super::declarations::Declarations;
-use super::descriptors;
 use super::descriptors::Descriptor;
+use super::specialization::{SpecConstant, Specialization};
 use super::unsupported::Unsupported;
-use super::varyings::Varying;
-use crate::collections::Span;
+use super::usage::{Usage, VariableUse};
+use super::varyings::{Payload, Rate, Varying};
+use super::{built_ins, descriptors, specialization, varyings};
 use crate::ir::views::{AnyVariable, OpComposite, OpEntryPoint, OpExecutionMode, OpTypeArray};
-use crate::ir::{Id, Instruction, Module, Position, opcodes};
+use crate::ir::{Id, Instruction, Module, Position, Version, opcodes};
 
-/// No device has more clip or cull distances.
-const MAX_DISTANCES: u32 = 32;
+/// What GLSL declares for a patch of any size.
+pub(super) const MAX_PATCH_VERTICES: u32 = 32;
 
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
@@ -35,81 +35,214 @@ pub fn entry_points(module: &Module) -> Vec<EntryPoint> {
     module.every().map(describe).collect()
 }
 
-/// Resources count only if the entry point uses them, since entry points may share bindings.
+#[derive(Clone, Copy, Debug)]
+pub struct PushConstants {
+    pub type_id: Id,
+    /// Of the first member.
+    pub offset: u64,
+    pub end: u64,
+    /// Code refers to them. Otherwise the entry point only lists them.
+    pub is_accessed: bool,
+}
+
+/// Resources count only if the entry point uses or lists them, since entry points may share bindings.
 #[derive(Clone, Debug)]
 pub struct Interface {
+    pub stage: Option<ExecutionModel>,
+    pub version: Version,
+    /// One for each variable. Several may share a binding.
     pub descriptors: Vec<Descriptor>,
+    pub push_constants: Option<PushConstants>,
     pub push_constant_bytes: u64,
+    pub spec_constants: Vec<SpecConstant>,
     pub inputs: Vec<Varying>,
     pub outputs: Vec<Varying>,
+    pub built_in_inputs: Vec<BuiltInVariable>,
+    pub built_in_outputs: Vec<BuiltInVariable>,
+    /// Each with its first parameter, or 0.
+    pub modes: Vec<(ExecutionMode, u32)>,
+    /// How many vertices a patch must have for the stage's arrays of inputs.
+    pub input_vertices: u32,
+    /// What the stage is handed, or for a task shader what it hands on.
+    pub payload: Option<Payload>,
     pub workgroup_size: Option<[u32; 3]>,
     /// Without padding, so no device needs less.
     pub workgroup_bytes: u64,
     pub writes_depth: bool,
-    /// The arrays of clip and cull distances that it reads, with their lengths.
-    pub(super) distances: Vec<(BuiltIn, u32)>,
+    pub traces_rays: bool,
+    /// It turns integers into pointers.
+    pub computes_addresses: bool,
 }
 
 impl Interface {
-    /// For a compute, vertex or fragment entry point of this module.
+    /// With specialisation constants at their defaults.
     pub fn of(module: &Module, entry: &EntryPoint) -> Result<Self, Unsupported> {
-        let declarations = &Declarations::of(module);
-        let variables = used_variables(module, module.at(entry.position));
+        Self::specialized(module, entry, &Specialization::new())
+    }
 
-        let stored_in = |class| {
-            variables
-                .iter()
-                .copied()
-                .filter(move |variable| variable.storage_class() == Some(class))
-        };
-        let types_in = |class| {
-            stored_in(class).filter_map(|variable| declarations.contents(variable)?.result())
-        };
-        let varyings_in = |class| {
-            stored_in(class)
-                .filter_map(|variable| Varying::of(declarations, variable).transpose())
-                .collect::<Result<_, _>>()
-        };
-        let push_constant_sizes =
-            types_in(StorageClass::PushConstant).map(|id| declarations.size(id));
+    pub fn specialized(
+        module: &Module,
+        entry: &EntryPoint,
+        values: &Specialization,
+    ) -> Result<Self, Unsupported> {
+        let declarations = &Declarations::of(module, values);
+        let declared = OpEntryPoint::of(module.at(entry.position));
+        let usage = Usage::of(declarations, declared.expect("the entry point is this module's"));
 
-        Ok(Self {
-            descriptors: descriptors::of_variables(declarations, &variables)?,
-            push_constant_bytes: push_constant_sizes.max().unwrap_or(0),
-            inputs: varyings_in(StorageClass::Input)?,
-            outputs: varyings_in(StorageClass::Output)?,
+        let variables = usage
+            .variables
+            .iter()
+            .filter_map(|(&position, usage)| Some((AnyVariable::of(module.at(position))?, usage)));
+        let workgroup_types = variables
+            .clone()
+            .filter(|(variable, _)| variable.storage_class() == Some(StorageClass::Workgroup))
+            .filter_map(|(variable, _)| declarations.contents(variable)?.result());
+
+        let mut interface = Self {
+            stage: entry.stage,
+            version: module.version(),
+            descriptors: Vec::new(),
+            push_constants: None,
+            push_constant_bytes: 0,
+            spec_constants: specialization::of_declarations(declarations),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            built_in_inputs: Vec::new(),
+            built_in_outputs: Vec::new(),
+            modes: modes(module, entry.function),
+            input_vertices: 0,
+            payload: None,
             workgroup_size: workgroup_size(declarations, entry.function),
-            workgroup_bytes: workgroup_bytes(declarations, types_in(StorageClass::Workgroup)),
+            workgroup_bytes: workgroup_bytes(declarations, workgroup_types),
             writes_depth: find_mode(module, entry.function, ExecutionMode::DepthReplacing)
                 .is_some(),
-            distances: stored_in(StorageClass::Input)
-                .filter_map(|variable| distances(declarations, variable))
-                .collect(),
-        })
+            traces_rays: usage.traces_rays,
+            computes_addresses: usage.computes_addresses,
+        };
+
+        for (variable, usage) in variables {
+            interface.add(declarations, variable, usage)?;
+        }
+        Ok(interface)
+    }
+
+    /// The first parameter of an execution mode, or 0 if it has none.
+    pub fn mode(&self, wanted: ExecutionMode) -> Option<u32> {
+        self.modes
+            .iter()
+            .find(|&&(mode, _)| mode == wanted)
+            .map(|&(_, value)| value)
+    }
+
+    /// The first of these modes that it has.
+    pub fn mode_among(&self, wanted: &[ExecutionMode]) -> Option<ExecutionMode> {
+        wanted.iter().copied().find(|&mode| self.mode(mode).is_some())
+    }
+
+    pub fn reads(&self, built_in: BuiltIn) -> bool {
+        self.built_in_inputs
+            .iter()
+            .any(|input| input.built_in == built_in && input.is_accessed)
+    }
+
+    pub fn writes(&self, built_in: BuiltIn) -> bool {
+        self.built_in_outputs
+            .iter()
+            .any(|output| output.built_in == built_in && output.is_written)
+    }
+
+    fn add(
+        &mut self,
+        declarations: &Declarations<'_>,
+        variable: AnyVariable<'_>,
+        usage: &VariableUse,
+    ) -> Result<(), Unsupported> {
+        use StorageClass::*;
+
+        let contents = declarations.contents(variable);
+        match variable.storage_class() {
+            Some(Uniform | UniformConstant | StorageBuffer) => {
+                self.descriptors
+                    .push(descriptors::describe(declarations, variable, usage)?);
+            }
+            Some(Input) => {
+                self.inputs
+                    .extend(Varying::of(declarations, self.stage, variable, usage)?);
+                self.built_in_inputs
+                    .extend(built_ins::of_variable(declarations, variable, usage));
+
+                let vertices = input_vertices(declarations, self.stage, variable, usage);
+                self.input_vertices = self.input_vertices.max(vertices.unwrap_or(0));
+            }
+            Some(Output) => {
+                self.outputs
+                    .extend(Varying::of(declarations, self.stage, variable, usage)?);
+                self.built_in_outputs
+                    .extend(built_ins::of_variable(declarations, variable, usage));
+            }
+            Some(PushConstant) => {
+                let Some(block) = contents else { return Ok(()) };
+                let found = push_constants(declarations, block, usage);
+
+                self.push_constant_bytes = self.push_constant_bytes.max(found.end);
+                if found.is_accessed || self.push_constants.is_none() {
+                    self.push_constants = Some(found);
+                }
+            }
+            Some(IncomingRayPayloadKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT) => {
+                self.payload = contents.map(|contents| Payload::of(declarations, contents));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 }
 
-/// The variables that the entry point lists, or that a function it reaches refers to.
-fn used_variables<'a>(module: &'a Module, entry_point: Instruction<'a>) -> Vec<AnyVariable<'a>> {
-    let mut found = BTreeSet::new();
-    let mut pending = vec![entry_point];
+fn push_constants(
+    declarations: &Declarations<'_>,
+    block: Instruction<'_>,
+    usage: &VariableUse,
+) -> PushConstants {
+    let offsets = (0..)
+        .map_while(|member| declarations.decoration(block.id(), Some(member), Decoration::Offset));
 
-    while let Some(user) = pending.pop() {
-        for used in user.referenced_ids().filter_map(|id| module.definition(id)) {
-            if opcodes::is_variable(used.op) {
-                found.insert(used.position);
-            } else if used.op == Op::Function && found.insert(used.position) {
-                let rest = module.range(Span::new(used.position + 1, module.positions().end));
-                pending.extend(
-                    rest.take_while(|next| !matches!(next.op, Op::FunctionEnd | Op::Function)),
-                );
-            }
-        }
+    PushConstants {
+        type_id: block.id(),
+        offset: offsets.min().unwrap_or(0).into(),
+        end: declarations.size(block.id()),
+        is_accessed: usage.is_accessed,
+    }
+}
+
+/// The length of an array over vertices. If that fits any patch, what its constant indices reach.
+fn input_vertices(
+    declarations: &Declarations<'_>,
+    stage: Option<ExecutionModel>,
+    input: AnyVariable<'_>,
+    usage: &VariableUse,
+) -> Option<u32> {
+    let is_level = matches!(
+        declarations.built_in(input.id()),
+        Some(BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter)
+    );
+    let is_patch = is_level || varyings::is_decorated(declarations, input, Decoration::Patch);
+    if is_patch || !varyings::is_arrayed(stage, input.storage_class(), Rate::Vertex) {
+        return None;
     }
 
-    found
-        .into_iter()
-        .filter_map(|position| AnyVariable::of(module.at(position)))
+    let length = declarations.integer(OpTypeArray::of(declarations.contents(input)?)?.length())?;
+    Some(if length < MAX_PATCH_VERTICES {
+        length
+    } else {
+        usage.parts_reached(0)
+    })
+}
+
+fn modes(module: &Module, function: Id) -> Vec<(ExecutionMode, u32)> {
+    module
+        .every::<OpExecutionMode>()
+        .filter(|mode| mode.function() == function)
+        .filter_map(|mode| Some((mode.mode()?, mode.parameters().first().copied().unwrap_or(0))))
         .collect()
 }
 
@@ -155,13 +288,4 @@ fn workgroup_bytes(declarations: &Declarations<'_>, types: impl Iterator<Item = 
         }
     }
     others.max(largest_block)
-}
-
-fn distances(declarations: &Declarations<'_>, variable: AnyVariable<'_>) -> Option<(BuiltIn, u32)> {
-    let built_in = declarations.built_in(variable.id())?;
-    let array = OpTypeArray::of(declarations.contents(variable)?)?;
-    let length = declarations.integer(array.length())?;
-
-    let is_distance = matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance);
-    (is_distance && (1..=MAX_DISTANCES).contains(&length)).then_some((built_in, length))
 }

@@ -1,10 +1,14 @@
 //! The inputs and outputs of a stage that have locations.
 
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 
 use super::declarations::Declarations;
 use super::unsupported::Unsupported;
-use crate::ir::views::{AnyNumberType, AnyVariable, OpTypeArray, OpTypeStruct, OpTypeVector, View};
+use super::usage::VariableUse;
+use crate::ir::views::{
+    AnyArrayType, AnyNumberType, AnyVariable, OpTypeArray, OpTypeStruct, OpTypeVector, OpVariable,
+    View,
+};
 use crate::ir::{Id, Instruction};
 
 /// More parts in one variable than any device has components for.
@@ -47,7 +51,7 @@ impl Vector {
 }
 
 /// Where decorations put a variable or a member.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place {
     pub location: Option<u32>,
     pub component: Option<u32>,
@@ -64,10 +68,31 @@ impl Place {
 
 #[derive(Clone, Debug)]
 pub(super) enum VaryingType {
+    /// Only in a payload.
+    Bool,
     Vector(Vector),
-    Matrix { column: Vector, columns: u32 },
-    Array { element: Box<VaryingType>, length: u32 },
-    Struct { members: Vec<(VaryingType, Place)>, is_block: bool },
+    Matrix {
+        column: Vector,
+        columns: u32,
+    },
+    Array {
+        element: Box<VaryingType>,
+        length: u32,
+    },
+    Struct {
+        members: Vec<(VaryingType, Place)>,
+        is_block: bool,
+    },
+}
+
+impl VaryingType {
+    /// Without a length, the type itself.
+    pub fn in_array(self, length: Option<u32>) -> Self {
+        match length {
+            Some(length) => Self::Array { element: Box::new(self), length },
+            None => self,
+        }
+    }
 }
 
 /// One vector of a variable.
@@ -87,33 +112,72 @@ impl Slot {
     }
 }
 
+/// What a varying has one value for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rate {
+    Vertex,
+    Patch,
+    Primitive,
+}
+
 #[derive(Clone, Debug)]
 pub struct Varying {
+    pub variable: Id,
     pub slots: Vec<Slot>,
+    pub rate: Rate,
+    /// Of a fragment output: 1 for the second source of blending.
+    pub index: u32,
+    pub is_accessed: bool,
+    pub is_written: bool,
+    /// Without the array over vertices or primitives.
     pub(super) of_type: VaryingType,
     pub(super) place: Place,
 }
 
 impl Varying {
+    /// At location 0.
+    pub(super) fn four_floats() -> Self {
+        let vector = Vector { count: 4, ..Vector::FLOAT };
+
+        Self {
+            variable: Id::NONE,
+            slots: vec![Slot { location: 0, component: 0, vector, path: Vec::new() }],
+            rate: Rate::Vertex,
+            index: 0,
+            is_accessed: true,
+            is_written: true,
+            of_type: VaryingType::Vector(vector),
+            place: Place { location: Some(0), component: None },
+        }
+    }
+
     /// `None` for a built-in variable or block.
     pub(super) fn of(
         declarations: &Declarations<'_>,
+        stage: Option<ExecutionModel>,
         variable: AnyVariable<'_>,
+        usage: &VariableUse,
     ) -> Result<Option<Self>, Unsupported> {
         let id = variable.id();
         let problem = |what| Unsupported(format!("the input or output {id} {what}"));
-        let mut contents = declarations.contents(variable);
-
-        let is_built_in_block = |block: Instruction<'_>| {
-            declarations
-                .decoration(block.id(), Some(0), Decoration::BuiltIn)
-                .is_some()
-        };
-        if declarations.has(id, Decoration::BuiltIn) || contents.is_some_and(is_built_in_block) {
+        let has = |wanted| is_decorated(declarations, variable, wanted);
+        if has(Decoration::BuiltIn) || has(Decoration::PerTaskNV) {
             return Ok(None);
         }
-        if declarations.has(id, Decoration::PerVertexKHR) {
-            contents = contents.and_then(|one_for_each| declarations.element(one_for_each));
+
+        let rate = if has(Decoration::Patch) {
+            Rate::Patch
+        } else if has(Decoration::PerPrimitiveEXT) {
+            Rate::Primitive
+        } else {
+            Rate::Vertex
+        };
+
+        let mut contents = declarations.contents(variable);
+        if is_arrayed(stage, variable.storage_class(), rate) || has(Decoration::PerVertexKHR) {
+            let array = contents.and_then(AnyArrayType::of);
+            let array = array.ok_or_else(|| problem("is not an array over vertices"))?;
+            contents = declarations.element(*array);
         }
 
         let mut reader = TypeReader { declarations, parts: 0 };
@@ -125,8 +189,81 @@ impl Varying {
         let mut slots = Vec::new();
         lay_out(&of_type, place, &[], &mut slots).ok_or_else(|| problem("has no location"))?;
 
-        Ok(Some(Self { slots, of_type, place }))
+        Ok(Some(Self {
+            variable: id,
+            slots,
+            rate,
+            index: declarations.decoration(id, None, Decoration::Index).unwrap_or(0),
+            is_accessed: usage.is_accessed,
+            is_written: usage.is_written() || has_initializer(variable),
+            of_type,
+            place,
+        }))
     }
+}
+
+/// What a task shader, a ray or a call hands over as a whole.
+#[derive(Clone, Debug)]
+pub struct Payload {
+    pub bytes: u64,
+    /// `None` if no partner can declare it.
+    pub(super) shape: Option<(VaryingType, Vec<Slot>)>,
+}
+
+impl Payload {
+    pub(super) fn of(declarations: &Declarations<'_>, contents: Instruction<'_>) -> Self {
+        let shape = TypeReader { declarations, parts: 0 }
+            .read(contents)
+            .and_then(|of_type| {
+                let mut slots = Vec::new();
+                lay_out(&of_type, Place { location: Some(0), component: None }, &[], &mut slots)?;
+
+                // Narrower numbers need capabilities that an interface does without.
+                slots
+                    .iter()
+                    .all(|slot| slot.vector.bits >= 32)
+                    .then_some((of_type, slots))
+            });
+
+        Self { bytes: declarations.size(contents.id()), shape }
+    }
+}
+
+/// The stage sees several vertices or primitives, and so an array with an element for each.
+pub(super) fn is_arrayed(
+    stage: Option<ExecutionModel>,
+    class: Option<StorageClass>,
+    rate: Rate,
+) -> bool {
+    use ExecutionModel::*;
+
+    let is_input = class == Some(StorageClass::Input);
+    match stage {
+        Some(TessellationControl) => rate != Rate::Patch,
+        Some(TessellationEvaluation | Geometry) => is_input && rate != Rate::Patch,
+        Some(MeshEXT | MeshNV) => !is_input,
+        _ => false,
+    }
+}
+
+/// On the variable, or on the first member of its block.
+pub(super) fn is_decorated(
+    declarations: &Declarations<'_>,
+    variable: AnyVariable<'_>,
+    wanted: Decoration,
+) -> bool {
+    let without_array = |&contents: &Instruction<'_>| {
+        AnyArrayType::of(contents).and_then(|_| declarations.element(contents))
+    };
+    let innermost = std::iter::successors(declarations.contents(variable), without_array).last();
+
+    declarations.has(variable.id(), wanted)
+        || innermost
+            .is_some_and(|block| declarations.decoration(block.id(), Some(0), wanted).is_some())
+}
+
+fn has_initializer(variable: AnyVariable<'_>) -> bool {
+    OpVariable::of(*variable).is_some_and(|variable| variable.initializer().is_some())
 }
 
 struct TypeReader<'a> {
@@ -146,6 +283,7 @@ impl TypeReader<'_> {
             }
             View::OpTypeArray(array) => self.read_array(array),
             View::OpTypeStruct(structure) => self.read_struct(structure),
+            _ if declaration.op == Op::TypeBool => Some(VaryingType::Bool),
             _ => self.read_vector(declaration).map(VaryingType::Vector),
         }
     }
@@ -194,9 +332,8 @@ impl TypeReader<'_> {
 
 /// Appends the slots of a type, each at the location after the last unless it has its own.
 fn lay_out(of_type: &VaryingType, place: Place, path: &[u32], slots: &mut Vec<Slot>) -> Option<()> {
-    const UNDECORATED: Place = Place { location: None, component: None };
-
     let parts: Vec<(&VaryingType, Place)> = match of_type {
+        VaryingType::Bool => return Some(()),
         &VaryingType::Vector(vector) => {
             let component = place.component.unwrap_or(0);
             slots.push(Slot { location: place.location?, component, vector, path: path.to_vec() });
@@ -209,7 +346,9 @@ fn lay_out(of_type: &VaryingType, place: Place, path: &[u32], slots: &mut Vec<Sl
             };
             return lay_out(&as_array, place, path, slots);
         }
-        VaryingType::Array { element, length } => vec![(element, UNDECORATED); *length as usize],
+        VaryingType::Array { element, length } => {
+            vec![(element, Place::default()); *length as usize]
+        }
         VaryingType::Struct { members, .. } => {
             members.iter().map(|(member, own)| (member, *own)).collect()
         }

@@ -42,8 +42,8 @@ macro_rules! enumerant_fields {
 }
 
 enumerant_fields! {
-    AddressingModel Capability Decoration Dim ExecutionMode ExecutionModel MemoryModel Op
-    StorageClass
+    AddressingModel Capability Decoration Dim ExecutionMode ExecutionModel ImageFormat MemoryModel
+    Op StorageClass
 }
 
 /// The ids with which an instruction ends, such as the arguments of a call.

@@ -121,6 +121,11 @@ impl OpTypeImage<'_> {
         self.arrayed() == 1
     }
 
+    /// It is known to hold depths.
+    pub fn is_depth(self) -> bool {
+        self.depth() == 1
+    }
+
     pub fn is_multisampled(self) -> bool {
         self.multisampled() == 1
     }

@@ -1,8 +1,8 @@
 //! The views, with the word indices of the specification's tables.
 
 use rspirv::spirv::{
-    AddressingModel, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, MemoryModel, Op,
-    StorageClass,
+    AddressingModel, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat,
+    MemoryModel, Op, StorageClass,
 };
 
 use super::declare::{InstructionView, views};
@@ -100,9 +100,11 @@ views! {
         OpTypeImage(Op::TypeImage) {
             sampled_type, SAMPLED_TYPE: Id = 2;
             dim, DIM: Option<Dim> = 3;
+            depth, DEPTH: u32 = 4;
             arrayed, ARRAYED: u32 = 5;
             multisampled, MULTISAMPLED: u32 = 6;
             sampled, SAMPLED: u32 = 7;
+            format, FORMAT: Option<ImageFormat> = 8;
         }
         OpTypeSampledImage(Op::TypeSampledImage) {
             image_type, IMAGE_TYPE: Id = 2;
