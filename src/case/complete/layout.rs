@@ -1,12 +1,13 @@
 //! The pipeline layout that follows from what a script binds.
 
 use ash::vk::{DescriptorType, ShaderStageFlags as Stages};
+use reducer_passes::reflect::Unsupported;
 
+use crate::case::link::{RAY_TRACING, all_kinds};
 use crate::case::{
     BindingPoint, Case, LayoutBinding, Pipeline, PipelineKind, PipelineLayout, PushConstantRange,
     SetLayout,
 };
-use reducer_passes::reflect::Unsupported;
 
 /// Drivers size tables by the highest number, so not even `--force` goes beyond these.
 const MAX_SET: u32 = 255;
@@ -64,14 +65,7 @@ pub(super) fn layout_with(
 fn stages_that_see_bindings(pipeline: &Pipeline) -> Stages {
     match pipeline.kind {
         // A library has other stages than the pipeline that links it, and needs the same layout.
-        PipelineKind::RayTracing(_) => {
-            Stages::RAYGEN_KHR
-                | Stages::ANY_HIT_KHR
-                | Stages::CLOSEST_HIT_KHR
-                | Stages::MISS_KHR
-                | Stages::INTERSECTION_KHR
-                | Stages::CALLABLE_KHR
-        }
-        _ => pipeline.stages.iter().fold(Stages::empty(), |all, stage| all | stage.kind),
+        PipelineKind::RayTracing(_) => RAY_TRACING,
+        _ => all_kinds(&pipeline.stages),
     }
 }

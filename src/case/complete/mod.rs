@@ -1,10 +1,22 @@
 //! Adds what a file leaves to the harness: partner stages, state, data and a command.
 
+mod bindings;
+mod blocks;
+mod contents;
+mod draw;
+mod images;
 mod layout;
+mod partners;
+mod pipelines;
+mod rays;
+mod recorded;
+mod script;
+mod state;
+mod store;
 
 use reducer_passes::reflect::Unsupported;
 
-use super::Case;
+use super::{Case, Origin};
 
 pub use layout::layout_of;
 
@@ -21,6 +33,19 @@ pub enum Goal {
 }
 
 /// A script is complete already. `note` is told what is left out.
-pub fn complete(case: &Case, _goal: Goal, _note: &dyn Fn(&str)) -> Result<Case, Unsupported> {
-    Ok(case.clone())
+///
+/// Among modules, one by `Author::Partner` gives the stages that the others lack. Beyond
+/// [`Goal::Build`], the result has `Origin::Script`.
+pub fn complete(case: &Case, goal: Goal, note: &dyn Fn(&str)) -> Result<Case, Unsupported> {
+    let mut case = case.clone();
+    if case.origin == Origin::Modules && case.pipelines.is_empty() {
+        pipelines::add_pipelines(&mut case, note)?;
+    }
+
+    match (case.origin, goal) {
+        (Origin::Script, _) | (_, Goal::Build) => {}
+        (_, Goal::BuildByScript) => script::turn_into_script(&mut case, None, note)?,
+        (_, Goal::Run { size }) => script::turn_into_script(&mut case, Some(size), note)?,
+    }
+    Ok(case)
 }

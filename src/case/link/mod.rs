@@ -1,6 +1,15 @@
 //! Whether the parts of a pipeline fit one another.
 
+mod formats;
+mod modules;
+mod specialization;
+mod stages;
+
 use super::{Case, PipelineId};
+
+pub use formats::{declared_format, numeric_type, view_type};
+pub use modules::{stages_of_module, stages_of_modules};
+pub use stages::*;
 
 /// A rule of Vulkan that is broken. It names locations and bindings but no ids, so that a fault
 /// which an edit leaves alone stays equal.

@@ -12,7 +12,7 @@ use crate::reflect::varyings::{Rate, Varying, VaryingType, Vector};
 
 /// Traces a ray along z and makes a call for each callable stage, each with the payload that the
 /// stages take. It stores what comes back, and so binds a scene and a buffer that they do not.
-pub fn ray_generation_partner(stages: &[&Interface]) -> Module {
+pub fn ray_generation_partner(stages: &[Interface]) -> Module {
     let version = stages
         .iter()
         .map(|stage| stage.version)
