@@ -3,19 +3,21 @@
 use std::collections::BTreeSet;
 use std::ffi::{CStr, FromBytesUntilNulError};
 
-use ash::vk::{self, StructureType};
+use ash::vk;
 
 use super::error::Error;
-use super::feature_structures;
-use super::features::{self, Feature, FeatureStruct};
+use super::features::FeatureChain;
+use super::properties::Properties;
+use crate::case::DeviceRequirement;
+use crate::case::needs::{FeaturePlace, Offer};
 
 /// The newest Vulkan 1.x that is asked for. Later devices still offer its successors' extensions.
-const NEWEST: u32 = 3;
+const NEWEST: u32 = 4;
 
 pub struct Instance {
     pub api: ash::Instance,
-    /// Keeps the library loaded.
-    _entry: ash::Entry,
+    /// Also keeps the library loaded.
+    entry: ash::Entry,
 }
 
 impl Instance {
@@ -30,7 +32,12 @@ impl Instance {
             .api_version(vk::make_api_version(0, 1, NEWEST, 0));
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         let api = unsafe { entry.create_instance(&info, None) }.map_err(no_driver)?;
-        Ok(Self { api, _entry: entry })
+        Ok(Self { api, entry })
+    }
+
+    fn offers(&self, extension: &str) -> bool {
+        let all = unsafe { self.entry.enumerate_instance_extension_properties(None) };
+        all.unwrap_or_default().iter().any(|one| text(one.extension_name_as_c_str()) == extension)
     }
 
     fn name(&self, device: vk::PhysicalDevice) -> String {
@@ -78,13 +85,10 @@ pub struct Adapter {
     /// The x of the Vulkan 1.x that is in use.
     pub minor: u32,
     pub limits: vk::PhysicalDeviceLimits,
-    /// The smallest and the largest.
+    /// The smallest and the largest that a stage may require.
     pub subgroup_sizes: [u32; 2],
-    pub subgroup_operations: vk::SubgroupFeatureFlags,
-    pub subgroup_stages: vk::ShaderStageFlags,
+    pub properties: Properties,
     pub extensions: BTreeSet<String>,
-    /// What it offers in its version, and in each extension that has a known structure.
-    features: Vec<FeatureStruct>,
 }
 
 impl Adapter {
@@ -99,67 +103,75 @@ impl Adapter {
                 "{name} has Vulkan 1.{minor}, and 1.2 is needed"
             )));
         }
-        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
-        let mut driver = vk::PhysicalDeviceDriverProperties::default();
-        let mut properties = vk::PhysicalDeviceProperties2::default()
-            .push_next(&mut subgroups)
-            .push_next(&mut driver);
-        unsafe { instance.api.get_physical_device_properties2(handle, &mut properties) };
+
         let extensions = unsafe { instance.api.enumerate_device_extension_properties(handle) };
         let extensions = extensions.map_err(no_driver)?;
-        let mut adapter = Self {
-            description: format!("{name}, {}", text(driver.driver_info_as_c_str())),
+        let extensions = extensions.iter().map(|one| text(one.extension_name_as_c_str())).collect();
+
+        let properties = Properties::query(&instance.api, handle, minor, &extensions);
+        let driver_version = text(properties.vulkan_1_2.driver_info_as_c_str());
+        let own_minor = vk::api_version_minor(basics.api_version);
+
+        Ok(Self {
+            description: format!("{name}, {driver_version}"),
             name,
-            driver_name: text(driver.driver_name_as_c_str()),
-            driver_version: text(driver.driver_info_as_c_str()),
-            api_version: format!(
-                "1.{}.{}",
-                vk::api_version_minor(basics.api_version),
-                vk::api_version_patch(basics.api_version)
-            ),
-            subgroup_sizes: [subgroups.subgroup_size; 2],
+            driver_name: text(properties.vulkan_1_2.driver_name_as_c_str()),
+            driver_version,
+            api_version: format!("1.{own_minor}.{}", vk::api_version_patch(basics.api_version)),
             instance,
             handle,
             minor,
             limits: basics.limits,
-            subgroup_operations: subgroups.supported_operations,
-            subgroup_stages: subgroups.supported_stages,
-            extensions: extensions.iter().map(|one| text(one.extension_name_as_c_str())).collect(),
-            features: Vec::new(),
-        };
-        adapter.features = adapter.features_with(adapter.extensions.iter().map(String::as_str));
-        Ok(adapter)
+            subgroup_sizes: [
+                properties.subgroup_sizes.min_subgroup_size,
+                properties.subgroup_sizes.max_subgroup_size,
+            ],
+            properties,
+            extensions,
+        })
     }
 
-    pub fn has(&self, feature: Feature) -> bool {
-        self.features.iter().any(|block| block.has(feature))
+    /// `None` if neither its version nor its extensions know the feature.
+    pub fn place_of(&self, feature: &str) -> Option<FeaturePlace> {
+        FeaturePlace::of(feature, self.minor, |name| self.extensions.contains(name))
     }
 
-    /// Every feature that the device offers in its version and in these extensions.
-    pub fn features_with<'a>(
-        &self,
-        extensions: impl Iterator<Item = &'a str>,
-    ) -> Vec<FeatureStruct> {
-        let mut kinds = vec![
-            StructureType::PHYSICAL_DEVICE_FEATURES_2,
-            StructureType::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
-            StructureType::PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-        ];
-        if self.minor >= 3 {
-            kinds.push(StructureType::PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
-        }
-        let added = extensions.filter_map(feature_structures::of_extension);
-        kinds.extend(added.collect::<BTreeSet<_>>());
-        let mut blocks: Vec<_> = kinds.into_iter().map(FeatureStruct::new).collect();
+    fn has_feature(&self, feature: &str) -> bool {
+        let Some(place) = self.place_of(feature) else { return false };
+        let mut chain = FeatureChain::new();
+        chain.flag(place);
+
         let query = self.instance.api.fp_v1_1().get_physical_device_features2;
-        unsafe { query(self.handle, features::chain(&mut blocks)) };
-        blocks
+        unsafe { query(self.handle, chain.head()) };
+        *chain.flag(place) == vk::TRUE
     }
 
-    pub fn can_fetch(&self, format: vk::Format) -> bool {
-        let api = &self.instance.api;
-        let properties = unsafe { api.get_physical_device_format_properties(self.handle, format) };
-        properties.buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER)
+    pub fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
+        unsafe { self.instance.api.get_physical_device_format_properties(self.handle, format) }
+    }
+}
+
+impl Offer for Adapter {
+    fn minor(&self) -> u32 {
+        self.minor
+    }
+
+    fn has(&self, requirement: &DeviceRequirement) -> bool {
+        let subgroups = &self.properties.vulkan_1_1;
+
+        match requirement {
+            DeviceRequirement::Feature(name) => self.has_feature(name),
+            DeviceRequirement::Property(name) => self.properties.is_true(name),
+            DeviceRequirement::DeviceExtension(name) => self.extensions.contains(name),
+            DeviceRequirement::InstanceExtension(name) => self.instance.offers(name),
+            DeviceRequirement::ApiVersion { minor } => *minor <= self.minor,
+            DeviceRequirement::SubgroupOperations(wanted) => {
+                subgroups.subgroup_supported_operations.contains(*wanted)
+            }
+            DeviceRequirement::SubgroupStages(wanted) => {
+                subgroups.subgroup_supported_stages.contains(*wanted)
+            }
+        }
     }
 }
 

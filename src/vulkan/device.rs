@@ -8,7 +8,7 @@ use ash::vk;
 
 use super::adapter::Adapter;
 use super::error::Error;
-use super::features;
+use super::features::FeatureChain;
 use super::support::Enabled;
 
 type Destroy<Handle> = unsafe fn(&ash::Device, Handle, Option<&vk::AllocationCallbacks<'_>>);
@@ -25,7 +25,6 @@ pub struct Device<'a> {
 impl<'a> Device<'a> {
     /// With these extensions and features, and no others.
     pub fn open(adapter: &'a Adapter, enabled: &Enabled) -> Result<Self, Error> {
-        let extensions = &enabled.extensions;
         let instance = &adapter.instance.api;
         let families =
             unsafe { instance.get_physical_device_queue_family_properties(adapter.handle) };
@@ -36,14 +35,21 @@ impl<'a> Device<'a> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(queue_family)
             .queue_priorities(&[1.0])];
-        let names: Vec<_> =
-            extensions.iter().filter_map(|name| CString::new(name.as_str()).ok()).collect();
+
+        let names = enabled.extensions.iter().filter_map(|name| CString::new(name.as_str()).ok());
+        let names: Vec<_> = names.collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-        let mut blocks = adapter.features_with(extensions.iter().map(String::as_str));
+
+        let mut features = FeatureChain::new();
+        for place in enabled.features.iter().filter_map(|name| adapter.place_of(name)) {
+            *features.flag(place) = vk::TRUE;
+        }
+
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&names);
-        info.p_next = features::chain(&mut blocks).cast();
+        info.p_next = features.head().cast();
+
         let api =
             unsafe { instance.create_device(adapter.handle, &info, None) }.map_err(|result| {
                 Error::Unavailable(format!("cannot open {} (VK_{result:?})", adapter.description))

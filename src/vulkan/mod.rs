@@ -7,11 +7,11 @@ mod adapter;
 mod device;
 mod dispatch;
 mod error;
-mod feature_structures;
 mod features;
 mod graphics;
 mod layout;
 mod plan;
+mod properties;
 mod recorded;
 mod support;
 

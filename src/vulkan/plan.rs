@@ -103,7 +103,7 @@ impl Pipeline {
             Some(Descriptor { set, binding, kind, .. }) => {
                 format!("--run binds only buffers, and set {set}, binding {binding} is a {kind:?}")
             }
-            None if self.shaders[0].requirements.physical_pointers && !force => {
+            None if self.shaders[0].interface.computes_addresses && !force => {
                 "it has physical pointers, and --run puts no addresses in its buffers".into()
             }
             None => return Ok(()),
@@ -123,7 +123,7 @@ impl Shader {
                 .expect("a SPIR-V string ends at its first zero"),
             code: [&start, module.words()].concat(),
             interface: Interface::of(module, entry)?,
-            requirements: DeviceNeeds::of(module),
+            requirements: DeviceNeeds::of(module, entry, &Default::default()),
             needs_scalar_layout: verify::strictest_rules(module).layout == BlockLayout::Scalar,
         })
     }

@@ -1,15 +1,17 @@
 //! What a case asks of a device, worked out with no device at hand.
 
-use std::collections::BTreeSet;
+mod demands;
+mod dynamic_states;
+mod graphics;
+mod pipelines;
+mod registry;
+mod resources;
+mod selection;
+mod stages;
+mod whole_case;
 
-use super::{Case, DeviceRequirement};
-
-/// What a script must ask for, so that Amber or VkRunner enables all that a complete case needs.
-pub fn requirements(case: &Case) -> BTreeSet<DeviceRequirement> {
-    case.requirements.clone()
-}
-
-/// The structures that hold a feature, such as `VkPhysicalDeviceShaderFloat16Int8Features`.
-pub fn structures_of(_feature: &str) -> Vec<&'static str> {
-    Vec::new()
-}
+pub use demands::{Demand, Demands};
+pub use registry::{FeaturePlace, needs_instance_extension, structures_of};
+pub use selection::{Offer, Selection};
+pub use stages::ReflectedStage;
+pub use whole_case::requirements;

@@ -173,6 +173,7 @@ views! {
         }
         OpAtomicStore(Op::AtomicStore) {
             pointer, POINTER: Id = 1;
+            scope, SCOPE: Id = 2;
             value, VALUE: Id = 4;
         }
         OpAtomicCompareExchange(Op::AtomicCompareExchange) {
@@ -325,6 +326,16 @@ views! {
             op if opcodes::is_atomic(op) && !matches!(op, Op::AtomicStore | Op::AtomicFlagClear)
         ) {
             pointer, POINTER: Id = 3;
+            scope, SCOPE: Id = 4;
+        }
+        ControlBarrier(Op::ControlBarrier) {
+            memory_scope, MEMORY_SCOPE: Id = 2;
+        }
+        MemoryBarrier(Op::MemoryBarrier) {
+            memory_scope, MEMORY_SCOPE: Id = 1;
+        }
+        ReadClock(Op::ReadClockKHR) {
+            scope, SCOPE: Id = 3;
         }
         /// Combines what a pointer holds with one value, such as `OpAtomicIAdd`.
         AnyAtomicUpdate(op if opcodes::is_atomic_update(op)) {
@@ -364,7 +375,7 @@ mod tests {
     }
 
     fn is_id(kind: OperandKind) -> bool {
-        matches!(kind, OperandKind::IdRef | OperandKind::PairIdRefIdRef)
+        matches!(kind, OperandKind::IdRef | OperandKind::IdScope | OperandKind::PairIdRefIdRef)
     }
 
     #[test]

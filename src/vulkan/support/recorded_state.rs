@@ -1,0 +1,50 @@
+//! What the state needs that an archive recorded, and that a case has no fields for.
+
+use crate::case::needs::Demands;
+use crate::case::{Case, Extras, GraphicsState, Pipeline, PipelineKind, RenderPassKind};
+use crate::vulkan::recorded::RecordedNeeds;
+
+pub fn add(demands: &mut Demands, case: &Case) {
+    let of_samplers = case.samplers.values().map(|sampler| &sampler.extras);
+    let of_pipelines = case.pipelines.values().flat_map(|pipeline| extras_of(pipeline));
+    for extras in of_samplers.chain(of_pipelines).filter(|extras| !extras.is_empty()) {
+        add_recorded(demands, RecordedNeeds::of_extras(extras), "the recorded state");
+    }
+
+    for pipeline in case.pipelines.values() {
+        if let PipelineKind::Graphics(state) = &pipeline.kind
+            && let RenderPassKind::Recorded { json, .. } = &state.target.pass
+        {
+            add_recorded(demands, RecordedNeeds::of_render_pass(json), "the render pass");
+        }
+    }
+}
+
+fn add_recorded(demands: &mut Demands, needs: RecordedNeeds, subject: &str) {
+    needs.extensions.iter().for_each(|name| demands.extension(name, subject));
+    needs.features.iter().for_each(|name| demands.feature(name, subject));
+}
+
+fn extras_of(pipeline: &Pipeline) -> Vec<&Extras> {
+    let sets = pipeline.layout.iter().flat_map(|layout| layout.sets.iter().flatten());
+
+    let mut all = vec![&pipeline.extras];
+    all.extend(pipeline.stages.iter().map(|stage| &stage.extras));
+    all.extend(sets.map(|set| &set.extras));
+    if let PipelineKind::Graphics(state) = &pipeline.kind {
+        all.extend(extras_of_state(state));
+    }
+    all
+}
+
+fn extras_of_state(state: &GraphicsState) -> [&Extras; 7] {
+    [
+        &state.vertex_input.extras,
+        &state.assembly.extras,
+        &state.viewport.extras,
+        &state.rasterization.extras,
+        &state.multisample.extras,
+        &state.depth.extras,
+        &state.blend.extras,
+    ]
+}
