@@ -26,6 +26,24 @@ pub struct Pipeline {
     pub extras: Extras,
 }
 
+impl Pipeline {
+    /// The key of the extra that says which parts of a graphics pipeline a library is. Unlike other
+    /// extras it cannot be dropped.
+    pub const LIBRARY_PARTS: &str = "GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT";
+
+    /// The parts of the graphics state that are its own. Vulkan ignores the rest.
+    pub fn own_parts(&self) -> vk::GraphicsPipelineLibraryFlagsEXT {
+        let is_whole =
+            self.libraries.is_empty() && !self.flags.contains(vk::PipelineCreateFlags::LIBRARY_KHR);
+        let stated = self.extras.get(Self::LIBRARY_PARTS).and_then(|json| {
+            serde_json::from_str::<serde_json::Value>(json).ok()?["flags"].as_u64()
+        });
+        let all_four = 0b1111;
+        let parts = stated.unwrap_or(if is_whole { all_four } else { 0 });
+        vk::GraphicsPipelineLibraryFlagsEXT::from_raw(parts as u32)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum PipelineKind {
     #[default]

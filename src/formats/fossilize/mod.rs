@@ -8,13 +8,12 @@ mod archive;
 mod code;
 mod container;
 mod fields;
+mod hash;
 mod read;
 mod references;
 mod rules;
+mod write;
 
 pub use archive::Archive;
 pub use container::is_archive;
-
-pub fn write(_case: &crate::case::Case) -> Result<Vec<u8>, super::script::Inexpressible> {
-    Err(super::script::Inexpressible("an archive cannot be written yet".into()))
-}
+pub use write::write;
