@@ -85,6 +85,10 @@ pub fn error(text: impl Display) {
     write_line(format_args!("error: {text}"));
 }
 
+pub fn warning(text: impl Display) {
+    write_line(format_args!("warning: {text}"));
+}
+
 pub fn note(text: impl Display) {
     write_line(format_args!("note: {text}"));
 }

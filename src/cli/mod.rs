@@ -1,15 +1,18 @@
 //! The command line: flags, subcommands, progress and messages.
 
 mod args;
+mod case_args;
 mod console;
 mod destination;
 mod doubts;
 mod first_run;
 mod inspect;
 mod manual;
+mod picture;
 mod progress;
 mod ready_made;
 mod reduce;
+mod replay;
 mod resume;
 mod search_args;
 mod summary;
@@ -53,7 +56,7 @@ struct Cli {
 enum Command {
     /// Turn a directory of failing modules into one report for each bug
     Triage(Box<triage::TriageArgs>),
-    /// Hand a module to the installed Vulkan driver
+    /// Hand modules, a script or an archive to the installed Vulkan driver
     Vulkan(vulkan::VulkanArgs),
     /// Show the loops and dominators that the passes see
     Inspect(inspect::InspectArgs),

@@ -141,7 +141,7 @@ fn parse_time(text: &str) -> Result<Duration, &'static str> {
     Ok(time?.min(CENTURY))
 }
 
-fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
     Some(parse_time(text)?).filter(|time| !time.is_zero()).ok_or("no test can finish in no time")
 }
 

@@ -3,27 +3,57 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Args;
 
-use super::console;
+use super::case_args::CaseArgs;
+use super::replay::{Replay, ReplayArgs};
+use super::search_args::parse_timeout;
+use super::{console, picture};
+use crate::case::complete::Goal;
+use crate::case::{Author, Case, Origin, Shader, ShaderId};
 use crate::error::AnyError;
-use crate::formats::{self, LoadOptions};
+use crate::formats::fossilize::Archive;
+use crate::formats::{self, LoadOptions, Loaded};
 use crate::oracle::command::CommandTemplate;
-use crate::vulkan::{self, Request};
+use crate::sys::process;
+use crate::vulkan::{self, Description, Outcome, Request};
+
+const DEFAULT_SIZE: [u32; 2] = [256, 256];
 
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Exit status:
-  0 the driver took the module; 1 an error, such as no device; 2 wrong usage;
-  3 the module is refused, which is no fault of the driver's;
-  4 the driver returned an error. A driver crash kills the process by its signal.")]
+  0 the driver took the case; 1 an error, such as no device; 2 wrong usage;
+  3 the case is refused, which is no fault of the driver's;
+  4 the driver returned an error, hung or lost the device; 5 an expectation failed.
+  A driver crash kills the process by its signal.")]
 pub struct VulkanArgs {
-    /// A SPIR-V binary or SPIR-V assembly, with compute, vertex or fragment entry points
-    file: PathBuf,
+    /// The modules of one pipeline, an Amber or VkRunner script, or a Fossilize archive
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    case: CaseArgs,
 
     #[command(flatten)]
     driver: DriverArgs,
+
+    /// Call it a hang when the driver takes longer for one pipeline or one command
+    #[arg(long, value_name = "T", value_parser = parse_timeout, default_value = "60s")]
+    timeout: Duration,
+
+    /// Save what was drawn last as a PNG file
+    #[arg(long, value_name = "FILE.png")]
+    picture: Option<PathBuf>,
+
+    /// Print the device, and the extensions and features that the case enables, as JSON
+    #[arg(long, conflicts_with = "picture")]
+    describe: bool,
+
+    #[command(flatten)]
+    replay: ReplayArgs,
 }
 
 #[derive(Debug, Args)]
@@ -33,15 +63,19 @@ pub struct DriverArgs {
     #[arg(long)]
     device: Option<String>,
 
-    /// Your own vertex shader for a fragment shader, or the reverse [default: a generated one]
+    /// Your own module for another stage, which is not reduced [default: a generated one]
     #[arg(long, value_name = "FILE")]
     partner: Option<PathBuf>,
 
-    /// Dispatch one workgroup of a compute shader on fixed buffers, and print what changed
+    /// Dispatch or draw with the modules, on fixed data, and print the results
     #[arg(long)]
     run: bool,
 
-    /// Try even a module that is invalid, or needs something that the device lacks
+    /// With --run: the size of the picture [default: 256x256]
+    #[arg(long, value_name = "WxH", requires = "run", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+
+    /// Try even a case that is invalid, or needs something that the device lacks
     #[arg(long)]
     force: bool,
 }
@@ -52,40 +86,122 @@ impl DriverArgs {
         let mut words = vec![std::env::current_exe()?.into(), OsString::from("vulkan")];
         words.extend(self.device.as_ref().map(|device| format!("--device={device}").into()));
         if let Some(partner) = &self.partner {
-            load(partner)?;
+            formats::load(partner, LoadOptions::default())?;
             words.extend(["--partner".into(), std::path::absolute(partner)?.into()]);
         }
         words.extend(self.run.then(|| "--run".into()));
+        words.extend(self.size.map(|[width, height]| format!("--size={width}x{height}").into()));
         words.extend(self.force.then(|| "--force".into()));
         words.push("{}".into());
         Ok(CommandTemplate::Program(words))
+    }
+
+    pub fn goal(&self) -> Goal {
+        if self.run { Goal::Run { size: self.size.unwrap_or(DEFAULT_SIZE) } } else { Goal::Build }
     }
 }
 
 pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     turn_caches_off();
-    let DriverArgs { device, partner, run, force } = &args.driver;
-    let module = load(&args.file)?;
-    let partner = partner.as_deref().map(load).transpose()?;
-    let partner = partner.as_ref();
-    let device = device.as_deref();
-    let request = Request { module: &module, partner, device, run: *run, force: *force };
-    match vulkan::submit(request, &|text| console::note(text)) {
-        Ok(changes) => {
-            console::print(
-                changes.into_iter().map(|line| line + "\n").collect::<String>().as_bytes(),
-            )?;
-            Ok(ExitCode::SUCCESS)
-        }
-        Err(error) => {
-            console::error(&error);
-            Ok(error.exit_status().into())
-        }
-    }
+    let request = Request {
+        device: args.driver.device.as_deref(),
+        force: args.driver.force,
+        timeout: args.timeout,
+        give_up,
+        note: &|text| console::note(text),
+        warn: &|text| console::warning(text),
+    };
+
+    let result = args.case.load(&args.files).and_then(|loaded| match loaded {
+        Loaded::Case(case) => run_case(*case, args, request),
+        Loaded::Archive(archive) => build_archive(&archive, args, request),
+    });
+    result.or_else(|error| {
+        let error = error.downcast::<vulkan::Error>()?;
+        console::error(&error);
+        Ok(error.exit_status().into())
+    })
 }
 
-fn load(path: &Path) -> Result<reducer_passes::ir::Module, AnyError> {
-    Ok(formats::load(path, LoadOptions::default())?.module)
+fn run_case(mut case: Case, args: &VulkanArgs, request: Request<'_>) -> Result<ExitCode, AnyError> {
+    let driver = &args.driver;
+    if case.origin == Origin::Modules {
+        if args.picture.is_some() && !driver.run {
+            return Err("--picture needs --run, or a script".into());
+        }
+        if let Some(path) = &driver.partner {
+            add_partner(&mut case, path)?;
+        }
+    } else if driver.partner.is_some() || driver.size.is_some() {
+        return Err("--partner and --size are for modules: a script has its own pipelines".into());
+    }
+
+    if args.describe {
+        return print_description(&vulkan::describe(&case, driver.goal(), request)?);
+    }
+    report(&vulkan::submit(&case, driver.goal(), request)?, args)
+}
+
+fn add_partner(case: &mut Case, path: &Path) -> Result<(), AnyError> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let module = formats::load(path, LoadOptions::default())?.module.into();
+    let partner = Shader { name, module, author: Author::Partner };
+    case.shaders.insert(ShaderId(case.shaders.len() as u32), partner.into());
+    Ok(())
+}
+
+fn report(outcome: &Outcome, args: &VulkanArgs) -> Result<ExitCode, AnyError> {
+    let results: String = outcome.results.iter().map(|line| format!("{line}\n")).collect();
+    console::print(results.as_bytes())?;
+    for failed in &outcome.failed_expectations {
+        console::error(format!("expectation failed at line {}: {}", failed.line, failed.mismatch));
+    }
+
+    if let Some(path) = &args.picture {
+        let drawn = outcome.picture.as_ref().ok_or("there is no picture: nothing was drawn")?;
+        picture::save(drawn, path)?;
+    }
+    Ok(match outcome.failed_expectations.is_empty() {
+        true => ExitCode::SUCCESS,
+        false => vulkan::EXPECTATION_FAILED.into(),
+    })
+}
+
+fn build_archive(
+    archive: &Archive,
+    args: &VulkanArgs,
+    request: Request<'_>,
+) -> Result<ExitCode, AnyError> {
+    if args.driver.run || args.picture.is_some() {
+        return Err("an archive has no commands and no data: it can be built, but not run".into());
+    } else if args.driver.partner.is_some() {
+        return Err("--partner is for modules: an archive has its own pipelines".into());
+    }
+    archive.warnings.iter().for_each(console::warning);
+
+    let replay = Replay { archive, args: &args.replay };
+    if args.describe {
+        return print_description(&vulkan::describe_archive(&replay, request)?);
+    }
+    replay.build(request)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_description(description: &Description) -> Result<ExitCode, AnyError> {
+    console::print((serde_json::to_string_pretty(description)? + "\n").as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn give_up(error: &vulkan::Error) -> ! {
+    console::error(error);
+    process::exit_at_once(error.exit_status())
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|&side| side > 0);
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.map(Into::into).ok_or("expected a width and a height, such as 64x64")
 }
 
 /// A cached shader is not compiled again, which would hide the bug.

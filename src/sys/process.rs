@@ -226,3 +226,8 @@ impl Running {
         self.tree.wait_until(Instant::now() + PATIENCE);
     }
 }
+
+/// Runs no exit handler, since a library's may wait for a thread that is stuck.
+pub fn exit_at_once(status: u8) -> ! {
+    signal_hook::low_level::exit(status.into())
+}

@@ -1,7 +1,9 @@
-//! Why a module did not get through the driver.
+//! Why a case did not get through the driver.
 
 use ash::vk;
 use reducer_passes::reflect::Unsupported;
+
+use crate::case::Parts;
 
 /// The exit status for [`Error::Refused`].
 pub const REFUSED: u8 = 3;
@@ -9,8 +11,20 @@ pub const REFUSED: u8 = 3;
 /// How the message of [`Error::Refused`] starts.
 pub const REFUSAL: &str = "the module is not handed to the driver";
 
-/// The exit status for [`Error::Driver`].
+/// The exit status for an error from the driver, a hang and a lost device.
 pub const DRIVER_ERROR: u8 = 4;
+
+/// The exit status for a script whose expectation fails.
+pub const EXPECTATION_FAILED: u8 = 5;
+
+/// What the driver was asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Activity {
+    #[error("building a pipeline")]
+    Building,
+    #[error("running a command")]
+    Running,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -22,6 +36,11 @@ pub enum Error {
     Refused(String),
     #[error("{call} returned VK_{result:?}")]
     Driver { call: &'static str, result: vk::Result },
+    /// With no number or name, so that every such hang has the same line.
+    #[error("hang in {0}")]
+    Hang(Activity),
+    #[error("the device was lost in {0}")]
+    DeviceLost(Activity),
 }
 
 impl Error {
@@ -29,7 +48,7 @@ impl Error {
         match self {
             Self::Unavailable(_) => 1,
             Self::Refused(_) => REFUSED,
-            Self::Driver { .. } => DRIVER_ERROR,
+            Self::Driver { .. } | Self::Hang(_) | Self::DeviceLost(_) => DRIVER_ERROR,
         }
     }
 
@@ -42,4 +61,14 @@ impl From<Unsupported> for Error {
     fn from(reason: Unsupported) -> Self {
         Self::Refused(reason.to_string())
     }
+}
+
+/// The part of a case that another refers to.
+pub fn part<'a, Id: Ord, Part>(
+    parts: &'a Parts<Id, Part>,
+    id: Option<Id>,
+    noun: &str,
+) -> Result<&'a Part, Error> {
+    let found = id.and_then(|id| parts.get(&id)).map(|part| &**part);
+    found.ok_or_else(|| Error::Refused(format!("the case lacks the {noun} that it refers to")))
 }

@@ -1,0 +1,65 @@
+//! `spv-reduce vulkan` on an archive, and the trace that says which pipeline it had reached.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::console;
+use crate::case::Case;
+use crate::error::AnyError;
+use crate::formats::fossilize::Archive;
+use crate::vulkan::{self, PipelineSource, Request};
+
+/// For the reducer, which finds the failing pipelines without a process for each.
+#[derive(Debug, Args)]
+pub struct ReplayArgs {
+    /// Overwrite FILE with the place of each pipeline before it is built, and do not name it
+    #[arg(long, hide = true, value_name = "FILE")]
+    progress: Option<PathBuf>,
+
+    /// Start at this place of the archive; the first is 0
+    #[arg(long, hide = true, value_name = "N", default_value_t = 0)]
+    first_pipeline: u32,
+}
+
+pub struct Replay<'a> {
+    pub archive: &'a Archive,
+    pub args: &'a ReplayArgs,
+}
+
+impl Replay<'_> {
+    pub fn build(&self, request: Request<'_>) -> Result<(), vulkan::Error> {
+        let built = vulkan::build_archive(self, request)?;
+        let skipped = self.places().len() - built;
+        console::note(format!("{} built, {skipped} skipped", console::counted(built, "pipeline")));
+        Ok(())
+    }
+}
+
+impl PipelineSource for Replay<'_> {
+    fn places(&self) -> Range<u32> {
+        self.args.first_pipeline..self.archive.pipeline_count() as u32
+    }
+
+    fn name(&self, place: u32) -> String {
+        self.archive.pipeline_name(place)
+    }
+
+    fn read(&self, place: u32) -> Result<Case, AnyError> {
+        self.archive.read(&[place])
+    }
+
+    fn announce(&self, place: u32) -> Result<(), AnyError> {
+        let count = self.archive.pipeline_count();
+        match &self.args.progress {
+            Some(path) => std::fs::write(path, format!("{place}\n"))
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+            None if count > 1 => {
+                console::note(format!("building {} ({} of {count})", self.name(place), place + 1));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}

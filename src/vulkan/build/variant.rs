@@ -1,0 +1,62 @@
+//! The state that a draw brings with it, for which a pipeline is built anew.
+
+use std::collections::BTreeSet;
+
+use ash::vk::{self, PrimitiveTopology as Topology};
+
+use crate::case::{Action, Case, Command, Origin, Pipeline, PipelineId, PipelineKind, Work};
+
+/// The default is for a pipeline with no vertices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Variant {
+    pub topology: Topology,
+    /// The vertex input is the corners of a rectangle.
+    pub draws_rect: bool,
+}
+
+impl Variant {
+    pub fn of_work(work: &Work) -> Self {
+        let rect = |topology| Self { topology, draws_rect: true };
+        match work {
+            Work::Dispatch(_) | Work::TraceRays { .. } => Self::default(),
+            Work::Draw { topology, .. } => Self { topology: *topology, draws_rect: false },
+            Work::DrawRect { is_patch: true, .. } => rect(Topology::PATCH_LIST),
+            Work::DrawRect { cells: Some(_), .. } => rect(Topology::TRIANGLE_LIST),
+            Work::DrawRect { cells: None, .. } => rect(Topology::TRIANGLE_STRIP),
+        }
+    }
+
+    /// For a pipeline that no command runs.
+    pub fn of_state(case: &Case, pipeline: &Pipeline) -> Self {
+        let PipelineKind::Graphics(state) = &pipeline.kind else { return Self::default() };
+        let tessellation = vk::ShaderStageFlags::TESSELLATION_CONTROL;
+        let is_script = case.origin == Origin::Script;
+
+        // A script states neither of these until it draws.
+        let has_patches = is_script && pipeline.stages.iter().any(|one| one.kind == tessellation);
+        let topology = if has_patches { Topology::PATCH_LIST } else { state.assembly.topology };
+        Self { topology, draws_rect: is_script && state.vertex_input.attributes.is_empty() }
+    }
+}
+
+/// Each action once, however often it is repeated.
+pub fn actions(case: &Case) -> Vec<&Action> {
+    let mut pending: Vec<&Command> = case.commands.values().map(|command| &**command).collect();
+    let mut actions = Vec::new();
+    while let Some(command) = pending.pop() {
+        match &command.action {
+            Action::Repeat { body, .. } => pending.extend(body),
+            action => actions.push(action),
+        }
+    }
+    actions
+}
+
+/// What the commands run.
+pub fn variants_run(case: &Case) -> BTreeSet<(PipelineId, Variant)> {
+    let variant = |action: &Action| match action {
+        Action::Run { pipeline, work } => Some((*pipeline, Variant::of_work(work))),
+        _ => None,
+    };
+    actions(case).into_iter().filter_map(variant).collect()
+}

@@ -1,0 +1,65 @@
+//! Takes one case through the driver: pipelines, commands and expectations.
+
+use super::admission::{check_links, check_modules};
+use super::build::{Pipelines, Variant, variants_run};
+use super::description::Description;
+use super::device::Device;
+use super::error::Error;
+use super::format_support;
+use super::objects::Objects;
+use super::request::Request;
+use super::run::{Outcome, Usage, execute};
+use super::support::{Agreement, Needs, negotiate};
+use super::watchdog::Watchdog;
+use crate::case::complete::{Goal, complete};
+use crate::case::{Case, Origin, PipelineId};
+
+pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, Error> {
+    check_modules(case, request)?;
+    let expects_nothing = case.origin == Origin::Modules;
+    let case = &complete(case, goal, request.note)?;
+    let sound = check_links(case, request)?;
+    let usage = Usage::of(case)?;
+
+    let adapter = request.adapter()?;
+    let Agreement { enabled, objections } = negotiate(&adapter, &Needs::of(case));
+    request.refuse(|| objections)?;
+    request.refuse(|| format_support::objections(&adapter, case, &usage))?;
+    usage.check_size(case)?;
+
+    let device = Device::open(&adapter, &enabled)?;
+    let (objects, watchdog) = (Objects::on(&device), request.watchdog()?);
+    let pipelines = build(&objects, &watchdog, case, &sound)?;
+    if case.commands.is_empty() {
+        return Ok(Outcome::default());
+    }
+    execute(&objects, &watchdog, case, &usage, pipelines, expects_nothing)
+}
+
+pub fn describe(case: &Case, goal: Goal, request: Request<'_>) -> Result<Description, Error> {
+    let case = complete(case, goal, request.note)?;
+    Ok(Description::new(&request.adapter()?, &Needs::of(&case)))
+}
+
+/// Each in every way that the commands run it, or as it stands if none does.
+pub(super) fn build<'a>(
+    objects: &'a Objects<'a>,
+    watchdog: &'a Watchdog,
+    case: &'a Case,
+    ids: &[PipelineId],
+) -> Result<Pipelines<'a>, Error> {
+    let run = variants_run(case);
+    let mut pipelines = Pipelines::new(objects, watchdog, case);
+    for &id in ids {
+        let own = run.iter().filter(|(other, _)| *other == id);
+        let mut variants: Vec<_> = own.map(|&(_, variant)| variant).collect();
+        if variants.is_empty() {
+            variants.push(Variant::of_state(case, &case.pipelines[&id]));
+        }
+
+        for variant in variants {
+            pipelines.get(id, variant)?;
+        }
+    }
+    Ok(pipelines)
+}
