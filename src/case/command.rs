@@ -47,22 +47,16 @@ pub enum Work {
     /// Workgroups of a compute, task or mesh shader.
     Dispatch([u32; 3]),
     /// The harness supplies two floats a corner at location 0, in place of the pipeline's vertex input.
-    DrawRect {
-        rect: ClipRect,
-        cells: Option<[u32; 2]>,
-        is_patch: bool,
-    },
+    DrawRect { rect: ClipRect, cells: Option<[u32; 2]>, is_patch: bool },
     Draw {
         topology: vk::PrimitiveTopology,
         is_indexed: bool,
+        /// With indices, `first` is added to each, and they are read from the start of their buffer.
         vertices: Span,
         instances: Span,
     },
     /// The names of the binding tables for ray generation, misses, hits and calls.
-    TraceRays {
-        tables: [Option<String>; 4],
-        size: [u32; 3],
-    },
+    TraceRays { tables: [Option<String>; 4], size: [u32; 3] },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

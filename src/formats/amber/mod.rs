@@ -1,15 +1,19 @@
 //! AmberScript.
 
-use super::script::{Inexpressible, ScriptError, ScriptOptions, Spelling};
+mod dialect;
+mod elements;
+mod features;
+mod read;
+mod words;
+
+pub use read::read;
+
+use super::script::{Inexpressible, Spelling};
 use crate::case::Case;
 use crate::error::AnyError;
 
-pub fn is_script(_text: &str) -> bool {
-    false
-}
-
-pub fn read(_text: &str, _options: ScriptOptions<'_>) -> Result<Case, ScriptError> {
-    Ok(Case::default())
+pub fn is_script(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').trim_start().starts_with("#!amber")
 }
 
 /// The case is of `Origin::Script`. The outer error is a tool that is missing.
