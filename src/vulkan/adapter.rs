@@ -145,10 +145,6 @@ impl Adapter {
         unsafe { query(self.handle, chain.head()) };
         *chain.flag(place) == vk::TRUE
     }
-
-    pub fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
-        unsafe { self.instance.api.get_physical_device_format_properties(self.handle, format) }
-    }
 }
 
 impl Offer for Adapter {

@@ -1,9 +1,7 @@
-//! An open device, which destroys what was made on it.
+//! An open device.
 
-use std::cell::RefCell;
 use std::ffi::CString;
 
-use ash::prelude::VkResult;
 use ash::vk;
 
 use super::adapter::Adapter;
@@ -11,15 +9,11 @@ use super::error::Error;
 use super::features::FeatureChain;
 use super::support::Enabled;
 
-type Destroy<Handle> = unsafe fn(&ash::Device, Handle, Option<&vk::AllocationCallbacks<'_>>);
-type Cleanup = Box<dyn FnOnce(&ash::Device)>;
-
 pub struct Device<'a> {
     pub api: ash::Device,
     pub adapter: &'a Adapter,
     pub queue_family: u32,
     pub enabled: Enabled,
-    cleanups: RefCell<Vec<Cleanup>>,
 }
 
 impl<'a> Device<'a> {
@@ -54,40 +48,12 @@ impl<'a> Device<'a> {
             unsafe { instance.create_device(adapter.handle, &info, None) }.map_err(|result| {
                 Error::Unavailable(format!("cannot open {} (VK_{result:?})", adapter.description))
             })?;
-        Ok(Self {
-            api,
-            adapter,
-            queue_family,
-            enabled: enabled.clone(),
-            cleanups: RefCell::default(),
-        })
-    }
-
-    /// The object that `call` made, which now lasts as long as the device.
-    pub fn own<Handle: Copy + 'static>(
-        &self,
-        call: &'static str,
-        made: VkResult<Handle>,
-        destroy: Destroy<Handle>,
-    ) -> Result<Handle, Error> {
-        let handle = made.map_err(Error::from_call(call))?;
-        self.cleanups.borrow_mut().push(Box::new(move |api| unsafe { destroy(api, handle, None) }));
-        Ok(handle)
-    }
-
-    pub fn own_pipeline(
-        &self,
-        call: &'static str,
-        made: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
-    ) -> Result<vk::Pipeline, Error> {
-        let made = made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result);
-        self.own(call, made, ash::Device::destroy_pipeline)
+        Ok(Self { api, adapter, queue_family, enabled: enabled.clone() })
     }
 }
 
 impl Drop for Device<'_> {
     fn drop(&mut self) {
-        self.cleanups.take().into_iter().rev().for_each(|cleanup| cleanup(&self.api));
         unsafe { self.api.destroy_device(None) };
     }
 }

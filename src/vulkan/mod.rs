@@ -17,6 +17,7 @@ mod memory;
 mod objects;
 mod properties;
 mod queue;
+mod ray_tracing;
 mod recorded;
 mod request;
 mod run;

@@ -14,6 +14,7 @@ use super::variant::Variant;
 use crate::case::{Case, Pipeline, PipelineId, PipelineKind};
 use crate::vulkan::error::{Activity, Error, part};
 use crate::vulkan::objects::Objects;
+use crate::vulkan::ray_tracing::create_ray_tracing_pipeline;
 use crate::vulkan::recorded::Chain;
 use crate::vulkan::watchdog::Watchdog;
 
@@ -111,8 +112,8 @@ impl<'a> Pipelines<'a> {
                 let render_pass = create_render_pass(objects, case, &state.target)?;
                 create_graphics_pipeline(objects, &ingredients, state, variant, render_pass)?
             }
-            PipelineKind::RayTracing(_) => {
-                return Err(Error::Refused("ray-tracing pipelines are not built".into()));
+            PipelineKind::RayTracing(state) => {
+                create_ray_tracing_pipeline(objects, &ingredients, state)?
             }
         };
         Ok(BuiltPipeline { handle, layout })

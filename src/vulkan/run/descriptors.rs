@@ -11,6 +11,7 @@ use crate::case::{BindingPoint, BoundDescriptor, BufferId, Case, Pipeline, Pipel
 use crate::vulkan::build::{BuiltLayout, create_sampler};
 use crate::vulkan::error::{Error, part};
 use crate::vulkan::objects::Objects;
+use crate::vulkan::ray_tracing::Scenes;
 
 pub struct DescriptorSets {
     pub handles: Vec<vk::DescriptorSet>,
@@ -24,9 +25,10 @@ impl DescriptorSets {
         pipeline: &Pipeline,
         layout: &BuiltLayout,
         resources: &mut Resources<'_>,
+        scenes: &Scenes,
     ) -> Result<Self, Error> {
         let handles = allocate(objects, layout)?;
-        let mut writer = Writer { objects, case, pipeline, resources };
+        let mut writer = Writer { objects, case, pipeline, resources, scenes };
         let mut dynamic_offsets = Vec::new();
         for (&point, binding) in &pipeline.bindings {
             let set = layout.description.sets.get(point.set as usize).and_then(Option::as_ref);
@@ -80,6 +82,7 @@ struct Writer<'a, 'r> {
     case: &'a Case,
     pipeline: &'a Pipeline,
     resources: &'a mut Resources<'r>,
+    scenes: &'a Scenes,
 }
 
 impl Writer<'_, '_> {
@@ -114,6 +117,14 @@ impl Writer<'_, '_> {
             kind @ DescriptorType::COMBINED_IMAGE_SAMPLER => {
                 let image = self.image(kind, buffer()?, descriptor)?;
                 update(write.image_info(&[image.sampler(self.sampler(point, descriptor)?)]));
+            }
+            DescriptorType::ACCELERATION_STRUCTURE_KHR => {
+                let scene = descriptor.acceleration_structure.and_then(|id| self.scenes.get(id));
+                let scenes = [scene.ok_or_else(|| refusal(point, "has no top-level scene"))?];
+                let mut extension = vk::WriteDescriptorSetAccelerationStructureKHR::default()
+                    .acceleration_structures(&scenes);
+                let write = write.descriptor_count(1).push_next(&mut extension);
+                unsafe { api.update_descriptor_sets(&[write], &[]) };
             }
             kind => return Err(refusal(point, &format!("is a {kind:?}, which cannot be bound"))),
         }

@@ -19,6 +19,7 @@ use crate::vulkan::build::{Pipelines, Variant};
 use crate::vulkan::error::{Error, part};
 use crate::vulkan::objects::Objects;
 use crate::vulkan::queue::Queue;
+use crate::vulkan::ray_tracing::Scenes;
 use crate::vulkan::watchdog::Watchdog;
 
 #[derive(Default)]
@@ -42,6 +43,7 @@ struct Executor<'a> {
     queue: Queue<'a>,
     pipelines: Pipelines<'a>,
     resources: Resources<'a>,
+    scenes: Scenes,
     sets: BTreeMap<PipelineId, DescriptorSets>,
     framebuffers: BTreeMap<PipelineId, Framebuffer>,
     /// One that is repeated is reported once.
@@ -60,11 +62,13 @@ pub fn execute<'a>(
     pipelines: Pipelines<'a>,
     wants_results: bool,
 ) -> Result<Outcome, Error> {
+    let queue = Queue::create(objects, watchdog)?;
     let mut executor = Executor {
         objects,
         case,
         usage,
-        queue: Queue::create(objects, watchdog)?,
+        scenes: Scenes::build(objects, &queue, case)?,
+        queue,
         pipelines,
         resources: Resources::create(objects, case, usage)?,
         sets: BTreeMap::new(),
@@ -144,15 +148,24 @@ impl<'a> Executor<'a> {
         let sets = match self.sets.entry(id) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let resources = &mut self.resources;
-                entry.insert(DescriptorSets::create(objects, case, pipeline, layout, resources)?)
+                let (resources, scenes) = (&mut self.resources, &self.scenes);
+                entry.insert(DescriptorSets::create(
+                    objects, case, pipeline, layout, resources, scenes,
+                )?)
             }
         };
         let constants = pipeline.push_constants.map(|id| self.resources.snapshot(id));
         let pushes = pushes(&layout.description, &constants.unwrap_or_default());
 
         let for_this_command = Objects::on(objects.device);
-        let launch = launch::prepare(&for_this_command, case, pipeline, work, &self.resources)?;
+        let launch = launch::prepare(
+            &for_this_command,
+            case,
+            pipeline,
+            built.handle,
+            work,
+            &self.resources,
+        )?;
         let (api, layout) = (objects.api(), layout.handle);
         let record = |commands| unsafe {
             api.cmd_bind_pipeline(commands, bind_point, built.handle);

@@ -10,6 +10,7 @@ use crate::case::{Case, ClipRect, Pipeline, PipelineKind, Span, VertexInput, Wor
 use crate::vulkan::error::{Error, part};
 use crate::vulkan::memory::MappedBuffer;
 use crate::vulkan::objects::Objects;
+use crate::vulkan::ray_tracing::Trace;
 
 /// The corners of more would take over 200 MB.
 const MAX_CELLS: u64 = 1 << 22;
@@ -22,6 +23,7 @@ pub fn prepare<'a>(
     objects: &Objects<'a>,
     case: &Case,
     pipeline: &Pipeline,
+    built: vk::Pipeline,
     work: &Work,
     resources: &Resources<'_>,
 ) -> Result<Launch<'a>, Error> {
@@ -40,6 +42,10 @@ pub fn prepare<'a>(
             let input = &state.vertex_input;
             let indices = is_indexed.then(|| index_buffer(case, input, resources)).transpose()?;
             draw(api, input, resources, indices, vertices, instances)
+        }
+        (PipelineKind::RayTracing(_), Work::TraceRays { tables, size }) => {
+            let trace = Trace::prepare(objects, case, pipeline, built, tables, *size)?;
+            Ok(Box::new(move |commands| trace.record(commands)))
         }
         _ => Err(unfit(pipeline)),
     }

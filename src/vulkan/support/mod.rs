@@ -1,6 +1,5 @@
 //! Matches what a case needs with what a device offers.
 
-mod formats;
 mod limits;
 mod needs;
 mod negotiation;

@@ -1,6 +1,5 @@
 //! All that one or more cases ask of a device.
 
-use super::formats::FormatUses;
 use super::limits::Limits;
 use super::recorded_state;
 use super::stage_rules::StageRules;
@@ -11,7 +10,6 @@ use crate::case::needs::Demands;
 pub struct Needs {
     pub(super) demands: Demands,
     pub(super) limits: Limits,
-    pub(super) formats: FormatUses,
     pub(super) stage_rules: StageRules,
 }
 
@@ -27,13 +25,12 @@ impl Needs {
         });
         recorded_state::add(&mut demands, case);
 
-        Self { demands, limits, formats: FormatUses::of(case), stage_rules }
+        Self { demands, limits, stage_rules }
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.demands.merge(&other.demands);
         self.limits.merge(&other.limits);
-        self.formats.merge(&other.formats);
         self.stage_rules.merge(&other.stage_rules);
     }
 }

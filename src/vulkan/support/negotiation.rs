@@ -48,7 +48,6 @@ pub fn negotiate(adapter: &Adapter, needs: &Needs) -> Agreement {
         objections.extend(needs.limits.exceeded(&adapter.properties));
         objections.extend(needs.stage_rules.broken(&adapter.properties));
     }
-    objections.extend(needs.formats.missing(adapter));
 
     Agreement { enabled, objections }
 }
