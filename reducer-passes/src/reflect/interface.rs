@@ -65,6 +65,8 @@ pub struct Interface {
     pub input_vertices: u32,
     /// What the stage is handed, or for a task shader what it hands on.
     pub payload: Option<Payload>,
+    /// What it hands to mesh workgroups, rays and calls.
+    pub sent_payloads: Vec<Payload>,
     pub workgroup_size: Option<[u32; 3]>,
     /// Without padding, so no device needs less.
     pub workgroup_bytes: u64,
@@ -112,6 +114,7 @@ impl Interface {
             modes: modes(module, entry.function),
             input_vertices: 0,
             payload: None,
+            sent_payloads: Vec::new(),
             workgroup_size: workgroup_size(declarations, entry.function),
             workgroup_bytes: workgroup_bytes(declarations, workgroup_types),
             writes_depth: find_mode(module, entry.function, ExecutionMode::DepthReplacing)
@@ -191,6 +194,13 @@ impl Interface {
             }
             Some(IncomingRayPayloadKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT) => {
                 self.payload = contents.map(|contents| Payload::of(declarations, contents));
+                if self.stage == Some(ExecutionModel::TaskEXT) {
+                    self.sent_payloads.extend(self.payload.clone());
+                }
+            }
+            Some(RayPayloadKHR | CallableDataKHR) => {
+                self.sent_payloads
+                    .extend(contents.map(|sent| Payload::of(declarations, sent)));
             }
             _ => {}
         }

@@ -24,7 +24,7 @@ pub use interface::{EntryPoint, Interface, PushConstants, entry_points};
 pub use marks::marks;
 pub use names::names;
 pub use outline::{BlockOutline, FunctionOutline, LoopOutline, outline};
-pub use partner::{Neighbours, fragment_partner, partner, ray_generation_partner, vertex_partner};
+pub use partner::{Neighbours, partner, ray_generation_partner};
 pub use specialization::{SpecConstant, Specialization, spec_constants};
 pub use unsupported::Unsupported;
 pub use varyings::{NumericType, Payload, Rate, Slot, Varying, Vector};

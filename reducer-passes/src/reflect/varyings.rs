@@ -51,7 +51,7 @@ impl Vector {
 }
 
 /// Where decorations put a variable or a member.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
     pub location: Option<u32>,
     pub component: Option<u32>,
@@ -66,7 +66,7 @@ impl Place {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum VaryingType {
     /// Only in a payload.
     Bool,
@@ -135,6 +135,18 @@ pub struct Varying {
 }
 
 impl Varying {
+    /// Whether this output may feed the input: types are the same, or the input is a shorter vector.
+    pub fn matches(&self, input: &Self) -> bool {
+        match (&self.of_type, &self.slots[..], &input.of_type, &input.slots[..]) {
+            (VaryingType::Vector(given), [from], VaryingType::Vector(taken), [to]) => {
+                (from.location, from.component) == (to.location, to.component)
+                    && Vector { count: taken.count, ..*given } == *taken
+                    && given.count >= taken.count
+            }
+            _ => self.slots == input.slots,
+        }
+    }
+
     /// At location 0.
     pub(super) fn four_floats() -> Self {
         let vector = Vector { count: 4, ..Vector::FLOAT };
@@ -211,6 +223,10 @@ pub struct Payload {
 }
 
 impl Payload {
+    pub fn matches(&self, other: &Self) -> bool {
+        self.bytes == other.bytes && self.shape == other.shape
+    }
+
     pub(super) fn of(declarations: &Declarations<'_>, contents: Instruction<'_>) -> Self {
         let shape = TypeReader { declarations, parts: 0 }
             .read(contents)

@@ -1,10 +1,36 @@
 //! What a shader's types ask of formats and image views.
 
-use ash::vk::{Format, ImageViewType as View};
+use ash::vk::{Format, ImageAspectFlags, ImageViewType as View};
 use reducer_passes::reflect::{ImageType, NumericType};
 use reducer_passes::spirv::{Dim, ImageFormat};
 
-use crate::case::data::{Numeric, describe};
+use super::fault::{Faults, Severity};
+use crate::case::data::{Numeric, aspects, describe, vector_format};
+use crate::case::{Buffer, DataType, Element};
+
+/// The format of a buffer's elements as texels; `UNDEFINED` if there is none.
+pub fn element_format(buffer: &Buffer) -> Format {
+    match buffer.element {
+        Element::Texel(format) => format,
+        Element::Data(DataType { scalar, rows, columns: ..=1, .. }) => {
+            vector_format(scalar, rows.into()).unwrap_or_default()
+        }
+        Element::Data(_) => Format::UNDEFINED,
+    }
+}
+
+/// For an image that a shader reads or writes as `used`.
+pub fn check_number(subject: &str, used: NumericType, format: Format, faults: &mut Faults) {
+    let Some(held) = numeric_type(format).filter(|&held| held != used) else { return };
+    if used == NumericType::Unsigned && aspects(format).contains(ImageAspectFlags::STENCIL) {
+        return;
+    }
+
+    // An instruction may override the sign of its image.
+    let is_only_sign = held != NumericType::Float && used != NumericType::Float;
+    let severity = if is_only_sign { Severity::Undefined } else { Severity::Invalid };
+    faults.add(format!("{subject} is used as {}, and is {format:?}", number_name(used)), severity);
+}
 
 /// How a shader sees a format: of depth and stencil, the depth. `None` for an unknown format.
 pub fn numeric_type(format: Format) -> Option<NumericType> {

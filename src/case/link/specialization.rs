@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use half::f16;
 use reducer_passes::reflect::{self, NumericType, SpecConstant, Specialization, Unsupported};
 
+use super::chain::Chain;
+use super::fault::Faults;
 use crate::case::{Number, Shader};
 
 /// Leaves out the values that the module has no constant for.
@@ -23,6 +25,19 @@ pub fn specialize(
         specialization.insert(constant.spec_id, bytes);
     }
     Ok(specialization)
+}
+
+pub fn check_sizes(chain: &Chain<'_>, faults: &mut Faults) {
+    for link in &chain.links {
+        for SpecConstant { spec_id, bytes, .. } in &link.interface.spec_constants {
+            if link.stage.specialization.get(spec_id).is_some_and(|given| given.len() != *bytes) {
+                let name = link.name();
+                faults.invalid(format!(
+                    "specialisation constant {spec_id} of the {name} stage has another size than its value"
+                ));
+            }
+        }
+    }
 }
 
 fn encode(constant: SpecConstant, value: Number) -> Option<Vec<u8>> {

@@ -12,7 +12,6 @@ mod writer;
 
 use rspirv::spirv::ExecutionModel;
 
-use super::interface::Interface;
 use crate::ir::{Module, Version};
 pub use ports::Neighbours;
 pub use rays::ray_generation_partner;
@@ -37,12 +36,4 @@ pub fn partner(stage: ExecutionModel, neighbours: Neighbours<'_>) -> Option<Modu
         .map(|stage| stage.version);
     let version = versions.fold(Version::one_dot(least_minor), Version::max);
     Some(StageWriter::write(stage, version, |writer| body(writer, neighbours)))
-}
-
-pub fn vertex_partner(next: &Interface) -> Module {
-    partner(ExecutionModel::Vertex, Neighbours { before: None, after: Some(next) }).unwrap()
-}
-
-pub fn fragment_partner(last: &Interface) -> Module {
-    partner(ExecutionModel::Fragment, Neighbours { before: Some(last), after: None }).unwrap()
 }
