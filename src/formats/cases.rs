@@ -36,7 +36,8 @@ pub fn load_case(
         if amber::is_script(&text) {
             return Ok(Loaded::Case(Box::new(amber::read(&text, options)?)));
         } else if vkrunner::is_script(&text) {
-            return Ok(Loaded::Case(Box::new(vkrunner::read(&text, options)?)));
+            let dialect = vkrunner::Dialect::of(path, &text);
+            return Ok(Loaded::Case(Box::new(vkrunner::read(&text, dialect, options)?)));
         }
     }
 

@@ -12,7 +12,7 @@ use crate::case::{
 };
 
 /// For reals, when the script gives no tolerance.
-const DEFAULT_PERCENT: f64 = 0.000_001;
+pub const DEFAULT_PERCENT: f64 = 0.000_001;
 pub const DEFAULT_PIXEL_TOLERANCE: f64 = 0.002;
 
 /// A buffer as it is after some commands.
@@ -116,7 +116,7 @@ impl Subject<'_> {
 
         let default = Tolerance::Absolute(Number::real(DEFAULT_PIXEL_TOLERANCE));
         let is_right = |(index, (actual, expected)): (usize, (&Option<f64>, &Number))| {
-            let tolerance = tolerance_for(tolerances, index).unwrap_or(default);
+            let tolerance = Tolerance::among(tolerances, index).unwrap_or(default);
             // Here Amber takes a percentage of the actual value.
             actual.is_none_or(|actual| is_near(expected.to_f64(), actual, tolerance))
         };
@@ -222,7 +222,7 @@ fn holds(relation: &Relation, row: usize, actual: Number, expected: Number) -> b
 
     // Amber tests for the opposite order, so a NaN passes.
     match relation {
-        Relation::Equal(tolerances) => tolerance_for(tolerances, row)
+        Relation::Equal(tolerances) => Tolerance::among(tolerances, row)
             .map_or(is_equal, |tolerance| is_near(actual_real, expected_real, tolerance)),
         Relation::NotEqual => !is_equal,
         Relation::Less => order.is_none_or(Ordering::is_lt),
@@ -232,9 +232,11 @@ fn holds(relation: &Relation, row: usize, actual: Number, expected: Number) -> b
     }
 }
 
-/// Only a list of four has one for each component.
-fn tolerance_for(tolerances: &[Tolerance], component: usize) -> Option<Tolerance> {
-    tolerances.get(if tolerances.len() == 4 { component % 4 } else { 0 }).copied()
+impl Tolerance {
+    /// Only a list of four has one for each component.
+    pub fn among(tolerances: &[Self], component: usize) -> Option<Self> {
+        tolerances.get(if tolerances.len() == 4 { component % 4 } else { 0 }).copied()
+    }
 }
 
 fn is_near(value: f64, reference: f64, tolerance: Tolerance) -> bool {
@@ -251,7 +253,7 @@ fn is_near(value: f64, reference: f64, tolerance: Tolerance) -> bool {
 
 fn wording(relation: &Relation, row: usize, expected: Number) -> String {
     match relation {
-        Relation::Equal(tolerances) => match tolerance_for(tolerances, row) {
+        Relation::Equal(tolerances) => match Tolerance::among(tolerances, row) {
             Some(Tolerance::Absolute(amount)) if amount.to_f64() != 0.0 => {
                 format!("{expected} within {amount}")
             }

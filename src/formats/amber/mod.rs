@@ -6,6 +6,8 @@ mod features;
 mod read;
 mod words;
 
+pub use dialect::FENCE_TIMEOUT;
+pub use features::{feature_named, feature_word};
 pub use read::read;
 
 use super::script::{Inexpressible, Spelling};

@@ -43,9 +43,14 @@ struct Compilation<'a> {
     stage: &'static str,
     /// Of the shader, among the virtual files.
     path: String,
+    /// The other texts of the stage, each with a path.
+    linked: Vec<(String, &'a ShaderSource<'a>)>,
 }
 
-pub fn compile(source: &ShaderSource<'_>) -> Result<Module, ScriptError> {
+pub fn compile(
+    source: &ShaderSource<'_>,
+    linked: &[ShaderSource<'_>],
+) -> Result<Module, ScriptError> {
     let stage = STAGES.iter().find(|(stage, ..)| *stage == source.stage);
     let &(_, stage, oldest) =
         stage.ok_or_else(|| source.error("a shader in GLSL or HLSL must be of one stage"))?;
@@ -56,7 +61,9 @@ pub fn compile(source: &ShaderSource<'_>) -> Result<Module, ScriptError> {
         _ => None,
     };
     let tool = source.tool("glslangValidator", "glslang")?;
-    let compilation = Compilation { source, tool, stage, path: path.unwrap_or(OWN_PATH.into()) };
+    let linked = (2..).map(|number| format!("{OWN_PATH}-{number}")).zip(linked).collect();
+    let compilation =
+        Compilation { source, tool, stage, linked, path: path.unwrap_or(OWN_PATH.into()) };
     compilation.check_includes()?;
 
     let versions = match source.named_version()? {
@@ -73,7 +80,8 @@ pub fn compile(source: &ShaderSource<'_>) -> Result<Module, ScriptError> {
 
 impl Compilation<'_> {
     fn files(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.source.includes.iter().chain([(self.path.as_str(), self.source.text)])
+        let linked = self.linked.iter().map(|(path, source)| (path.as_str(), source.text));
+        self.source.includes.iter().chain([(self.path.as_str(), self.source.text)]).chain(linked)
     }
 
     fn check_includes(&self) -> Result<(), ScriptError> {
@@ -131,6 +139,7 @@ impl Compilation<'_> {
         }
         command.arg("-o").arg(std::path::absolute(output)?);
         command.arg(format!("./{}", self.path)).current_dir(folder);
+        command.args(self.linked.iter().map(|(path, _)| path));
         Ok(command)
     }
 
@@ -146,8 +155,9 @@ impl Compilation<'_> {
         };
 
         let (_, [path, line, cause]) = found.extract();
-        match line.parse() {
-            Ok(line) if path == self.path => self.source.error_at(line, cause.trim()),
+        match (line.parse(), self.linked.iter().find(|(own, _)| own == path)) {
+            (Ok(line), Some((_, source))) => source.error_at(line, cause.trim()),
+            (Ok(line), _) if path == self.path => self.source.error_at(line, cause.trim()),
             _ => self.source.error(format!("{path}:{line}: {}", cause.trim())),
         }
     }

@@ -53,11 +53,16 @@ pub enum Place<'a> {
 impl ShaderSource<'_> {
     pub fn compile(&self) -> Result<Module, ScriptError> {
         match self.language {
-            Language::Glsl | Language::Hlsl => glslang::compile(self),
+            Language::Glsl | Language::Hlsl => glslang::compile(self, &[]),
             Language::Assembly => spirv_as::assemble(self),
             Language::HexBytes => hex::parse(self, 1),
             Language::HexWords => hex::parse(self, 4),
         }
+    }
+
+    /// For GLSL: one module from this text and the others of its stage.
+    pub fn link_with(&self, others: &[Self]) -> Result<Module, ScriptError> {
+        glslang::compile(self, others)
     }
 
     fn named_version(&self) -> Result<Option<Version>, ScriptError> {

@@ -1,18 +1,15 @@
 //! VkRunner's scripts, and Amber's dialect of them, VkScript.
 
-use super::script::{Inexpressible, ScriptError, ScriptOptions, Spelling};
-use crate::case::Case;
-use crate::error::AnyError;
+mod dialect;
+mod names;
+mod properties;
+mod read;
+mod rect;
+mod srgb;
+#[cfg(test)]
+mod tests;
+mod write;
 
-pub fn is_script(_text: &str) -> bool {
-    false
-}
-
-pub fn read(_text: &str, _options: ScriptOptions<'_>) -> Result<Case, ScriptError> {
-    Ok(Case::default())
-}
-
-/// The case is of `Origin::Script`. The outer error is a tool that is missing.
-pub fn write(_case: &Case, _spelling: Spelling) -> Result<Result<String, Inexpressible>, AnyError> {
-    Ok(Ok(String::new()))
-}
+pub use dialect::Dialect;
+pub use read::{is_script, read};
+pub use write::write;
