@@ -7,6 +7,7 @@ use ash::vk::{self, DescriptorType, FormatFeatureFlags as Features};
 use super::adapter::Adapter;
 use super::attachments::{Role, attachments};
 use super::run::{ImagePlan, Usage, texel_format};
+use crate::case::data::aspects;
 use crate::case::{Case, GraphicsState, Pipeline, PipelineKind, Sampler};
 
 /// A clause for each use that the device cannot make.
@@ -55,7 +56,7 @@ impl Check<'_> {
 
     fn require(&mut self, has: Features, needed: Features, format: vk::Format, purpose: &str) {
         if !has.contains(needed) {
-            self.objections.insert(format!("the device cannot use {format:?} for {purpose}"));
+            self.objections.insert(format!("the device lacks VK_FORMAT_{format:?} for {purpose}"));
         }
     }
 
@@ -68,18 +69,18 @@ impl Check<'_> {
     }
 
     fn graphics(&mut self, state: &GraphicsState) {
-        for attribute in state.vertex_input.attributes.values() {
-            self.in_buffer(attribute.format, Features::VERTEX_BUFFER, "a vertex attribute");
+        let is_fixed = !state.dynamic_states.contains(&vk::DynamicState::VERTEX_INPUT_EXT);
+        for attribute in state.vertex_input.attributes.values().filter(|_| is_fixed) {
+            self.in_buffer(attribute.format, Features::VERTEX_BUFFER, "vertex attributes");
         }
 
         for (role, attachment) in attachments(&state.target) {
-            let is_depth =
-                crate::case::data::aspects(attachment.format) != vk::ImageAspectFlags::COLOR;
+            let is_depth = aspects(attachment.format) != vk::ImageAspectFlags::COLOR;
             let needed = match is_depth {
                 true => Features::DEPTH_STENCIL_ATTACHMENT,
                 false => Features::COLOR_ATTACHMENT,
             };
-            self.in_image(attachment.format, needed, "an attachment");
+            self.in_image(attachment.format, needed, "attachments");
 
             if let Role::Color { location } = role
                 && state.target.colors[&location].blend.is_some()
@@ -114,10 +115,10 @@ impl Check<'_> {
     fn bound_image(&mut self, kind: DescriptorType, format: vk::Format, sampler: Option<&Sampler>) {
         match kind {
             DescriptorType::STORAGE_IMAGE => {
-                self.in_image(format, Features::STORAGE_IMAGE, "a storage image");
+                self.in_image(format, Features::STORAGE_IMAGE, "storage images");
             }
             DescriptorType::SAMPLED_IMAGE | DescriptorType::COMBINED_IMAGE_SAMPLER => {
-                self.in_image(format, Features::SAMPLED_IMAGE, "a sampled image");
+                self.in_image(format, Features::SAMPLED_IMAGE, "sampled images");
             }
             _ => {}
         }
@@ -130,10 +131,10 @@ impl Check<'_> {
     fn bound_buffer(&mut self, kind: DescriptorType, format: vk::Format) {
         match kind {
             DescriptorType::UNIFORM_TEXEL_BUFFER => {
-                self.in_buffer(format, Features::UNIFORM_TEXEL_BUFFER, "a uniform texel buffer");
+                self.in_buffer(format, Features::UNIFORM_TEXEL_BUFFER, "uniform texel buffers");
             }
             DescriptorType::STORAGE_TEXEL_BUFFER => {
-                self.in_buffer(format, Features::STORAGE_TEXEL_BUFFER, "a storage texel buffer");
+                self.in_buffer(format, Features::STORAGE_TEXEL_BUFFER, "storage texel buffers");
             }
             _ => {}
         }
@@ -167,7 +168,7 @@ impl Check<'_> {
         if !is_possible {
             let [width, height, depth] = plan.shape.extent;
             self.objections.insert(format!(
-                "the device has no {:?} image of {width}x{height}x{depth} texels \
+                "the device has no VK_FORMAT_{:?} image of {width}x{height}x{depth} texels \
                  (layers: {}, mip levels: {}, samples: {})",
                 plan.format,
                 plan.shape.layers,

@@ -72,6 +72,11 @@ impl MappedBuffer {
     }
 }
 
+/// A device that only compiles, as RADV's does without a GPU, has none.
+pub fn has_memory(objects: &Objects<'_>) -> bool {
+    MappedBuffer::create(objects, 0, vk::BufferUsageFlags::STORAGE_BUFFER).is_ok()
+}
+
 pub fn back_image(objects: &Objects<'_>, image: vk::Image) -> Result<(), Error> {
     let api = objects.api();
     let needs = unsafe { api.get_image_memory_requirements(image) };

@@ -1,22 +1,23 @@
 //! Takes one case through the driver: pipelines, commands and expectations.
 
 use super::admission::{check_links, check_modules};
-use super::build::{Pipelines, Variant, variants_run};
+use super::build::{Pipelines, Variant, actions, variants_run};
 use super::description::Description;
 use super::device::Device;
 use super::error::Error;
 use super::format_support;
+use super::memory::has_memory;
 use super::objects::Objects;
 use super::request::Request;
 use super::run::{Outcome, Usage, execute};
 use super::support::{Agreement, Needs, negotiate};
 use super::watchdog::Watchdog;
 use crate::case::complete::{Goal, complete};
-use crate::case::{Case, Origin, PipelineId};
+use crate::case::{Action, Case, Origin, PipelineId};
 
 pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, Error> {
     check_modules(case, request)?;
-    let expects_nothing = case.origin == Origin::Modules;
+    let wants_results = case.origin == Origin::Modules;
     let case = &complete(case, goal, request.note)?;
     let sound = check_links(case, request)?;
     let usage = Usage::of(case)?;
@@ -33,7 +34,17 @@ pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, 
     if case.commands.is_empty() {
         return Ok(Outcome::default());
     }
-    execute(&objects, &watchdog, case, &usage, pipelines, expects_nothing)
+
+    if !has_memory(&objects) {
+        let problem = "the device builds pipelines, but has no memory to run them with";
+        let is_expectation = |action: &&Action| matches!(action, Action::Expect(_));
+        if wants_results || actions(case).iter().any(is_expectation) {
+            return Err(Error::Refused(problem.into()));
+        }
+        (request.note)(problem);
+        return Ok(Outcome::default());
+    }
+    execute(&objects, &watchdog, case, &usage, pipelines, wants_results)
 }
 
 pub fn describe(case: &Case, goal: Goal, request: Request<'_>) -> Result<Description, Error> {

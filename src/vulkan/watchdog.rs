@@ -49,3 +49,17 @@ impl Watchdog {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "status 4: the device was lost in running a command")]
+    fn a_lost_device_is_not_called_again() {
+        let give_up: GiveUp = |error| panic!("status {}: {error}", error.exit_status());
+        let watchdog = Watchdog::start(Duration::from_secs(3600), give_up).unwrap();
+        let lost = Error::from_call("vkQueueWaitIdle")(ash::vk::Result::ERROR_DEVICE_LOST);
+        let _ = watchdog.watch(Activity::Running, || Err::<(), _>(lost));
+    }
+}

@@ -29,3 +29,5 @@ mod triage_store;
 mod validity;
 mod vkrunner;
 mod vulkan;
+mod vulkan_archives;
+mod vulkan_commands;

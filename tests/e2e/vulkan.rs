@@ -5,8 +5,10 @@ use std::os::unix::process::ExitStatusExt;
 use crate::support::{PROGRAM, Run, Running, Sandbox};
 
 #[derive(Clone, Copy, Debug)]
-enum Driver {
+pub enum Driver {
     Lavapipe,
+    /// One with mesh shaders, which `tests/run` installs.
+    NewLavapipe,
     /// AMD's real compiler, with no GPU.
     Radv,
 }
@@ -54,9 +56,11 @@ const VERTEX: &str = "
 const WILD: &str = "#version 450
     #extension GL_EXT_buffer_reference : require
     layout(buffer_reference) buffer Cell { uint value; };
-    layout(push_constant) uniform Push { Cell cell; };
+    layout(buffer_reference) buffer Holder { uint padding[64]; };
+    layout(buffer_reference) buffer Alias { Cell cell; };
+    layout(push_constant) uniform Push { Holder holder; };
     layout(binding = 0) buffer Data { float x[]; };
-    void main() { x[0] = sin(x[1]) * x[2]; cell.value = 1; }";
+    void main() { x[0] = sin(x[1]) * x[2]; Alias(holder).cell.value = 1; }";
 
 fn compile_stage(sandbox: &Sandbox, stage: &str) {
     let (direction, body) = if stage == "frag" { ("in", FRAGMENT) } else { ("out", VERTEX) };
@@ -65,33 +69,48 @@ fn compile_stage(sandbox: &Sandbox, stage: &str) {
 }
 
 fn on(driver: Driver, sandbox: &Sandbox, args: &[&str], layers: &str) -> Run {
-    let start = match driver {
-        Driver::Lavapipe => "lvp_icd",
-        Driver::Radv => "radeon_icd",
+    let installed = |start| {
+        let all = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|e| e.unwrap().path());
+        std::env::join_paths(all.filter(|path| path.to_string_lossy().contains(start))).unwrap()
     };
-    let manifests =
-        std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|e| e.unwrap().path());
-    let manifests = manifests.filter(|path| path.to_string_lossy().contains(start));
+    let manifests = match driver {
+        Driver::Lavapipe => installed("lvp_icd"),
+        Driver::NewLavapipe => std::env::var_os("SPV_REDUCE_TEST_NEW_LAVAPIPE")
+            .expect("run the tests with tests/run, which installs a current lavapipe"),
+        Driver::Radv => installed("radeon_icd"),
+    };
+
     let mut command = sandbox.command(PROGRAM);
-    command.env("VK_ICD_FILENAMES", std::env::join_paths(manifests).unwrap());
-    command.env("RADV_FORCE_FAMILY", "navi21").env("VK_INSTANCE_LAYERS", layers);
-    Running::start(
-        command.env("VK_LOADER_DEBUG", if layers.is_empty() { "" } else { "layer" }).args(args),
-    )
-    .finish()
+    command.env("VK_ICD_FILENAMES", manifests).env("RADV_FORCE_FAMILY", "navi21");
+    command.env("VK_INSTANCE_LAYERS", layers).env("VK_LAYER_VALIDATE_SYNC", "1");
+    command.env("VK_LOADER_DEBUG", if layers.is_empty() { "" } else { "layer" });
+    Running::start(command.args(args)).finish()
 }
 
-fn run(sandbox: &Sandbox, args: &[&str]) -> Run {
+pub fn run(sandbox: &Sandbox, args: &[&str]) -> Run {
     on(Driver::Lavapipe, sandbox, args, "")
 }
 
-/// The validation layers, which also check generated partners, must be loaded and say nothing.
+/// The validation layer, which also checks generated partners, must be loaded and find no fault.
+#[track_caller]
+pub fn under_layer(driver: Driver, sandbox: &Sandbox, args: &[&str]) -> Run {
+    let run = on(driver, sandbox, &[&["vulkan"], args].concat(), "VK_LAYER_KHRONOS_validation");
+    assert!(!run.stdout.contains("Validation Error"), "{driver:?}: {}", run.stdout);
+    run.says("libVkLayer_khronos_validation.so")
+}
+
 #[track_caller]
 fn validated(driver: Driver, sandbox: &Sandbox, args: &[&str]) -> String {
-    let run = on(driver, sandbox, &[&["vulkan"], args].concat(), "VK_LAYER_KHRONOS_validation");
-    let output = run.succeeds().says("libVkLayer_khronos_validation.so").stdout;
-    assert!(!output.contains("Validation"), "{driver:?}: {output}");
-    output
+    under_layer(driver, sandbox, args).succeeds().stdout
+}
+
+/// The width, the height and the pixels.
+pub fn read_picture(sandbox: &Sandbox, name: &str) -> (u32, u32, Vec<u8>) {
+    let file = std::io::Cursor::new(sandbox.read(name));
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut pixels).unwrap();
+    (frame.width, frame.height, pixels)
 }
 
 #[test]
@@ -171,21 +190,134 @@ fn what_the_device_lacks_is_named_and_is_no_driver_bug() {
 }
 
 #[test]
-fn what_cannot_be_set_up_is_named() {
+fn an_invalid_module_is_refused() {
     let sandbox = Sandbox::new();
-    let shader =
-        "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}";
-    sandbox.compile("geom.spv", "geom", shader);
-    run(&sandbox, &["vulkan", "geom.spv"]).exits(3).says("Geometry");
-    let shader = "#version 450
-        layout(binding = 4, r32f) uniform image1D line; void main() { imageStore(line, 0, vec4(1)); }";
-    sandbox.compile("image.spv", "comp", shader);
-    run(&sandbox, &["vulkan", "image.spv", "--run"]).exits(3).says("binding 4 is a StorageImage");
-    sandbox.compile("wild.spv", "comp", WILD);
-    run(&sandbox, &["vulkan", "wild.spv", "--run"]).exits(3).says("physical pointers");
     let text = sandbox.disassemble("in.spv").replace("OpIAdd", "OpFAdd");
     sandbox.assemble("invalid.spv", "spv1.0", &text);
-    run(&sandbox, &["vulkan", "invalid.spv"]).exits(3).says("invalid for Vulkan");
+    run(&sandbox, &["vulkan", "invalid.spv"]).exits(3).says("it is invalid for Vulkan");
+
+    compile_stage(&sandbox, "frag");
+    let args = ["vulkan", "frag.spv", "invalid.spv"];
+    run(&sandbox, &args).exits(3).says("invalid.spv is invalid for Vulkan");
+}
+
+#[test]
+fn specialisation_values_reach_the_driver_as_the_types_of_their_constants() {
+    let sandbox = Sandbox::new();
+    let shader = "#version 450
+        layout(constant_id = 1) const int whole = 0;
+        layout(constant_id = 2) const float real = 0;
+        layout(constant_id = 7) const bool truth = false;
+        layout(binding = 0) buffer Data { uint words[]; };
+        void main() { words[0] = whole; words[1] = uint(real * 100); words[2] = truth ? 50 : 60; }";
+    sandbox.compile("comp.spv", "comp", shader);
+    let args = ["comp.spv", "--run", "--spec", "1=0x20", "--spec", "2=0.5", "--spec", "7=true"];
+    let changes = validated(Driver::Lavapipe, &sandbox, &args);
+    assert_eq!(changes, "0.0[0]=32\n0.0[1]=50\n0.0[2]=50\n");
+    run(&sandbox, &["vulkan", "comp.spv", "--spec", "1"]).exits(2).says("ID=VALUE");
+}
+
+#[test]
+fn a_run_reaches_images_and_buffers_behind_addresses() {
+    let sandbox = Sandbox::new();
+    let shader = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Cell { uint value; };
+        layout(push_constant) uniform Push { Cell cell; };
+        layout(binding = 4, r32ui) uniform uimage2D image;
+        void main() { imageStore(image, ivec2(1, 0), uvec4(1000)); cell.value = 2000; }";
+    sandbox.compile("comp.spv", "comp", shader);
+    let changes = validated(Driver::Lavapipe, &sandbox, &["comp.spv", "--run"]);
+    let lines: Vec<_> = changes.lines().collect();
+    assert!(matches!(lines[..], ["0.4[1]=1000", cell] if cell.ends_with("[0]=2000")), "{changes}");
+}
+
+#[test]
+fn a_fragment_shader_is_drawn_and_its_picture_is_told_from_others() {
+    let sandbox = Sandbox::new();
+    let shader = "#version 450
+        layout(constant_id = 0) const float edge = 1;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = gl_FragCoord.x < edge ? vec4(1, 0, 0, 1) : vec4(0, 0, 1, 1); }";
+    sandbox.compile("frag.spv", "frag", shader);
+    let draw = |more: &[&str]| {
+        let args = [&["frag.spv", "--run", "--size", "3x2"], more].concat();
+        validated(Driver::Lavapipe, &sandbox, &args)
+    };
+
+    let line = draw(&["--picture", "out.png"]);
+    assert!(line.starts_with("color 0=") && line.lines().count() == 1, "{line}");
+    let row = [[255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 255, 255]].concat();
+    assert_eq!(read_picture(&sandbox, "out.png"), (3, 2, row.repeat(2)));
+    assert_eq!(draw(&["--spec", "0=1.25"]), line);
+    assert_ne!(draw(&["--spec", "0=2"]), line);
+
+    run(&sandbox, &["vulkan", "frag.spv", "--picture", "no.png"]).exits(1).says("needs --run");
+    run(&sandbox, &["vulkan", "frag.spv", "--run", "--size", "0x4"]).exits(2);
+}
+
+#[test]
+fn a_draw_binds_every_kind_of_descriptor() {
+    let sandbox = Sandbox::new();
+    compile_stage(&sandbox, "frag");
+    let results = validated(Driver::Lavapipe, &sandbox, &["frag.spv", "--run", "--size", "4x4"]);
+    let names: Vec<_> = results.lines().filter_map(|line| line.split('=').next()).collect();
+    assert_eq!(names, ["depth", "color 0", "color 2"]);
+}
+
+#[test]
+fn task_and_mesh_shaders_draw() {
+    let sandbox = Sandbox::new();
+    let task =
+        "taskPayloadSharedEXT float green; void main() { green = 1; EmitMeshTasksEXT(1, 1, 1); }";
+    let mesh = "taskPayloadSharedEXT float green;
+        layout(triangles, max_vertices = 3, max_primitives = 1) out;
+        layout(location = 0) out vec4 tint[];
+        void main() {
+            SetMeshOutputsEXT(3, 1);
+            for (int i = 0; i < 3; i++) {
+                gl_MeshVerticesEXT[i].gl_Position = vec4(i % 2 * 4 - 1, i / 2 * 4 - 1, 0, 1);
+                tint[i] = vec4(0, green, 0, 1);
+            }
+            gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+        }";
+    let frag = "layout(location = 0) in vec4 tint; layout(location = 0) out vec4 colour;
+        void main() { colour = tint; }";
+    for (stage, body) in [("task", task), ("mesh", mesh), ("frag", frag)] {
+        let (source, module) = (format!("a.{stage}"), format!("{stage}.spv"));
+        sandbox.write(
+            &source,
+            format!("#version 460\n#extension GL_EXT_mesh_shader : enable\n{body}"),
+        );
+        let flags = ["--target-env", "vulkan1.2", &source, "-o", &module];
+        sandbox.tool("glslangValidator", &flags).succeeds();
+    }
+
+    let args = ["task.spv", "mesh.spv", "frag.spv", "--run", "--size=1x1", "--picture=out.png"];
+    validated(Driver::NewLavapipe, &sandbox, &args);
+    assert_eq!(read_picture(&sandbox, "out.png"), (1, 1, vec![0, 255, 0, 255]));
+}
+
+#[test]
+fn a_description_names_the_driver_and_only_the_features_in_use() {
+    let sandbox = Sandbox::new();
+    let shader =
+        "#version 450\nlayout(binding = 0) buffer B { double x; }; void main() { x *= x; }";
+    sandbox.compile("comp.spv", "comp", shader);
+    let text = run(&sandbox, &["vulkan", "comp.spv", "--describe"]).succeeds().stdout;
+    let description: serde_json::Value = serde_json::from_str(&text).unwrap();
+
+    let starts = [
+        ("device", "llvmpipe"),
+        ("driver", "llvmpipe"),
+        ("driver_version", "Mesa"),
+        ("api_version", "1."),
+    ];
+    for (key, start) in starts {
+        assert!(description[key].as_str().unwrap().starts_with(start), "{text}");
+    }
+    assert_eq!(description["features"], serde_json::json!(["shaderFloat64"]));
+    assert_eq!(description["extensions"], serde_json::json!([]));
 }
 
 #[test]

@@ -138,29 +138,13 @@ impl Writer<'_, '_> {
         point: BindingPoint,
         descriptor: &BoundDescriptor,
     ) -> Result<vk::DescriptorBufferInfo, Error> {
-        let limits = &self.objects.device.adapter.limits;
-        let (alignment, longest) = match kind {
-            DescriptorType::UNIFORM_BUFFER | DescriptorType::UNIFORM_BUFFER_DYNAMIC => {
-                (limits.min_uniform_buffer_offset_alignment, limits.max_uniform_buffer_range)
-            }
-            _ => (limits.min_storage_buffer_offset_alignment, limits.max_storage_buffer_range),
-        };
         let dynamic_offset = if is_dynamic(kind) { descriptor.dynamic_offset.into() } else { 0 };
-        if [descriptor.offset, dynamic_offset].iter().any(|offset| offset % alignment != 0) {
-            return Err(refusal(
-                point,
-                &format!("needs offsets that are multiples of {alignment}"),
-            ));
-        }
-
         let buffer = self.resources.buffer(id);
         let start = descriptor.offset.saturating_add(dynamic_offset);
         let rest = (buffer.bytes().len() as u64).saturating_sub(start);
         let range = descriptor.range.unwrap_or(rest);
         if range == 0 || range > rest {
             return Err(refusal(point, "has a range that is not within its buffer"));
-        } else if range > longest.into() {
-            return Err(refusal(point, &format!("is longer than the device's {longest} bytes")));
         }
         Ok(vk::DescriptorBufferInfo { buffer: buffer.handle, offset: descriptor.offset, range })
     }
@@ -171,21 +155,14 @@ impl Writer<'_, '_> {
         point: BindingPoint,
         descriptor: &BoundDescriptor,
     ) -> Result<vk::BufferView, Error> {
-        let limits = &self.objects.device.adapter.limits;
         let format = texel_format(part(&self.case.buffers, Some(id), "buffer")?);
         let texel_size = known_texel_size(format)? as u64;
         let buffer = self.resources.buffer(id);
         let rest = (buffer.bytes().len() as u64).saturating_sub(descriptor.offset);
         let count = descriptor.range.unwrap_or(rest).min(rest) / texel_size;
 
-        let (alignment, most) =
-            (limits.min_texel_buffer_offset_alignment, limits.max_texel_buffer_elements);
-        if descriptor.offset % alignment != 0 {
-            return Err(refusal(
-                point,
-                &format!("needs offsets that are multiples of {alignment}"),
-            ));
-        } else if count == 0 || count > most.into() {
+        let most = self.objects.device.adapter.limits.max_texel_buffer_elements;
+        if count == 0 || count > most.into() {
             return Err(refusal(point, &format!("needs between 1 and {most} texels")));
         }
 

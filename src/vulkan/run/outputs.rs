@@ -11,6 +11,9 @@ use crate::case::{BufferId, Case, Pipeline};
 use crate::digest::Digest;
 use crate::vulkan::attachments::{Role, attachments};
 
+/// An image and one of its mip levels.
+type Level = (BufferId, u32);
+
 /// The first layer of an image.
 pub struct Picture {
     pub size: [u32; 2],
@@ -57,7 +60,7 @@ impl Before {
 
 /// A line for each attachment, with a digest of its texels.
 pub fn digests(pipeline: &Pipeline, usage: &Usage, resources: &Resources<'_>) -> Vec<String> {
-    let line = |(location, id): (Option<u32>, BufferId)| {
+    let line = |(location, (id, _)): (Option<u32>, Level)| {
         let name = location.map_or("depth".into(), |location| format!("color {location}"));
         let digest = Digest::of(resources.contents(id).bytes).to_string();
         format!("{name}={}", &digest[..16])
@@ -68,20 +71,20 @@ pub fn digests(pipeline: &Pipeline, usage: &Usage, resources: &Resources<'_>) ->
 /// The first colour attachment or, with none, the first storage image.
 pub fn picture(pipeline: &Pipeline, usage: &Usage, resources: &Resources<'_>) -> Option<Picture> {
     let attachments = readable_attachments(pipeline, usage).into_iter();
-    let colors = attachments.filter_map(|(location, id)| location.and(Some(id)));
+    let colors = attachments.filter_map(|(location, level)| location.and(Some(level)));
     let storage_images = (pipeline.bindings.values())
         .filter(|binding| binding.kind == vk::DescriptorType::STORAGE_IMAGE)
         .flat_map(|binding| &binding.descriptors)
-        .filter_map(|descriptor| descriptor.buffer);
+        .filter_map(|descriptor| Some((descriptor.buffer?, descriptor.base_mip_level)));
 
-    let id = colors.chain(storage_images).find(|&id| is_readable(usage, id))?;
+    let (id, mip_level) = colors.chain(storage_images).find(|&(id, _)| is_readable(usage, id))?;
     let plan = usage.images.get(&id)?;
-    let [width, height, _] = plan.shape.extent;
+    let [width, height, _] = plan.extent_at(mip_level);
     Some(Picture { size: [width, height], format: plan.format, texels: resources.snapshot(id) })
 }
 
 /// By location, and depth by none. A multisampled attachment is read where it is resolved.
-fn readable_attachments(pipeline: &Pipeline, usage: &Usage) -> BTreeMap<Option<u32>, BufferId> {
+fn readable_attachments(pipeline: &Pipeline, usage: &Usage) -> BTreeMap<Option<u32>, Level> {
     let mut readable = BTreeMap::new();
     for (role, attachment) in target_of(pipeline).map(attachments).unwrap_or_default() {
         let location = match role {
@@ -90,7 +93,7 @@ fn readable_attachments(pipeline: &Pipeline, usage: &Usage) -> BTreeMap<Option<u
             Role::Input { .. } => continue,
         };
         let id = attachment.buffer.filter(|&id| is_readable(usage, id));
-        readable.extend(id.map(|id| (location, id)));
+        readable.extend(id.map(|id| (location, (id, attachment.mip_level))));
     }
     readable
 }

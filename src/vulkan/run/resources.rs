@@ -40,6 +40,8 @@ pub struct Resources<'a> {
     objects: &'a Objects<'a>,
     usage: &'a Usage,
     contents: BTreeMap<BufferId, Versioned<Arc<Vec<u8>>>>,
+    /// Of those that are images, on the device or not.
+    extents: BTreeMap<BufferId, [u32; 3]>,
     buffers: BTreeMap<BufferId, Versioned<MappedBuffer>>,
     images: BTreeMap<(BufferId, ImageCopy), Versioned<Image>>,
     views: BTreeMap<(vk::Image, ViewKind, u32), vk::ImageView>,
@@ -47,10 +49,14 @@ pub struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub fn create(objects: &'a Objects<'a>, case: &Case, usage: &'a Usage) -> Result<Self, Error> {
-        let mut contents = BTreeMap::new();
+        let (mut contents, mut extents) = (BTreeMap::new(), BTreeMap::new());
         for (&id, buffer) in &case.buffers {
             let mut bytes = buffer.contents.clone();
-            if let Some(plan) = usage.images.get(&id) {
+            let plan = usage.images.get(&id);
+            let shape = plan.map(|plan| plan.shape).or(buffer.image);
+            extents.extend(shape.map(|shape| (id, shape.extent)));
+
+            if let Some(plan) = plan {
                 let length = known_texel_size(plan.format)? * plan.texels_at(0);
                 if bytes.len() < length {
                     Arc::make_mut(&mut bytes).resize(length, 0);
@@ -66,7 +72,7 @@ impl<'a> Resources<'a> {
         }
 
         let (images, views) = (BTreeMap::new(), BTreeMap::new());
-        let mut resources = Self { objects, usage, contents, buffers, images, views };
+        let mut resources = Self { objects, usage, contents, extents, buffers, images, views };
         resources.write_addresses(case)?;
         Ok(resources)
     }
@@ -85,7 +91,7 @@ impl<'a> Resources<'a> {
     pub fn contents(&self, id: BufferId) -> Contents<'_> {
         Contents {
             bytes: self.contents.get(&id).map_or(&[], |contents| &contents.value),
-            extent: self.usage.images.get(&id).map(|plan| plan.shape.extent),
+            extent: self.extents.get(&id).copied(),
         }
     }
 
@@ -103,11 +109,15 @@ impl<'a> Resources<'a> {
     }
 
     pub fn copy(&mut self, from: BufferId, to: BufferId) -> Result<(), Error> {
+        if let Some(&extent) = self.extents.get(&from) {
+            self.extents.entry(to).or_insert(extent);
+        }
+
         let bytes = self.snapshot(from);
         let is_on_device = self.buffers.contains_key(&to) || self.usage.images.contains_key(&to);
         match self.contents.get_mut(&to) {
             // A buffer that is only copied to needs no size of its own.
-            Some(contents) if !is_on_device && contents.value.is_empty() => {
+            Some(contents) if !is_on_device && contents.value.len() <= bytes.len() => {
                 contents.value = bytes;
                 Ok(())
             }
