@@ -69,6 +69,31 @@ pub struct Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClipRect(pub [Float; 4]);
 
+impl ClipRect {
+    /// A strip, or with cells a list of triangles. It has Amber's order, which decides how they face.
+    pub fn corners(self, cells: Option<[u32; 2]>) -> Vec<[f32; 2]> {
+        let [x, y, width, height] = self.0.map(|number| number.0);
+        let Some([columns, rows]) = cells else {
+            return vec![[x, y + height], [x, y], [x + width, y + height], [x + width, y]];
+        };
+
+        let (width, height) = (width / columns as f32, height / rows as f32);
+        let cell = |column: u32, row: u32| {
+            let [left, right] = [column, column + 1].map(|index| x + width * index as f32);
+            let [top, bottom] = [row, row + 1].map(|index| y + height * index as f32);
+            [
+                [right, bottom],
+                [left, bottom],
+                [left, top],
+                [right, bottom],
+                [left, top],
+                [right, top],
+            ]
+        };
+        (0..rows).flat_map(|row| (0..columns).flat_map(move |column| cell(column, row))).collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expectation {
     /// Consecutive values from a byte offset on, with the padding of their type between them.

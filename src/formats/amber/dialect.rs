@@ -82,3 +82,18 @@ pub fn is_dynamic(kind: vk::DescriptorType) -> bool {
 
     matches!(kind, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
 }
+
+/// The whole pixels from which [`clip_rect`] makes exactly this, if there are any.
+pub fn pixel_rect(rect: ClipRect, framebuffer: [u32; 2]) -> Option<[i32; 4]> {
+    let pixels: [i32; 4] = std::array::from_fn(|index| {
+        let length = f64::from(rect.0[index].0) + if index < 2 { 1.0 } else { 0.0 };
+        (length / 2.0 * f64::from(framebuffer[index % 2])).round() as i32
+    });
+    (clip_rect(pixels.map(|count| count as f32), framebuffer) == rect).then_some(pixels)
+}
+
+/// The level from which [`channel`] makes exactly this, if there is one.
+pub fn level_of(value: f32) -> Option<u8> {
+    let level = (value * 255.0).round() as u8;
+    (channel(level) == value).then_some(level)
+}

@@ -91,3 +91,18 @@ pub fn series(scalar: Scalar, first: Number, step: Number) -> impl Iterator<Item
         })
     })
 }
+
+/// The values that give these bytes back; `None` if there are none that a script can have.
+pub fn values_of(layout: &Layout, bytes: &[u8]) -> Option<Vec<Number>> {
+    let mut values = layout.decode(bytes);
+    for (index, value) in values.iter_mut().enumerate() {
+        let scalar = layout.fields[index % layout.fields.len()].scalar;
+        let is_odd_half = scalar == Scalar::Float { bits: 16 } && !value.to_f64().is_finite();
+        if is_odd_half || scalar.bits() == 24 {
+            return None;
+        } else if value.to_f64().is_nan() {
+            *value = Number::real(f64::NAN);
+        }
+    }
+    (layout.encode(&values) == bytes).then_some(values)
+}

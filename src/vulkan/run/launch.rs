@@ -83,7 +83,7 @@ fn draw_rect<'a>(
         return Err(Error::Refused(format!("a grid has more than {MAX_CELLS} cells")));
     }
 
-    let corners = corners(rect, cells);
+    let corners = rect.corners(cells);
     let bytes: Vec<_> = corners.as_flattened().iter().flat_map(|one| one.to_le_bytes()).collect();
     let buffer = MappedBuffer::holding(objects, &bytes, vk::BufferUsageFlags::VERTEX_BUFFER)?;
     let api = objects.api();
@@ -91,22 +91,6 @@ fn draw_rect<'a>(
         api.cmd_bind_vertex_buffers(commands, 0, &[buffer.handle], &[0]);
         api.cmd_draw(commands, corners.len() as u32, 1, 0, 0);
     }))
-}
-
-/// In Amber's order, which decides which way the triangles face.
-fn corners(rect: ClipRect, cells: Option<[u32; 2]>) -> Vec<[f32; 2]> {
-    let [x, y, width, height] = rect.0.map(|number| number.0);
-    let Some([columns, rows]) = cells else {
-        return vec![[x, y + height], [x, y], [x + width, y + height], [x + width, y]];
-    };
-
-    let (width, height) = (width / columns as f32, height / rows as f32);
-    let cell = |column: u32, row: u32| {
-        let [left, right] = [column, column + 1].map(|index| x + width * index as f32);
-        let [top, bottom] = [row, row + 1].map(|index| y + height * index as f32);
-        [[right, bottom], [left, bottom], [left, top], [right, bottom], [left, top], [right, top]]
-    };
-    (0..rows).flat_map(|row| (0..columns).flat_map(move |column| cell(column, row))).collect()
 }
 
 fn index_buffer(
