@@ -3,6 +3,8 @@
 mod format;
 mod layout;
 mod number;
+#[cfg(test)]
+mod tests;
 mod texel;
 mod verdict;
 

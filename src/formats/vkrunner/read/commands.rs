@@ -244,9 +244,14 @@ impl<'a> Test<'a> {
         let bytes = value_type.read_bytes(words)?;
 
         let buffer = self.buffers.get_or_add(slot, &mut self.case)?;
-        self.buffers.touch(buffer, value_type.data_type, offset + bytes.len() as u64)?;
-
         let is_pushed = slot == Slot::PushConstants;
+
+        // The range of push constants must cover the padding that ends an array or a matrix.
+        let stride = value_type.layout.stride;
+        let is_padded = is_pushed && (bytes.len() > stride || value_type.data_type.columns > 1);
+        let length = bytes.len().next_multiple_of(if is_padded { stride } else { 1 });
+        self.buffers.touch(buffer, value_type.data_type, offset + length as u64)?;
+
         let has_been_seen = self.has_submitted_a_run
             || self.probed.contains(&buffer)
             || is_pushed && self.has_recorded_a_run;
