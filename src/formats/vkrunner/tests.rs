@@ -282,7 +282,7 @@ fn a_module_keeps_a_version_that_vkrunner_would_not_assemble_it_with() {
     let script = script_of(&read(COMPUTE, VkRunner, options).unwrap(), VkRunner);
 
     assert!(
-        script.contains("vulkan 1.1.0\n") && script.contains("binary]\n7230203 10400 "),
+        script.contains("vulkan 1.2.0\n") && script.contains("binary]\n7230203 10400 "),
         "{script}"
     );
     assert!(script.contains("  %void = OpTypeVoid"));
@@ -350,4 +350,16 @@ fn an_srgb_probe_means_the_same_colour_in_both_dialects() {
         [214., 0., 1000., 500.]
     );
     assert_eq!(channels[3], Number::real(0.5));
+}
+
+#[test]
+fn the_size_of_a_patch_is_always_stated() {
+    let control =
+        "[tessellation control shader]\n#version 450\nlayout(vertices = 3) out;\nvoid main() {}\n";
+    let case = case_of(&format!("{PASSTHROUGH}{control}"), "draw arrays GL_PATCHES 0 3", VkScript);
+
+    assert_eq!(
+        test_of(&case, VkRunner),
+        "patch parameter vertices 3\ndraw arrays PATCH_LIST 0 3\n"
+    );
 }

@@ -57,6 +57,11 @@ pub fn test_and_data(
 
     let sees_attachments = program.target.is_some_and(|target| target.depth_stencil.is_some())
         || steps.iter().any(|step| matches!(step, Action::Expect(Expectation::Pixels { .. })));
+
+    // VkRunner documents a patch of 3, but starts with none.
+    let mut properties = Properties::initial(dialect);
+    properties.0.remove(PATCH_SIZE);
+
     let mut test = Test {
         case,
         program,
@@ -65,7 +70,7 @@ pub fn test_and_data(
         buffers,
         vertices: Vertices::new(case, program, dialect),
         probes: Probes::new(dialect),
-        properties: Properties::initial(dialect),
+        properties,
         entry_points: HashMap::new(),
         clear_values: (Default::default(), Float(1.0), 0),
         is_busy: false,

@@ -199,12 +199,16 @@ impl Probes {
             }
         }
 
+        // VkRunner reads a double, so the digits of a float will do only within a tolerance.
+        let is_lenient = tolerances.iter().all(|one| margin(one, 0.0) >= 1e-4);
         let spell = |channel: &Number| {
-            let spelled = match self.dialect {
-                Dialect::VkRunner => numbers::double(channel.to_f64(), self.dialect),
-                Dialect::VkScript => numbers::single(channel.to_f64() as f32, self.dialect),
+            let value = channel.to_f64();
+            let is_float = is_lenient && value.abs() <= 1.0 || self.dialect == Dialect::VkScript;
+            let spelled = match is_float {
+                true => numbers::single(value as f32, self.dialect),
+                false => numbers::double(value, self.dialect),
             };
-            spelled.ok_or_else(|| unspellable(channel.to_f64()))
+            spelled.ok_or_else(|| unspellable(value))
         };
         let color = channels.iter().map(spell).collect::<Result<Vec<_>, _>>()?;
         let kind = "rgba".get(..color.len()).filter(|kind| kind.len() >= 3);

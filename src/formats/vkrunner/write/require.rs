@@ -35,6 +35,13 @@ impl Require {
             match (&requirement, line(&requirement, dialect)?) {
                 (&DeviceRequirement::ApiVersion { minor: needed }, _) => minor = minor.max(needed),
                 (_, Some(line)) => lines.push(line),
+                // A feature that follows from the modules is left to whoever runs Amber, as in the
+                // conformance suite. One that only the file asked for would be lost.
+                (DeviceRequirement::Feature(name), None)
+                    if case.requirements.contains(&requirement) =>
+                {
+                    return Err(format!("the feature {name}"));
+                }
                 (_, None) => {
                     comments.push(format!("The device also needs {}.", described(&requirement)))
                 }
@@ -74,7 +81,7 @@ impl Require {
     }
 }
 
-/// `None` for what the tool has no way to ask about, and need not enable.
+/// `None` for what the tool has no way to ask for.
 fn line(requirement: &DeviceRequirement, dialect: Dialect) -> Result<Option<String>, String> {
     use DeviceRequirement::*;
 
@@ -87,9 +94,7 @@ fn line(requirement: &DeviceRequirement, dialect: Dialect) -> Result<Option<Stri
 
     Ok(match (requirement, dialect) {
         (DeviceExtension(name), _) | (Feature(name), Dialect::VkRunner) => Some(name.clone()),
-        (Feature(name), _) => {
-            Some(feature_word(name).ok_or_else(|| format!("the feature {name}"))?)
-        }
+        (Feature(name), _) => feature_word(name),
         (InstanceExtension(name), Dialect::VkScript) if name == PROPERTIES_2 => Some(name.clone()),
         _ => None,
     })
@@ -97,6 +102,7 @@ fn line(requirement: &DeviceRequirement, dialect: Dialect) -> Result<Option<Stri
 
 fn described(requirement: &DeviceRequirement) -> String {
     match requirement {
+        DeviceRequirement::Feature(name) => format!("the feature {name}"),
         DeviceRequirement::Property(name) | DeviceRequirement::InstanceExtension(name) => {
             name.clone()
         }
