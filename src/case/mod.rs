@@ -14,6 +14,7 @@ mod pipeline;
 mod ray_tracing;
 mod resource;
 mod value;
+pub mod variant;
 
 pub use command::*;
 pub use graphics::*;

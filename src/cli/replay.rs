@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console;
-use crate::case::Case;
+use crate::case::{Case, Extras};
 use crate::error::AnyError;
 use crate::formats::fossilize::Archive;
 use crate::vulkan::{self, PipelineSource, Request};
@@ -44,6 +44,10 @@ impl PipelineSource for Replay<'_> {
 
     fn name(&self, place: u32) -> String {
         self.archive.pipeline_name(place)
+    }
+
+    fn extras(&self) -> Extras {
+        self.archive.read(&[]).map(|case| case.extras).unwrap_or_default()
     }
 
     fn read(&self, place: u32) -> Result<Case, AnyError> {

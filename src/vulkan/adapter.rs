@@ -8,6 +8,7 @@ use ash::vk;
 use super::error::Error;
 use super::features::FeatureChain;
 use super::properties::Properties;
+use super::recorded::Application;
 use crate::case::DeviceRequirement;
 use crate::case::needs::{FeaturePlace, Offer};
 
@@ -21,15 +22,13 @@ pub struct Instance {
 }
 
 impl Instance {
-    fn create() -> Result<Self, Error> {
+    fn create(application: &Application) -> Result<Self, Error> {
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
             Error::Unavailable(format!(
                 "cannot load Vulkan ({error}); install libvulkan and a driver"
             ))
         })?;
-        let application = vk::ApplicationInfo::default()
-            .application_name(c"spv-reduce")
-            .api_version(vk::make_api_version(0, 1, NEWEST, 0));
+        let application = application.info().api_version(vk::make_api_version(0, 1, NEWEST, 0));
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         let api = unsafe { entry.create_instance(&info, None) }.map_err(no_driver)?;
         Ok(Self { api, entry })
@@ -92,8 +91,8 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    pub fn choose(wanted: Option<&str>) -> Result<Self, Error> {
-        let instance = Instance::create()?;
+    pub fn choose(wanted: Option<&str>, application: &Application) -> Result<Self, Error> {
+        let instance = Instance::create(application)?;
         let handle = instance.find(wanted)?;
         let name = instance.name(handle);
         let basics = unsafe { instance.api.get_physical_device_properties(handle) };

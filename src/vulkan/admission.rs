@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use reducer_passes::policy::{BlockLayout, Rules};
 use reducer_passes::verify;
 
-use super::build::variants_run;
 use super::error::Error;
 use super::request::Request;
 use crate::case::link::{self, Severity};
+use crate::case::variant::variants_run;
 use crate::case::{Author, Case, Origin, PipelineId, Shader};
 
 pub fn check_modules(case: &Case, request: Request<'_>) -> Result<(), Error> {
@@ -24,12 +24,17 @@ pub fn check_modules(case: &Case, request: Request<'_>) -> Result<(), Error> {
         let fault = verify::first_fault(&shader.module, rules)?;
         let subject = match shader.author {
             Author::Partner => "the partner",
-            _ if case.shaders.len() == 1 => "it",
+            _ if case.shaders.len() == 1 && case.origin != Origin::Archive => "it",
             _ => &shader.name,
         };
         Some(format!("{subject} is invalid for Vulkan: {fault}"))
     };
     let mut checked = case.shaders.iter().filter(|&(id, shader)| is_checked(id, shader));
+    if case.origin == Origin::Archive {
+        // A driver was really given them.
+        checked.filter_map(|(_, shader)| fault(shader)).for_each(|fault| (request.warn)(&fault));
+        return Ok(());
+    }
     request.refuse(|| checked.find_map(|(_, shader)| fault(shader)).into_iter().collect())
 }
 

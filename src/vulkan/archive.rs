@@ -14,7 +14,7 @@ use super::run::Usage;
 use super::submit::build;
 use super::support::{Needs, negotiate};
 use super::watchdog::Watchdog;
-use crate::case::Case;
+use crate::case::{Case, Extras};
 use crate::error::AnyError;
 
 /// Pipelines that are read one by one, by their places.
@@ -22,6 +22,9 @@ pub trait PipelineSource {
     fn places(&self) -> Range<u32>;
 
     fn name(&self, place: u32) -> String;
+
+    /// Those that each case has.
+    fn extras(&self) -> Extras;
 
     /// With all that the pipeline refers to.
     fn read(&self, place: u32) -> Result<Case, AnyError>;
@@ -32,7 +35,7 @@ pub trait PipelineSource {
 
 /// Returns how many were built. The others are skipped, each with a note.
 pub fn build_archive(source: &dyn PipelineSource, request: Request<'_>) -> Result<usize, Error> {
-    let adapter = request.adapter()?;
+    let adapter = request.adapter(&source.extras())?;
     let mut skipped = Skipped { source, request, first_reason: None };
     let (places, needs) = survey(&adapter, &mut skipped);
     if places.is_empty() {
@@ -58,7 +61,7 @@ pub fn describe_archive(
     source: &dyn PipelineSource,
     request: Request<'_>,
 ) -> Result<Description, Error> {
-    let adapter = request.adapter()?;
+    let adapter = request.adapter(&source.extras())?;
     let (_, needs) = survey(&adapter, &mut Skipped { source, request, first_reason: None });
     Ok(Description::new(&adapter, &needs))
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::adapter::Adapter;
 use super::error::Error;
+use super::recorded::Application;
 use super::watchdog::{GiveUp, Watchdog};
+use crate::case::Extras;
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -21,9 +23,10 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub(super) fn adapter(&self) -> Result<Adapter, Error> {
+    /// `extras` are those of the case.
+    pub(super) fn adapter(&self, extras: &Extras) -> Result<Adapter, Error> {
         crate::sys::signal::restore_fault_handlers();
-        let adapter = Adapter::choose(self.device)?;
+        let adapter = Adapter::choose(self.device, &Application::of(extras))?;
         (self.note)(&format!("device: {}", adapter.description));
         Ok(adapter)
     }

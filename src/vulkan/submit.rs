@@ -1,7 +1,7 @@
 //! Takes one case through the driver: pipelines, commands and expectations.
 
 use super::admission::{check_links, check_modules};
-use super::build::{Pipelines, Variant, actions, variants_run};
+use super::build::Pipelines;
 use super::description::Description;
 use super::device::Device;
 use super::error::Error;
@@ -13,6 +13,7 @@ use super::run::{Outcome, Usage, execute};
 use super::support::{Agreement, Needs, negotiate};
 use super::watchdog::Watchdog;
 use crate::case::complete::{Goal, complete};
+use crate::case::variant::{Variant, actions, variants_run};
 use crate::case::{Action, Case, Origin, PipelineId};
 
 pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, Error> {
@@ -22,7 +23,7 @@ pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, 
     let sound = check_links(case, request)?;
     let usage = Usage::of(case)?;
 
-    let adapter = request.adapter()?;
+    let adapter = request.adapter(&case.extras)?;
     let Agreement { enabled, objections } = negotiate(&adapter, &Needs::of(case));
     request.refuse(|| objections)?;
     request.refuse(|| format_support::objections(&adapter, case, &usage))?;
@@ -49,7 +50,7 @@ pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, 
 
 pub fn describe(case: &Case, goal: Goal, request: Request<'_>) -> Result<Description, Error> {
     let case = complete(case, goal, request.note)?;
-    Ok(Description::new(&request.adapter()?, &Needs::of(&case)))
+    Ok(Description::new(&request.adapter(&case.extras)?, &Needs::of(&case)))
 }
 
 /// Each in every way that the commands run it, or as it stands if none does.

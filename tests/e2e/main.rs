@@ -1,6 +1,7 @@
 //! Runs the built program as a user would, with real tools, processes and signals.
 
 mod amber;
+mod archive_builder;
 mod archives;
 mod command;
 mod drop_in;

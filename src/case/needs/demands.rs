@@ -55,7 +55,7 @@ impl Demands {
     }
 
     /// The name in each row whose flag is among `flags`.
-    pub(super) fn for_flags(&mut self, flags: u32, table: &[(u32, &str)], subject: &str) {
+    pub fn for_flags(&mut self, flags: u32, table: &[(u32, &str)], subject: &str) {
         for (_, name) in table.iter().filter(|(flag, _)| flags & flag != 0) {
             self.named(name, subject);
         }

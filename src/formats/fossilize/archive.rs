@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::Path;
 
 use super::container::{Container, Tag};
-use super::fields::Fields;
 use super::read::Reader;
 use super::references::References;
 use crate::case::Case;
@@ -50,9 +49,9 @@ impl Archive {
         }
 
         let application = applications.first().copied();
-        if let Some(entry) = application.map(|number| &container.entries[number]) {
-            Fields::of_entry(&container, entry)
-                .map_err(|cause| format!("{}: {cause}", entry.key))?;
+        if let Some(number) = application {
+            // Every pipeline depends on it, so a fault is better told once.
+            Reader::new(&container).add(&container.entries[number])?;
         }
 
         let references = References::new(&container);

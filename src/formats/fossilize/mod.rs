@@ -12,6 +12,8 @@ mod hash;
 mod read;
 mod references;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use archive::Archive;

@@ -8,11 +8,9 @@ mod pipelines;
 mod render_pass;
 mod sampler;
 mod stages;
-mod variant;
 
 pub use ingredients::Ingredients;
 pub use layout::BuiltLayout;
 pub use pipelines::Pipelines;
 pub use render_pass::create_render_pass;
 pub use sampler::create_sampler;
-pub use variant::{Variant, actions, variants_run};

@@ -10,7 +10,7 @@ use super::ingredients::Ingredients;
 use super::layout::BuiltLayout;
 use super::render_pass::create_render_pass;
 use super::stages::BuiltStage;
-use super::variant::Variant;
+use crate::case::variant::Variant;
 use crate::case::{Case, Pipeline, PipelineId, PipelineKind};
 use crate::vulkan::error::{Activity, Error, part};
 use crate::vulkan::objects::Objects;

@@ -34,7 +34,17 @@ pub fn create_sampler(
         .compare_op(sampler.compare.unwrap_or_default())
         .unnormalized_coordinates(sampler.has_unnormalized_coordinates);
     let mut chain = Chain::of(&sampler.extras).map_err(Error::Refused)?;
+    let mut conversion = vk::SamplerYcbcrConversionInfo::default();
+    let recorded_conversion = chain.take::<vk::SamplerYcbcrConversionCreateInfo<'_>>();
     info.p_next = chain.before(ptr::null());
+
+    // An archive has the conversion's create-info in place of its handle.
+    if let Some(recorded) = recorded_conversion {
+        let made = unsafe { objects.api().create_sampler_ycbcr_conversion(&recorded, None) };
+        let destroy = ash::Device::destroy_sampler_ycbcr_conversion;
+        conversion.conversion = objects.own("vkCreateSamplerYcbcrConversion", made, destroy)?;
+        info = info.push_next(&mut conversion);
+    }
 
     let made = unsafe { objects.api().create_sampler(&info, None) };
     objects.own("vkCreateSampler", made, ash::Device::destroy_sampler)

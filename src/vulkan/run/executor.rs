@@ -11,11 +11,12 @@ use super::launch;
 use super::outputs::{self, Before, Picture};
 use super::resources::Resources;
 use super::usage::{Usage, accesses};
+use crate::case::variant::Variant;
 use crate::case::{
     Action, Author, Case, Command, Expectation, Pipeline, PipelineId, PipelineKind, Stage, Work,
     data,
 };
-use crate::vulkan::build::{Pipelines, Variant};
+use crate::vulkan::build::Pipelines;
 use crate::vulkan::error::{Error, part};
 use crate::vulkan::objects::Objects;
 use crate::vulkan::queue::Queue;

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use ash::vk::{self, BufferUsageFlags as BufferUsage, DescriptorType, ImageUsageFlags};
 
 use crate::case::data::{texel_size, vector_format};
+use crate::case::variant::actions;
 use crate::case::{
     Action, Buffer, BufferId, Case, DataType, Element, ImageShape, Pipeline, PipelineKind,
     RenderTarget, Work,
 };
 use crate::vulkan::attachments::{attachments, samples};
-use crate::vulkan::build::actions;
 use crate::vulkan::error::{Error, part};
 
 const MAX_BYTES: usize = 1 << 30;

@@ -1,7 +1,6 @@
 //! A case to an archive.
 
 mod application;
-mod draws;
 mod entries;
 mod graphics;
 mod json;

@@ -1,6 +1,6 @@
 //! What all kinds of pipeline share, and ray-tracing state.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, StructureType};
 use base64::Engine;
@@ -13,16 +13,17 @@ use super::super::rules::{GROUP_SHADERS, hashed_parts};
 use super::entries::{Entries, Handle};
 use super::graphics::{add_dynamic_states, add_fixed_functions};
 use super::json::{link, with_extras};
-use super::{draws, layout, target};
+use super::{layout, target};
 use crate::case::complete::layout_of;
+use crate::case::variant::{Variant, variants_run};
 use crate::case::{
     Case, GraphicsState, Origin, Pipeline, PipelineId, PipelineKind, RayTracingState, ShaderGroup,
-    Stage, SubgroupSize,
+    Stage, SubgroupSize, VertexAttribute, VertexBinding,
 };
 use crate::formats::script::Inexpressible;
 
 pub fn add_all(case: &Case, entries: &mut Entries) -> Result<(), Inexpressible> {
-    let mut writer = Writer { case, entries, handles: BTreeMap::new() };
+    let mut writer = Writer { case, entries, drawn: variants_run(case), handles: BTreeMap::new() };
     for (&id, pipeline) in &case.pipelines {
         let named = |error| Inexpressible(format!("{}: {error}", pipeline.name));
         let handle = writer.add(id, pipeline).map_err(named)?;
@@ -34,6 +35,7 @@ pub fn add_all(case: &Case, entries: &mut Entries) -> Result<(), Inexpressible> 
 struct Writer<'a> {
     case: &'a Case,
     entries: &'a mut Entries,
+    drawn: BTreeSet<(PipelineId, Variant)>,
     handles: BTreeMap<PipelineId, Handle>,
 }
 
@@ -68,12 +70,20 @@ impl Writer<'_> {
                     link(&mut info, StructureType::PIPELINE_LIBRARY_CREATE_INFO_KHR, libraries);
                 }
                 let mut handle = Handle::default();
-                for state in draws::states_drawn_with(self.case, id, state) {
-                    handle = self.graphics(pipeline, &state, info.clone())?;
+                for variant in self.variants(id, pipeline) {
+                    handle =
+                        self.graphics(pipeline, &with_variant(state, variant), info.clone())?;
                 }
                 Ok(handle)
             }
         }
+    }
+
+    /// What a script's draws bring with them is part of the pipeline in an archive.
+    fn variants(&self, id: PipelineId, pipeline: &Pipeline) -> Vec<Variant> {
+        let drawn = self.drawn.iter().filter(|(drawn, _)| *drawn == id);
+        let variants: Vec<_> = drawn.map(|&(_, variant)| variant).collect();
+        if variants.is_empty() { vec![Variant::of_state(self.case, pipeline)] } else { variants }
     }
 
     fn common(&self, pipeline: &Pipeline) -> Result<Value, Inexpressible> {
@@ -161,6 +171,18 @@ impl Writer<'_> {
         }
         with_extras(info, &stage.extras)
     }
+}
+
+fn with_variant(state: &GraphicsState, variant: Variant) -> GraphicsState {
+    let mut state = state.clone();
+    state.assembly.topology = variant.topology;
+    if variant.draws_rect {
+        let corner = VertexAttribute { binding: 0, format: vk::Format::R32G32_SFLOAT, offset: 0 };
+        let corners = VertexBinding { stride: 8, ..VertexBinding::default() };
+        state.vertex_input.attributes = [(0, corner)].into();
+        state.vertex_input.bindings = [(0, corners)].into();
+    }
+    state
 }
 
 fn specialization(values: &BTreeMap<u32, Vec<u8>>) -> Value {

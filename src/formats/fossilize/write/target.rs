@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::super::container::Tag;
 use super::entries::Entries;
 use super::json::{link, parse_extra};
+use crate::case::data::aspects;
 use crate::case::{Attachment, RenderPassKind, RenderTarget};
 use crate::formats::script::Inexpressible;
 
@@ -57,16 +58,6 @@ fn rendering(target: &RenderTarget) -> Result<Value, Inexpressible> {
         "depthAttachmentFormat": format_of(Aspects::DEPTH),
         "stencilAttachmentFormat": format_of(Aspects::STENCIL),
     }))
-}
-
-/// Of a depth or stencil format.
-fn aspects(format: vk::Format) -> Aspects {
-    use vk::Format as F;
-    match format {
-        F::S8_UINT => Aspects::STENCIL,
-        F::D16_UNORM | F::X8_D24_UNORM_PACK32 | F::D32_SFLOAT => Aspects::DEPTH,
-        _ => Aspects::DEPTH | Aspects::STENCIL,
-    }
 }
 
 fn one_subpass(target: &RenderTarget) -> Result<Value, Inexpressible> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ash::vk::{self, PrimitiveTopology as Topology};
 
-use crate::case::{Action, Case, Command, Origin, Pipeline, PipelineId, PipelineKind, Work};
+use super::{Action, Case, Command, Origin, Pipeline, PipelineId, PipelineKind, Work};
 
 /// The default is for a pipeline with no vertices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
