@@ -212,7 +212,7 @@ fn a_derivative_is_built_with_its_base_and_with_immutable_samplers() {
     let border = json!({"sType": 1_000_287_000, "customBorderColor": [1, 2, 3, 4], "format": 0});
     let conversion = json!({
         "sType": 1_000_156_000, "format": 1_000_156_003, "ycbcrModel": 2, "ycbcrRange": 1,
-        "components": [0, 0, 0, 0], "xChromaOffset": 1, "yChromaOffset": 1, "chromaFilter": 0,
+        "components": [0, 0, 0, 0], "xChromaOffset": 0, "yChromaOffset": 0, "chromaFilter": 0,
         "forceExplicitReconstruction": 0,
     });
     let bindings = [border, conversion].into_iter().enumerate().map(|(number, link)| {

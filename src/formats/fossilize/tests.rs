@@ -203,9 +203,25 @@ fn all_state_survives_writing_and_reading() {
 /// These are what Fossilize's own recorder makes of the same create-infos.
 #[test]
 fn each_object_has_the_hash_that_fossilize_gives_it() {
-    std::fs::write("/tmp/fossilize-scratch/golden.foz", write(&every_kind()).unwrap()).unwrap();
     let names: Vec<_> = keys(&write(&every_kind()).unwrap()).iter().map(Key::to_string).collect();
-    assert_eq!(names, ["GOLDEN"]);
+    let expected = [
+        "application 2c53b56180641afa",
+        "pipeline layout d94d12186c0f2fb7",
+        "module 1c14a8731e0f4f3d",
+        "module 1c180e731e123266",
+        "render pass 0fc2f8588e5d9f9c",
+        "graphics pipeline 3b6ae31a289ad6c1",
+        "graphics pipeline b5d387dbf1f0a05d",
+        "sampler f8cdf06dd94c8991",
+        "set layout 90e9b8dd57827679",
+        "pipeline layout 56ebdd41cb0cdbbd",
+        "module 1c1b74731e15158f",
+        "compute pipeline 08923e839875d7ed",
+        "compute pipeline ed044fcbe032921a",
+        "ray-tracing pipeline faf36205aeb538f7",
+        "ray-tracing pipeline 09c15cb9acf96db6",
+    ];
+    assert_eq!(names, expected);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::ptr;
 use ash::vk;
 
 use crate::case::{Case, SamplerId};
+use crate::vulkan::adapter::Adapter;
 use crate::vulkan::error::{Error, part};
 use crate::vulkan::objects::Objects;
 use crate::vulkan::recorded::{self, Chain};
@@ -40,6 +41,7 @@ pub fn create_sampler(
 
     // An archive has the conversion's create-info in place of its handle.
     if let Some(recorded) = recorded_conversion {
+        check_conversion(objects.device.adapter, &recorded)?;
         let made = unsafe { objects.api().create_sampler_ycbcr_conversion(&recorded, None) };
         let destroy = ash::Device::destroy_sampler_ycbcr_conversion;
         conversion.conversion = objects.own("vkCreateSamplerYcbcrConversion", made, destroy)?;
@@ -48,4 +50,34 @@ pub fn create_sampler(
 
     let made = unsafe { objects.api().create_sampler(&info, None) };
     objects.own("vkCreateSampler", made, ash::Device::destroy_sampler)
+}
+
+fn check_conversion(
+    adapter: &Adapter,
+    conversion: &vk::SamplerYcbcrConversionCreateInfo<'_>,
+) -> Result<(), Error> {
+    use vk::FormatFeatureFlags as Features;
+
+    // Where chroma samples lie matters only along an axis that has fewer of them.
+    let format = conversion.format;
+    let name = format!("{format:?}");
+    let axes = [
+        (conversion.x_chroma_offset, name.contains("_420_") || name.contains("_422_")),
+        (conversion.y_chroma_offset, name.contains("_420_")),
+    ];
+    let locations = axes.into_iter().filter(|axis| axis.1).map(|(location, _)| match location {
+        vk::ChromaLocation::MIDPOINT => Features::MIDPOINT_CHROMA_SAMPLES,
+        _ => Features::COSITED_CHROMA_SAMPLES,
+    });
+    let either = Features::MIDPOINT_CHROMA_SAMPLES | Features::COSITED_CHROMA_SAMPLES;
+    let filter = (conversion.chroma_filter == vk::Filter::LINEAR)
+        .then_some(Features::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER);
+
+    let api = &adapter.instance.api;
+    let offered = unsafe { api.get_physical_device_format_properties(adapter.handle, format) };
+    let offered = offered.optimal_tiling_features | offered.linear_tiling_features;
+    match locations.chain([either]).chain(filter).find(|&needed| !offered.intersects(needed)) {
+        Some(lacking) => Err(Error::Refused(format!("the device lacks {lacking:?} for {name}"))),
+        None => Ok(()),
+    }
 }
