@@ -118,6 +118,12 @@ class Registry:
     def feature_name(self, structure: str, feature: str) -> str:
         return self.renamed.get((self.resolve(structure), feature), feature)
 
+    def promotion(self, extension: Element) -> int | None:
+        """The version that includes an extension, or the extension that succeeded it."""
+        target = extension.get("promotedto", "")
+        successor = next((one for one in self.extensions if one.attrib["name"] == target), None)
+        return minor_of(target) if successor is None else self.promotion(successor)
+
     def way(self, enable: Element) -> str:
         if name := enable.get("version") or enable.get("extension"):
             return version_or_extension(name)
@@ -173,9 +179,9 @@ def structure_row(registry: Registry, structure: Structure) -> str:
             f"{strings(structure.extensions)}, {strings(features)})")
 
 
-def extension_row(extension: Element) -> str:
+def extension_row(registry: Registry, extension: Element) -> str:
     needed = array([array([version_or_extension(name) for name in names]) for names in dependencies(extension)])
-    promoted = option(minor_of(extension.get("promotedto", "")))
+    promoted = option(registry.promotion(extension))
     return f'{extension.attrib["type"]}("{extension.attrib["name"]}", {promoted}, {needed})'
 
 
@@ -209,7 +215,7 @@ def main() -> None:
 
     extensions = sorted(registry.extensions, key=lambda one: one.attrib["name"])
     print_table("FEATURE_STRUCTURES", "FeatureStructure", [structure_row(registry, one) for one in registry.structures])
-    print_table("EXTENSIONS", "ExtensionRow", [extension_row(one) for one in extensions])
+    print_table("EXTENSIONS", "ExtensionRow", [extension_row(registry, one) for one in extensions])
     print_table("SPIRV_EXTENSIONS", "(&str, &[Way])", enabling_rows(registry, "spirvextensions/spirvextension"))
     print_table("CAPABILITIES", "(&str, &[Way])", enabling_rows(registry, "spirvcapabilities/spirvcapability"))
 

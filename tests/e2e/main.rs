@@ -4,6 +4,7 @@ mod amber;
 mod archive_builder;
 mod archives;
 mod command;
+mod device_needs;
 mod drop_in;
 mod examples;
 mod flaky;

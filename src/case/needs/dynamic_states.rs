@@ -57,7 +57,7 @@ fn needed_for_its_subject(state: State) -> Option<&'static str> {
         State::COLOR_WRITE_ENABLE_EXT => "colorWriteEnable",
         State::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT => "attachmentFeedbackLoopDynamicState",
         State::FRAGMENT_SHADING_RATE_KHR => "pipelineFragmentShadingRate",
-        State::LINE_STIPPLE_KHR => "bresenhamLines",
+        State::LINE_STIPPLE_KHR => "VK_EXT_line_rasterization",
         State::SAMPLE_LOCATIONS_EXT => "VK_EXT_sample_locations",
         State::DISCARD_RECTANGLE_EXT
         | State::DISCARD_RECTANGLE_ENABLE_EXT

@@ -9,6 +9,7 @@ use crate::case::DeviceRequirement::{self, *};
 /// Vulkan allows the first of each pair to be enabled only along with the second, a feature.
 #[rustfmt::skip]
 const COMPANIONS: &[(&str, &str)] = &[
+    ("VK_EXT_buffer_device_address", "bufferDeviceAddressEXT"),
     ("VK_EXT_descriptor_indexing", "descriptorIndexing"),
     ("VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"),
     ("VK_EXT_shader_viewport_index_layer", "shaderOutputLayer"),

@@ -67,3 +67,26 @@ impl Offer for FullDevice {
         !matches!(*requirement, DeviceRequirement::ApiVersion { minor } if minor > self.minor)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use DeviceRequirement::*;
+
+    fn for_script_that_states(stated: &[DeviceRequirement]) -> Vec<DeviceRequirement> {
+        let case = Case { requirements: stated.iter().cloned().collect(), ..Case::default() };
+        Vec::from_iter(requirements(&case))
+    }
+
+    #[test]
+    fn a_feature_brings_the_extensions_that_its_version_lacks() {
+        let feature = Feature("shaderFloat16".into());
+        let extension = DeviceExtension("VK_KHR_shader_float16_int8".into());
+        let of_instance = InstanceExtension("VK_KHR_get_physical_device_properties2".into());
+        let version = ApiVersion { minor: 2 };
+
+        let on_1_0 = for_script_that_states(std::slice::from_ref(&feature));
+        assert_eq!(on_1_0, [feature.clone(), extension, of_instance]);
+        assert_eq!(for_script_that_states(&[feature.clone(), version.clone()]), [feature, version]);
+    }
+}

@@ -48,8 +48,20 @@ pub fn negotiate(adapter: &Adapter, needs: &Needs) -> Agreement {
         objections.extend(needs.limits.exceeded(&adapter.properties));
         objections.extend(needs.stage_rules.broken(&adapter.properties));
     }
+    objections.extend(settle_addresses(&mut enabled));
 
     Agreement { enabled, objections }
+}
+
+/// Vulkan forbids its two ways to take addresses on one device. With `--force` the core one stays.
+fn settle_addresses(enabled: &mut Enabled) -> Option<String> {
+    const OLDER: &str = "VK_EXT_buffer_device_address";
+
+    if !enabled.features.contains("bufferDeviceAddress") || !enabled.extensions.remove(OLDER) {
+        return None;
+    }
+    enabled.features.remove("bufferDeviceAddressEXT");
+    Some(format!("it needs both {OLDER} and bufferDeviceAddress, which exclude each other"))
 }
 
 fn objection(Demand { ways, subject }: &Demand) -> String {

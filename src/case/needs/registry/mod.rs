@@ -148,6 +148,13 @@ mod tests {
     }
 
     #[test]
+    fn only_extensions_for_windows_need_more_of_the_instance() {
+        assert!(needs_instance_extension("VK_KHR_incremental_present", 2));
+        assert!(!needs_instance_extension("VK_EXT_robustness2", 2));
+        assert!(!needs_instance_extension("VK_KHR_ray_query", 2));
+    }
+
+    #[test]
     fn unrelated_features_of_one_name_are_told_apart() {
         assert_eq!(structures_of("meshShader"), ["VkPhysicalDeviceMeshShaderFeaturesEXT"]);
         assert_eq!(structures_of("meshShaderNV"), ["VkPhysicalDeviceMeshShaderFeaturesNV"]);
