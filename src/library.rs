@@ -95,7 +95,7 @@ impl Reducer {
 
     /// Shrinks a SPIR-V binary for as long as `is_interesting` returns `true` for it.
     ///
-    /// The first call gets `module` itself.
+    /// The first call gets `module` itself, and has to return `true`: a flaky test should retry there.
     ///
     /// # Errors
     ///

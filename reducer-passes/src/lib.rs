@@ -4,8 +4,6 @@
 //! This crate is an implementation detail of `spv-reduce`, which pins its exact version. Use the
 //! API of that crate instead.
 
-#![doc(hidden)]
-
 pub mod analysis;
 pub mod candidate;
 pub mod collections;

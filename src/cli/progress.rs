@@ -108,7 +108,7 @@ impl Progress {
     ) -> Result<(), AnyError> {
         self.running.clone_from(now);
         match event {
-            Event::Step { pass, edits, candidate, forecast, verdict } => self.step(pass, edits, candidate, forecast, verdict),
+            Event::Step { pass, moves, candidate, forecast, verdict } => self.step(pass, moves, candidate, forecast, verdict),
             Event::Gain { pass, best } => self.gain(input, pass, best)?,
             Event::Flaky { unreliable, best } => self.retreat(input, unreliable, best)?,
             Event::Intermittent { rate, retries } => {
@@ -150,7 +150,7 @@ impl Progress {
         Ok(())
     }
 
-    fn step(&self, pass: &str, edits: usize, candidate: &Module, forecast: f32, verdict: Verdict) {
+    fn step(&self, pass: &str, moves: usize, candidate: &Module, forecast: f32, verdict: Verdict) {
         self.show_status(pass);
         let verdict = match verdict {
             Verdict::Interesting => "interesting",
@@ -160,7 +160,7 @@ impl Progress {
             Verdict::TimedOut => "timed out",
         };
         let step = self.report.steps + self.running.steps;
-        let edits = counted(edits, "edit");
+        let edits = counted(moves, "edit");
         let size = Size::of(candidate);
         self.console.detail(format_args!(
             "step {step}: {pass}, {edits}, {size}, chance {forecast:.2}: {verdict}"

@@ -63,7 +63,7 @@ impl TestSpec {
         runner
     }
 
-    /// The same for two recipes only if they ask the same of a candidate.
+    /// The same for two tests only if they ask the same of a candidate.
     pub fn description(&self) -> String {
         let mut words = match &self.test {
             TestCommand::Script(readings) => vec![format!("--test {}", readings[0])],

@@ -148,10 +148,10 @@ pub struct PassStatistics {
 
 #[derive(Debug)]
 pub enum Event<'a> {
-    /// A candidate was judged. `edits` is how many opportunities it held.
+    /// A candidate was judged. `moves` is how many opportunities it held.
     Step {
         pass: &'static str,
-        edits: usize,
+        moves: usize,
         candidate: &'a Module,
         /// The chance of an interesting verdict that speculation went by.
         forecast: f32,
@@ -208,7 +208,7 @@ pub trait Observer {
 pub enum Ending {
     /// No pass gains any more.
     Minimal,
-    /// No pass gains any more, but only chance may have stopped them.
+    /// Chance may have stopped the passes, or the bug turned flaky so often that they were given up.
     Flaky,
     /// No pass gains any more, but the test gave no verdict on too many of the last candidates.
     Inconclusive,
@@ -219,7 +219,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// The passes had more to try.
+    /// A limit or a signal ended it, so running on would gain more. A search that gave up on a
+    /// flaky bug is not cut short: its verdicts would only lead it to give up again.
     pub fn is_cut_short(self) -> bool {
         matches!(self, Self::StepLimit | Self::TimeLimit | Self::Stopped)
     }

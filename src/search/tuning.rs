@@ -2,7 +2,7 @@
 //! never what it may accept.
 //!
 //! `bench/refit.py` rewrites each one that names its objective and its range. The risks of single
-//! opportunities belong to the passes, and stand in their table.
+//! opportunities belong to the passes: the usual one stands in their table, and finer ones in a pass.
 
 /// The risk that one candidate takes on. Even odds would be ln 2; a little more pays, since a
 /// candidate often runs out of moves first.
@@ -76,3 +76,6 @@ pub const FORECAST_RESEMBLANCE_SQUARED: f32 = 1.7;
 /// jobs, making it takes processor time from them.
 pub const WORTH_PREPARING_ALONE: f32 = 0.25;
 pub const WORTH_PREPARING_AMONG_JOBS: f32 = 0.6;
+
+/// A test that is this many times quicker than making a candidate is waited for.
+pub const QUICK_TEST_RATIO: u32 = 8;

@@ -54,15 +54,15 @@ impl ValidationRequest {
             layout: Some(self.builtin_target(module).rules().layout),
             ..self.clone()
         });
-        let mut trials = Trials {
+        let mut runs = ValidatorRuns {
             request: guess.as_ref().unwrap_or(self),
             tool,
             bytes: module.to_bytes(),
             tried: Vec::new(),
         };
         match &self.target_env {
-            Some(env) => trials.requested(env, module),
-            None => trials.strictest(module),
+            Some(env) => runs.requested(env, module),
+            None => runs.strictest(module),
         }
     }
 
@@ -118,14 +118,14 @@ impl Validation {
 }
 
 /// Runs of `spirv-val` on the input, none of them twice.
-struct Trials<'a> {
+struct ValidatorRuns<'a> {
     request: &'a ValidationRequest,
     tool: Tool,
     bytes: Vec<u8>,
     tried: Vec<(TargetEnv, Option<String>)>,
 }
 
-impl Trials<'_> {
+impl ValidatorRuns<'_> {
     fn strictest(&mut self, module: &Module) -> Result<Validation, AnyError> {
         // An old validator lets any capability pass in some Vulkan environments.
         let families = verify::may_be_for_vulkan(module).then_some(VULKAN).into_iter();

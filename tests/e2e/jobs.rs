@@ -18,33 +18,38 @@ fn the_result_is_the_same_for_any_number_of_jobs_and_any_timing() {
     assert_eq!(results.len(), 1);
 }
 
-/// Slot 0 answers quickly, so that the slower slots become useless. A lock shows a shared slot.
-fn uneven_slots() -> Sandbox {
+/// Only the input passes, against the first forecast, and slot 0 says so once the other slots have
+/// begun on their guesses. Those then do `linger`. A lock shows a shared slot.
+fn wrong_guesses(linger: &str) -> Sandbox {
     Sandbox::with_test(&format!(
-        r#"trap 'echo >>cancelled; sleep 0.05; exit 1' TERM
+        r#"cmp -s "$1" in.spv && exit 0
+        trap 'echo >>cancelled; sleep 0.05; exit 1' TERM
         exec 9>lock$SPV_REDUCE_JOB
         flock -n 9 || [ $? -gt 128 ] || echo >>shared
         echo $SPV_REDUCE_JOB >>started
-        [ $SPV_REDUCE_JOB = 0 ] || sleep 0.2
-        {DIVIDES}; verdict=$?
+        case $SPV_REDUCE_JOB in
+            0) until grep -q 1 started && grep -q 2 started; do sleep 0.01; done ;;
+            *) {linger} ;;
+        esac
         echo >>finished
-        exit $verdict"#
+        exit 1"#
     ))
 }
 
 #[test]
 fn a_useless_job_gets_sigterm_and_keeps_its_slot_until_it_ends() {
-    let sandbox = uneven_slots();
-    sandbox.reduce(&["-j3", "--step-limit=25"]).succeeds().never_says("timed out");
+    let sandbox = wrong_guesses("until [ -e cancelled ]; do sleep 0.01; done");
+    sandbox.reduce(&["-j3", "--step-limit=15", "--timeout=60"]).succeeds().never_says("timed out");
     let slots = sandbox.text("started");
     assert_eq!(slots.lines().collect::<BTreeSet<_>>(), ["0", "1", "2"].into());
-    assert!(sandbox.exists("cancelled") && !sandbox.exists("shared"));
+    assert!(sandbox.exists("cancelled"));
+    assert!(!sandbox.exists("shared"));
 }
 
 #[test]
 fn no_cancel_lets_every_job_finish() {
-    let sandbox = uneven_slots();
-    sandbox.reduce(&["-j3", "--step-limit=15", "--no-cancel"]).succeeds();
+    let sandbox = wrong_guesses("until [ -e finished ]; do sleep 0.01; done; sleep 0.1");
+    sandbox.reduce(&["-j3", "--step-limit=15", "--timeout=60", "--no-cancel"]).succeeds();
     assert!(!sandbox.exists("cancelled") && !sandbox.exists("shared"));
     assert_eq!(sandbox.text("started").lines().count(), sandbox.text("finished").lines().count());
 }

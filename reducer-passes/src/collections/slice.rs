@@ -64,18 +64,18 @@ mod tests {
     use crate::collections::index_type;
 
     index_type! {
-        pub struct Node;
+        pub struct Vertex;
     }
 
     impl DependenceGraph for &[&[usize]] {
-        type Node = Node;
+        type Node = Vertex;
 
         fn node_count(&self) -> usize {
             self.len()
         }
 
-        fn visit_causes(&mut self, node: Node, visit: impl FnMut(Node)) {
-            self[node.index()].iter().copied().map(Node::new).for_each(visit);
+        fn visit_causes(&mut self, node: Vertex, visit: impl FnMut(Vertex)) {
+            self[node.index()].iter().copied().map(Vertex::new).for_each(visit);
         }
     }
 
@@ -84,7 +84,7 @@ mod tests {
         let causes: &[&[usize]] = &[&[1, 2], &[2], &[3], &[0], &[3, 5], &[]];
         let mut slice = BackwardSlice::empty(causes);
         let mut extend = |criterion| -> Vec<_> {
-            let reached = slice.extend([Node::new(criterion)]);
+            let reached = slice.extend([Vertex::new(criterion)]);
             reached
                 .iter()
                 .map(|found| (found.node.index(), found.distance))

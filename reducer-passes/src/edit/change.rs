@@ -50,9 +50,11 @@ pub enum Edit {
         what: Span<Position>,
         after: Position,
     },
-    /// Changes nothing, but clashes with any other opportunity that changes this instruction.
+    /// Says that the opportunity is right only while this instruction stays as it is. One that
+    /// changes it is kept out of the same chunk; several may rely on it.
     Rely(Position),
-    /// Changes nothing, but clashes with any other opportunity that names this instruction.
+    /// Claims an instruction without changing it: no other opportunity of the chunk may change,
+    /// reserve or rely on it. For rivals of which at most one may be taken.
     Reserve(Position),
     SetVersion(Version),
     /// Numbers the ids from 1 in the order of their definitions.

@@ -18,7 +18,7 @@ pub struct Opportunity {
     pub variant: u64,
     /// The chance that this loses the bug, if it is not the usual one for the pass.
     pub risk: Option<f32>,
-    /// The module computes the same values afterwards.
+    /// The module computes the same values afterwards. `--keep-defined` then checks nothing.
     pub keeps_values: bool,
     /// Cannot make a loop endless, although the exit of one may depend on its anchor.
     pub keeps_loops_finite: bool,
@@ -92,7 +92,7 @@ impl Opportunity {
     }
 
     /// Nothing takes over the job of an instruction that this removes.
-    pub fn only_deletes(&self) -> bool {
+    pub fn hands_nothing_over(&self) -> bool {
         let only_sets_a_word = matches!(self.edits[..], [Edit::SetWord { .. }]);
         let replaces = |edit: &Edit| {
             matches!(

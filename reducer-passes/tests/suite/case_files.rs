@@ -3,7 +3,8 @@
 //! A file is a diff, in the shorthand of `shorthand.rs`: a line that starts with `-` is there only
 //! before, and one with `+` only after. With neither, the pass must change nothing.
 //!
-//! - `; pass: NAME` names the pass. It runs until it gains no more, and leftovers are swept.
+//! - `; pass: NAME` names the pass. It runs until it gains no more. What it leaves unused is then
+//!   swept, so the side after shows none of that.
 //! - `; here` at the end of a line applies only the first opportunity anchored there, and
 //!   `; here 2` only the second. One that grows the module has to be picked in this way.
 //! - `; flags: keep-defined keep-interface` sets the policy. If nothing changes then, something
@@ -115,6 +116,7 @@ impl CaseFile {
         let result = &result.as_ref().unwrap_or(&input).snapshot;
         let swept = edit::sweep(&input.snapshot, result);
         self.check_result(swept.as_ref().unwrap_or(result))
+            .map_err(|error| error + &refusals(pass, &input))
     }
 
     fn check_result(&self, actual: &Module) -> Result<(), String> {
@@ -127,7 +129,8 @@ impl CaseFile {
 
         let expected = tools::assemble(&self.after());
         if canonical::lines(actual) != canonical::lines(&expected) {
-            return Err(format!("got\n{}", tools::disassemble(actual)));
+            let [expected, actual] = [&expected, actual].map(tools::disassemble);
+            return Err(format!("expected\n{expected}got\n{actual}"));
         }
         Ok(())
     }
@@ -157,6 +160,16 @@ fn run(pass: &Pass, input: &Candidate, choice: Option<Choice>) -> Option<Candida
     std::iter::successors(step(input), step).last()
 }
 
+/// Why the pass's opportunities in the input come to nothing, to explain a failure.
+fn refusals(pass: &Pass, input: &Candidate) -> String {
+    let explain = |found: Opportunity| {
+        let anchor = found.anchor;
+        let refusal = input.attempt(&[found]).err()?;
+        Some(format!("\nrefused at {anchor:?}: {refusal:?}"))
+    };
+    pass.opportunities(&input.snapshot).filter_map(explain).collect()
+}
+
 fn attempt(from: &Candidate, opportunity: Opportunity) -> Option<Candidate> {
     let (result, _) = from.attempt(&[opportunity]).ok()?;
     Some(result)
@@ -173,7 +186,7 @@ fn every_case_gives_what_its_file_shows() {
     let wanted = std::env::var("CASE").unwrap_or_default();
     let mut cases = CaseFile::all();
     cases.retain(|case| case.path.to_string_lossy().contains(&wanted));
-    assert!(!cases.is_empty());
+    assert!(!cases.is_empty(), "no path under tests/cases contains {wanted:?}");
 
     let mut failures = Vec::new();
     for case in cases {

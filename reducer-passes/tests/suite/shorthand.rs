@@ -4,7 +4,7 @@
 //! it has its own `OpEntryPoint`. Text without an `OpFunction` is the body of `%main`, after
 //! `%entry`. Preamble lines and global declarations may stand anywhere. Ids such as `%int`,
 //! `%v2float`, `%uint_3`, `%true`, `%null_v2int`, `%undef_int`, `%ptr_Function_int` and `%arr4_int`
-//! are declared on demand.
+//! are declared on demand. The frame has the `Shader` capability; any other has to be written out.
 
 use std::collections::BTreeSet;
 

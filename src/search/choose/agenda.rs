@@ -1,7 +1,7 @@
 //! The order in which moves are taken, and how many go into one candidate.
 //!
 //! A test tells most when it could go either way. So a candidate takes moves, pass after pass,
-//! until their risks add up to even odds.
+//! until their risks add up to a budget at which it fails a little more often than not.
 
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::edit::{Edit, Opportunity};
@@ -39,12 +39,12 @@ impl Tier {
 
 /// One pass's moves of one tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stage {
+pub struct Turn {
     pub tier: Tier,
     pass: PassIndex,
 }
 
-impl Stage {
+impl Turn {
     pub fn first(passes: &PassList) -> Option<Self> {
         Some(Self { tier: Tier::Untried, pass: passes.indices().next()? })
     }
@@ -74,19 +74,19 @@ pub struct Agenda<'a> {
 }
 
 impl Agenda<'_> {
-    /// Takes what the stage offers, if anything, and adds what else fits. Returns the chance that
+    /// Takes what the turn offers, if anything, and adds what else fits. Returns the chance that
     /// the draft keeps the bug.
-    pub fn gather(&self, draft: &mut Draft<'_>, stage: Stage, pace: Pace) -> Result<f32, Halt> {
+    pub fn gather(&self, draft: &mut Draft<'_>, turn: Turn, pace: Pace) -> Result<f32, Halt> {
         // A retry nearly always fails again, unless the last ones have not.
-        let do_retries_gain = stage.tier == Tier::Retry && self.evidence.retries_gained > 1;
+        let do_retries_gain = turn.tier == Tier::Retry && self.evidence.retries_gained > 1;
         match pace {
-            Pace::Chunked(scale) if stage.tier < Tier::Grows || do_retries_gain => {
-                self.fill(draft, stage, RISK_BUDGET * scale)?;
+            Pace::Chunked(scale) if turn.tier < Tier::Grows || do_retries_gain => {
+                self.fill(draft, turn, RISK_BUDGET * scale)?;
                 Ok(chance_of(draft.moves()))
             }
             _ => {
-                self.extend(draft, stage, 0.0)?;
-                Ok(match stage.tier {
+                self.extend(draft, turn, 0.0)?;
+                Ok(match turn.tier {
                     Tier::Retry => 0.0,
                     Tier::Grows => CHANCE_OF_GROWTH,
                     _ => chance_of(draft.moves()),
@@ -95,7 +95,7 @@ impl Agenda<'_> {
         }
     }
 
-    fn fill(&self, draft: &mut Draft<'_>, first: Stage, budget: f32) -> Result<(), Halt> {
+    fn fill(&self, draft: &mut Draft<'_>, first: Turn, budget: f32) -> Result<(), Halt> {
         let mut extension = self.extend(draft, first, budget)?;
         for _ in 1..MOST_CHUNKS {
             if extension != Extension::Added {
@@ -117,10 +117,9 @@ impl Agenda<'_> {
         last_tier: Tier,
         budget: f32,
     ) -> Result<Extension, Halt> {
-        let stages =
-            std::iter::successors(Stage::first(self.passes), |stage| stage.next(self.passes));
-        for stage in stages.take_while(|stage| stage.tier <= last_tier) {
-            match self.extend(draft, stage, budget)? {
+        let turns = std::iter::successors(Turn::first(self.passes), |turn| turn.next(self.passes));
+        for turn in turns.take_while(|turn| turn.tier <= last_tier) {
+            match self.extend(draft, turn, budget)? {
                 Extension::Exhausted => {}
                 extension => return Ok(extension),
             }
@@ -128,13 +127,13 @@ impl Agenda<'_> {
         Ok(Extension::Exhausted)
     }
 
-    fn extend(&self, draft: &mut Draft<'_>, stage: Stage, budget: f32) -> Result<Extension, Halt> {
+    fn extend(&self, draft: &mut Draft<'_>, turn: Turn, budget: f32) -> Result<Extension, Halt> {
         let filter = |snapshot: &Snapshot, opportunity: &Opportunity, planned: Move| {
-            if self.tier_of(snapshot, opportunity, planned.id) != Some(stage.tier) {
+            if self.tier_of(snapshot, opportunity, planned.id) != Some(turn.tier) {
                 return None;
             }
 
-            let risk = match stage.tier {
+            let risk = match turn.tier {
                 // Too much to share a candidate.
                 _ if opportunity.grows => 4.0 * RISK_BUDGET,
                 Tier::Retry => 1.0 / (1.0 + self.evidence.retries_gained as f32),
@@ -142,7 +141,7 @@ impl Agenda<'_> {
             };
             Some(Move { risk, ..planned })
         };
-        draft.extend(stage.pass, &filter, budget)
+        draft.extend(turn.pass, &filter, budget)
     }
 
     /// What the draft's moves have left unused is nearly safe to remove, so it rides along.

@@ -17,6 +17,7 @@ impl CandidateHash {
     /// With `ids_matter`, for a candidate whose ids are the very thing being tested.
     pub fn of(module: &Module, ids_matter: bool) -> Self {
         let exact = hash(module);
+        // Inverted, so that a densely numbered module's exact hash is not taken for a shape.
         let shape = if ids_matter { exact } else { !hash(&renumber::densely(module)) };
         Self { exact, shape }
     }

@@ -271,7 +271,7 @@ impl<'a> Draft<'a> {
         let needed = &self.evidence.needed;
         let is_retry = |planned: &Move| planned.is_removal && needed.contains(&planned.id.anchor);
         !needed.is_empty()
-            && chunk.opportunities.iter().all(Opportunity::only_deletes)
+            && chunk.opportunities.iter().all(Opportunity::hands_nothing_over)
             && !chunk.moves.iter().any(is_retry)
     }
 

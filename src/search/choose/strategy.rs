@@ -5,7 +5,7 @@
 //! Gathering ─────────────────────▶ Bisecting ◀──┐
 //!  ▲   │ ▲                           │   └──────┘
 //!  │   │ └───────────────────────────┘ one move is to blame
-//!  │   ▼ no stage offers anything
+//!  │   ▼ no turn offers anything
 //! EndOfRound ──▶ Finished, if the round gained nothing
 //! ```
 //!
@@ -20,7 +20,7 @@ use reducer_passes::candidate::Candidate;
 use reducer_passes::passes::Property;
 use rustc_hash::FxHashSet;
 
-use super::agenda::{self, Agenda, Pace, Stage, Tier};
+use super::agenda::{self, Agenda, Pace, Tier, Turn};
 use super::draft::{Draft, Obstacles};
 use super::evidence::Evidence;
 use super::moves::{Move, chance_of, count_fitting, total_risk};
@@ -35,7 +35,7 @@ pub enum Phase {
     Gathering,
     /// These suspects lose the bug when they are all applied to the current module.
     Bisecting(Rc<[Move]>),
-    /// No stage has anything left for the current module.
+    /// No turn has anything left for the current module.
     EndOfRound,
     Finished,
 }
@@ -44,8 +44,8 @@ pub enum Phase {
 struct Round {
     number: u32,
     has_gained: bool,
-    /// The stages before this one have nothing to offer for the current module. `None` is the top.
-    resume_at: Option<Stage>,
+    /// The turns before this one have nothing to offer for the current module. `None` is the top.
+    resume_at: Option<Turn>,
 }
 
 /// The way back from a move that grew the module, should what follows not end smaller.
@@ -178,10 +178,11 @@ impl Strategy {
         notices: &mut Vec<Notice>,
     ) -> Result<Option<Proposal>, Halt> {
         let passes = &context.passes;
-        if let Some(stage) = self.round.resume_at.or(Stage::first(passes)) {
-            self.before_tier(stage.tier);
+        if let Some(turn) = self.round.resume_at.or(Turn::first(passes)) {
+            self.before_tier(turn.tier);
         }
-        let Some(stage) = self.round.resume_at.or(Stage::first(passes)) else {
+        // That may have sent the round back to the top.
+        let Some(turn) = self.round.resume_at.or(Turn::first(passes)) else {
             self.phase = Phase::EndOfRound;
             return Ok(None);
         };
@@ -199,14 +200,14 @@ impl Strategy {
             may_renumber: !self.round.has_gained,
         };
         let mut draft = Draft::new(context, &self.evidence, self.current.clone(), validator);
-        let chance = agenda.gather(&mut draft, stage, pace)?;
+        let chance = agenda.gather(&mut draft, turn, pace)?;
 
         let (proposal, obstacles) = draft.finish(chance);
         if !self.note(obstacles, notices) {
             return Ok(None);
         }
         if proposal.is_none() {
-            match stage.next(passes) {
+            match turn.next(passes) {
                 Some(next) => self.round.resume_at = Some(next),
                 None => self.phase = Phase::EndOfRound,
             }

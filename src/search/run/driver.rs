@@ -16,7 +16,7 @@ use crate::search::interface::{
     Clue, Ending, Event, LastSteps, Observer, PassStatistics, Settings, Statistics, Verdict,
 };
 use crate::search::sample::{Goal, Repeats, Sample};
-use crate::search::tuning::{WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
+use crate::search::tuning::{QUICK_TEST_RATIO, WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
 
 /// How long a signal or the time limit may go unnoticed.
 const POLL: Duration = Duration::from_millis(20);
@@ -41,6 +41,8 @@ pub struct Driver<'scope, 'env> {
     /// The awaited verdict comes from a stopped run. So will the next, and guessing would cost real tests.
     is_replaying: bool,
     has_seen_boring: bool,
+    /// How long the last candidate took to make.
+    planning_time: Duration,
 }
 
 impl<'scope, 'env> Driver<'scope, 'env> {
@@ -71,6 +73,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             history,
             statistics: Statistics { passes, ..Statistics::default() },
             has_seen_boring: false,
+            planning_time: Duration::ZERO,
         }
     }
 
@@ -124,7 +127,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         }
         let mut root = match self.tree.take() {
             Some(root) => root,
-            None => Box::new(Speculation::plan(self.planner.clone(), self.context)?),
+            None => Speculation::plan(self.planner.clone(), self.context, &mut self.planning_time)?,
         };
         for notice in std::mem::take(&mut root.notices) {
             self.report(notice)?;
@@ -185,8 +188,9 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         if let Some((&verdict, path)) = branch.path.split_last()
             && let Some(parent) = self.tree.as_mut().and_then(|root| root.descendant(path))
         {
-            let child = Speculation::plan(parent.after(self.context, verdict), self.context)?;
-            *parent.child(verdict) = Some(Box::new(child));
+            let planner = parent.after(self.context, verdict);
+            let child = Speculation::plan(planner, self.context, &mut self.planning_time)?;
+            *parent.child(verdict) = Some(child);
         }
         Ok(())
     }
@@ -233,6 +237,15 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     /// Does one piece of speculation, or else waits a moment. Returns any update.
     fn work(&mut self) -> Result<Option<(JobId, JobUpdate)>, Halt> {
+        // A guess that takes far longer than the test would save little, and a wrong one costs much.
+        let is_test_quick = self.jobs.counts.mean_time() * QUICK_TEST_RATIO < self.planning_time;
+        if is_test_quick
+            && !self.jobs.is_idle()
+            && let Some(update) = self.collect(self.planning_time / (QUICK_TEST_RATIO / 2))?
+        {
+            return Ok(Some(update));
+        }
+
         let patience = if self.speculate()? { Duration::ZERO } else { POLL };
         self.collect(patience)
     }
@@ -293,8 +306,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             self.history.push(candidate.clone());
         }
 
-        let edits = proposal.moves.len();
-        self.notify(Event::Step { pass, edits, candidate, forecast: trial.forecast, verdict })?;
+        let moves = proposal.moves.len();
+        self.notify(Event::Step { pass, moves, candidate, forecast: trial.forecast, verdict })?;
         if is_gain {
             self.notify(Event::Gain { pass, best: candidate })?;
         }

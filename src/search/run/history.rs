@@ -49,7 +49,8 @@ impl History {
         let now = self.gains.last().map_or(0, |(number, _)| number + 1);
         self.gains.push((now, module));
         if self.gains.len() > CAPACITY {
-            // Drop the one that leaves the smallest gap for its age.
+            // Drop the one whose neighbours are closest for its age, so that gaps grow with age.
+            // The shift keeps the fraction of that quotient.
             let number = |index: usize| self.gains[index].0;
             let gap = |&at: &usize| ((number(at + 1) - number(at - 1)) << 16) / (now - number(at));
             let index = (1..CAPACITY).min_by_key(gap).unwrap_or_default();

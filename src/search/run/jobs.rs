@@ -185,7 +185,7 @@ fn judge(
     let mut hits = 0;
     let mut misses_in_a_row = 0;
     loop {
-        let verdict = run_until_it_tells(test, module, job, counts)?;
+        let verdict = run_through_skips(test, module, job, counts)?;
         match verdict {
             Verdict::Skipped => return Ok(verdict),
             Verdict::Interesting => {
@@ -200,7 +200,7 @@ fn judge(
     }
 }
 
-fn run_until_it_tells(
+fn run_through_skips(
     test: &dyn Test,
     module: &[u8],
     job: &Job,

@@ -1,5 +1,7 @@
 //! The tree of candidates that may be needed next: one branch for each verdict still unknown.
 
+use std::time::{Duration, Instant};
+
 use super::jobs::{JobId, JobUpdate};
 use crate::search::choose::{Notice, Planner, Trial};
 use crate::search::context::{Context, Halt};
@@ -52,10 +54,19 @@ impl Branch {
 }
 
 impl Speculation {
-    pub fn plan(mut planner: Planner, context: &Context<'_>) -> Result<Self, Halt> {
+    /// Sets `time` to how long that took.
+    pub fn plan(
+        mut planner: Planner,
+        context: &Context<'_>,
+        time: &mut Duration,
+    ) -> Result<Box<Self>, Halt> {
+        let start = Instant::now();
         let mut notices = Vec::new();
         let trial = planner.plan(context, &mut notices)?;
-        Ok(Self { planner, trial, notices, state: State::Waiting, children: [None, None] })
+        *time = start.elapsed();
+
+        let children = [None, None];
+        Ok(Box::new(Self { planner, trial, notices, state: State::Waiting, children }))
     }
 
     /// The planner as it would be after this verdict.

@@ -94,7 +94,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     fn search(&mut self) -> Result<Ending, Halt> {
         if self.settings.has_missed_input && self.settings.step_limit != Some(0) {
-            self.is_input_steady()?;
+            self.measure_input_unless_steady()?;
         }
 
         while self.setbacks < MOST_SETBACKS {
@@ -120,13 +120,13 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
     /// Whether some of the boring verdicts may now come out differently.
     fn opens_another_round(&mut self) -> Result<bool, Halt> {
         let size = Some(self.driver.history.latest().instruction_count());
-        let retries_skipped = self.driver.skipped > 0 && self.size_at_last_repeat != size;
-        if retries_skipped {
+        let are_skips_asked_again = self.driver.skipped > 0 && self.size_at_last_repeat != size;
+        if are_skips_asked_again {
             self.size_at_last_repeat = size;
             self.driver.skipped = 0;
         }
 
-        let is_open = self.driver.relax_test()? || retries_skipped;
+        let is_open = self.driver.relax_test()? || are_skips_asked_again;
         if is_open {
             self.start_afresh();
         }
@@ -203,7 +203,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     fn explain_first_miss(&mut self) -> Result<(), Halt> {
         let was_down = self.wait_for_input()?.misses() > 0;
-        if !self.is_input_steady()? {
+        if !self.measure_input_unless_steady()? {
             return Ok(());
         }
 
@@ -219,6 +219,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         let was_down = self.wait_for_input()?.runs > self.goal(1).within;
         self.outages += 1;
 
+        // Three hits, in the runs that five should take: lenient, since going back loses work.
         let goal = Goal { hits: 3, within: self.goal(5).within };
         let sample = self.sample_best(goal)?;
         if !goal.is_met_by(sample) || self.outages > MOST_OUTAGES {
@@ -230,8 +231,8 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         }
     }
 
-    /// If it is not, measures its rate and retries as that needs.
-    fn is_input_steady(&mut self) -> Result<bool, Halt> {
+    /// Returns whether the input always shows the bug. If not, retries follow its rate from now on.
+    fn measure_input_unless_steady(&mut self) -> Result<bool, Halt> {
         let input = self.driver.history.input().clone();
         let first = self.sample(&input, Goal::every(STEADY))?;
         if first.misses() == 0 {
@@ -251,6 +252,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         let is_first = self.rate.replace(rate).is_none();
         let needed = rate.retries_needed();
         let is_ours_to_choose = self.settings.retries.is_none() && self.settings.confirm == 1;
+        // Starting afresh is costly, so it takes half as many retries again.
         let is_raised = is_ours_to_choose && 2 * needed > 3 * self.driver.repeats.retries;
 
         if is_raised {

@@ -10,9 +10,9 @@ use crate::ir::{Id, Instruction, Position, Version, WordIndex, opcodes};
 
 /// What has been done to one instruction.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Marks(u8);
+pub(super) struct EditFlags(u8);
 
-impl Marks {
+impl EditFlags {
     pub const REMOVED: Self = Self(1);
     pub const REWRITTEN: Self = Self(2);
     pub const WORDS_CHANGED: Self = Self(4);
@@ -27,7 +27,7 @@ impl Marks {
     }
 }
 
-impl std::ops::BitOr for Marks {
+impl std::ops::BitOr for EditFlags {
     type Output = Self;
 
     #[inline]
@@ -56,7 +56,7 @@ pub(super) struct Insertions {
 pub(in crate::edit) struct Patch<'a> {
     pub(super) snapshot: &'a Snapshot,
     /// With one more for the end of the module, where instructions can be inserted too.
-    pub(super) marks: Table<Position, Marks>,
+    pub(super) marks: Table<Position, EditFlags>,
     /// `None` drops the word.
     pub(super) words: FxHashMap<(Position, WordIndex), Option<(Term, FreshScope)>>,
     pub(super) rewrites: FxHashMap<Position, (Template, FreshScope)>,
@@ -73,7 +73,7 @@ impl<'a> Patch<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         Self {
             snapshot,
-            marks: Table::filled(snapshot.instruction_count() + 1, Marks::default()),
+            marks: Table::filled(snapshot.instruction_count() + 1, EditFlags::default()),
             words: FxHashMap::default(),
             rewrites: FxHashMap::default(),
             insertions: FxHashMap::default(),
@@ -110,37 +110,37 @@ impl<'a> Patch<'a> {
         self.is_changed = true;
 
         match edit {
-            Edit::Remove(at) => self.mark_all(self.snapshot.extent(at), Marks::REMOVED),
-            Edit::RemoveAlone(at) => self.mark(at, Marks::REMOVED),
+            Edit::Remove(at) => self.mark_all(self.snapshot.extent(at), EditFlags::REMOVED),
+            Edit::RemoveAlone(at) => self.mark(at, EditFlags::REMOVED),
             // Whether it can go depends on the whole chunk, which `retention` looks at.
             Edit::TryRemove(_) => {}
-            Edit::Rely(at) => self.mark(at, Marks::RELIED_ON),
-            Edit::Reserve(at) => self.mark(at, Marks::RESERVED),
+            Edit::Rely(at) => self.mark(at, EditFlags::RELIED_ON),
+            Edit::Reserve(at) => self.mark(at, EditFlags::RESERVED),
             Edit::ReplaceUses { of, with } => {
                 self.replaced.insert(of);
                 self.replacements.push((of, with, scope));
             }
             Edit::SetWord { at, word, to } => {
-                self.mark(at, Marks::WORDS_CHANGED);
+                self.mark(at, EditFlags::WORDS_CHANGED);
                 self.words.insert((at, word), Some((to, scope)));
             }
             Edit::DropWords { at, words } => {
-                self.mark(at, Marks::WORDS_CHANGED);
+                self.mark(at, EditFlags::WORDS_CHANGED);
                 self.words.extend(words.iter().map(|word| ((at, word), None)));
             }
             Edit::Rewrite { at, to } => {
-                self.mark(at, Marks::REWRITTEN);
+                self.mark(at, EditFlags::REWRITTEN);
                 self.rewrites.insert(at, (to, scope));
             }
             Edit::Insert { before, new } => {
                 self.insertions_at(before).before.push(Insertion::New(new, scope))
             }
             Edit::Move { what, before } => {
-                self.mark_all(what, Marks::MOVED);
+                self.mark_all(what, EditFlags::MOVED);
                 self.insertions_at(before).before.push(Insertion::Moved(what));
             }
             Edit::MoveAfter { what, after } => {
-                self.mark_all(what, Marks::MOVED);
+                self.mark_all(what, EditFlags::MOVED);
                 self.insertions_at(after).after.push(Insertion::Moved(what));
             }
             Edit::SetVersion(version) => self.version = Some(version),
@@ -153,13 +153,13 @@ impl<'a> Patch<'a> {
     }
 
     pub fn is_removed(&self, position: Position) -> bool {
-        self.has(position, Marks::REMOVED)
+        self.has(position, EditFlags::REMOVED)
     }
 
     /// Two types may have become the same.
     pub fn changes_types(&self) -> bool {
         let is_changed = |declaration: Instruction<'_>| {
-            self.has(declaration.position, Marks::REWRITTEN | Marks::WORDS_CHANGED)
+            self.has(declaration.position, EditFlags::REWRITTEN | EditFlags::WORDS_CHANGED)
                 || self.replaced.contains(&declaration.id())
         };
 
@@ -171,15 +171,15 @@ impl<'a> Patch<'a> {
 
     /// The instruction has at least one of these marks.
     #[inline]
-    pub(super) fn has(&self, position: Position, marks: Marks) -> bool {
+    pub(super) fn has(&self, position: Position, marks: EditFlags) -> bool {
         self.marks[position].has_any(marks)
     }
 
     fn clashes(&self, edit: &Edit) -> bool {
-        let claimed = Marks::RELIED_ON | Marks::RESERVED;
-        let modified = Marks::REWRITTEN | Marks::WORDS_CHANGED | Marks::MOVED;
+        let claimed = EditFlags::RELIED_ON | EditFlags::RESERVED;
+        let modified = EditFlags::REWRITTEN | EditFlags::WORDS_CHANGED | EditFlags::MOVED;
         let words_are_taken = |at, words: Span<WordIndex>| {
-            self.has(at, Marks::REMOVED | Marks::REWRITTEN | claimed)
+            self.has(at, EditFlags::REMOVED | EditFlags::REWRITTEN | claimed)
                 || words.iter().any(|word| self.words.contains_key(&(at, word)))
         };
 
@@ -188,14 +188,14 @@ impl<'a> Patch<'a> {
                 self.has(at, modified | claimed)
             }
             Edit::Rewrite { at, .. } | Edit::Reserve(at) => {
-                self.has(at, Marks::REMOVED | modified | claimed)
+                self.has(at, EditFlags::REMOVED | modified | claimed)
             }
-            Edit::Rely(at) => self.has(at, Marks::REMOVED | modified | Marks::RESERVED),
+            Edit::Rely(at) => self.has(at, EditFlags::REMOVED | modified | EditFlags::RESERVED),
             Edit::SetWord { at, word, .. } => words_are_taken(at, Span::single(word)),
             Edit::DropWords { at, words } => words_are_taken(at, words),
             Edit::ReplaceUses { of, .. } => self.replaced.contains(&of),
             Edit::Move { what, .. } | Edit::MoveAfter { what, .. } => {
-                what.iter().any(|at| self.has(at, Marks::MOVED | claimed))
+                what.iter().any(|at| self.has(at, EditFlags::MOVED | claimed))
             }
             Edit::Insert { .. } => false,
             Edit::SetVersion(_) => self.version.is_some(),
@@ -203,18 +203,18 @@ impl<'a> Patch<'a> {
         }
     }
 
-    fn mark(&mut self, position: Position, mark: Marks) {
+    fn mark(&mut self, position: Position, mark: EditFlags) {
         self.marks[position] = self.marks[position] | mark;
     }
 
-    fn mark_all(&mut self, positions: Span<Position>, mark: Marks) {
+    fn mark_all(&mut self, positions: Span<Position>, mark: EditFlags) {
         for position in positions {
             self.mark(position, mark);
         }
     }
 
     fn insertions_at(&mut self, position: Position) -> &mut Insertions {
-        self.mark(position, Marks::HAS_INSERTIONS);
+        self.mark(position, EditFlags::HAS_INSERTIONS);
         self.insertions.entry(position).or_default()
     }
 }

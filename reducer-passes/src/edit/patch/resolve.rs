@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::collect::{FreshScope, Marks, Patch};
+use super::collect::{EditFlags, FreshScope, Patch};
 use crate::collections::{Idx, Span};
 use crate::edit::declarations::DeclarationPool;
 use crate::edit::term::{Template, Term};
@@ -106,7 +106,8 @@ impl<'a> Resolver<'a> {
     fn pool(&mut self) -> &mut DeclarationPool {
         let patch = self.patch;
         let stays = |position| {
-            !patch.has(position, Marks::REMOVED | Marks::REWRITTEN | Marks::WORDS_CHANGED)
+            !patch
+                .has(position, EditFlags::REMOVED | EditFlags::REWRITTEN | EditFlags::WORDS_CHANGED)
         };
 
         self.pool

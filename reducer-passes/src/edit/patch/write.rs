@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::collect::{Insertion, Insertions, Marks, Patch};
+use super::collect::{EditFlags, Insertion, Insertions, Patch};
 use super::resolve::Resolver;
 use crate::analysis::Snapshot;
 use crate::collections::{Span, SpanIter};
@@ -79,8 +79,8 @@ impl Patch<'_> {
             match task {
                 Task::Positions { rest, are_moved } => match rest.next() {
                     None => drop(tasks.pop()),
-                    Some(at) if self.has(at, Marks::MOVED) && !*are_moved => {}
-                    Some(at) if !self.has(at, Marks::HAS_INSERTIONS) => {
+                    Some(at) if self.has(at, EditFlags::MOVED) && !*are_moved => {}
+                    Some(at) if !self.has(at, EditFlags::HAS_INSERTIONS) => {
                         self.push_instruction(at, resolver, &mut pieces)
                     }
                     // This stops a range that was moved into itself.
@@ -116,10 +116,10 @@ impl Patch<'_> {
             return;
         }
 
-        let words = if self.has(at, Marks::REWRITTEN) {
+        let words = if self.has(at, EditFlags::REWRITTEN) {
             let (template, scope) = &self.rewrites[&at];
             resolver.words(template, *scope)
-        } else if self.has(at, Marks::WORDS_CHANGED) {
+        } else if self.has(at, EditFlags::WORDS_CHANGED) {
             resolver.changed_words(self.snapshot.at(at))
         } else {
             match pieces.last_mut() {
