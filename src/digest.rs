@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -26,13 +26,13 @@ impl Digest {
 
     /// In little memory, since a driver's library may have a gigabyte.
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let mut hasher = sha1_smol::Sha1::new();
-        while !file.fill_buf()?.is_empty() {
-            hasher.update(file.buffer());
-            file.consume(file.buffer().len());
-        }
-        Ok(Self(hasher.digest().to_string()))
+        Self::of_stream(|out| io::copy(&mut File::open(path)?, out).map(drop))
+    }
+
+    pub fn of_stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Self> {
+        let mut hasher = Hasher(sha1_smol::Sha1::new());
+        write(&mut hasher)?;
+        Ok(Self(hasher.0.digest().to_string()))
     }
 
     /// The first 32 bits.
@@ -48,5 +48,18 @@ impl Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
+    }
+}
+
+struct Hasher(sha1_smol::Sha1);
+
+impl Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

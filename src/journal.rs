@@ -80,9 +80,9 @@ pub struct Journal {
 
 impl Question {
     /// `limits` are those that the user gave.
-    pub fn new(input: &[u8], test: String, limits: Limits) -> Self {
+    pub fn new(input: Digest, test: String, limits: Limits) -> Self {
         Self {
-            input: Digest::of(input),
+            input,
             test,
             timeout_seconds: limits.time.map(|time| time.as_secs_f64()),
             memory_limit: limits.memory,
@@ -124,9 +124,8 @@ impl Earlier {
     }
 
     /// Whether a reduction in place has left this in its input's place.
-    pub fn has_saved(&self, file: &[u8]) -> bool {
-        let digest = Digest::of(file);
-        self.saved.iter().any(|record| record.saved == digest)
+    pub fn has_saved(&self, file: &Digest) -> bool {
+        self.saved.iter().any(|record| record.saved == *file)
     }
 
     /// Why these verdicts do not answer this question, if they do not.
@@ -222,8 +221,8 @@ impl Journal {
         self.append(entry)
     }
 
-    pub fn record_saved(&self, file: &[u8]) -> Result<(), AnyError> {
-        self.append(&Saved { saved: Digest::of(file) })
+    pub fn record_saved(&self, file: Digest) -> Result<(), AnyError> {
+        self.append(&Saved { saved: file })
     }
 
     fn append(&self, record: &impl Serialize) -> Result<(), AnyError> {

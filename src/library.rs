@@ -6,8 +6,9 @@ use std::time::Duration;
 use reducer_passes::ir::Module;
 use reducer_passes::verify;
 
+use crate::case::{Case, ShaderId};
 use crate::error::{AnyError, SearchError};
-use crate::search::{self, Event, Job, Settings, Statistics, Verdict};
+use crate::search::{self, Event, Job, Settings, Statistics, Validity, Verdict};
 
 /// The settings of a reduction. One reducer can reduce any number of modules.
 ///
@@ -95,7 +96,7 @@ impl Reducer {
 
     /// Shrinks a SPIR-V binary for as long as `is_interesting` returns `true` for it.
     ///
-    /// The first call gets `module` itself.
+    /// The first call gets `module` itself, and has to return `true`: a flaky test should retry there.
     ///
     /// # Errors
     ///
@@ -109,14 +110,16 @@ impl Reducer {
         if !is_interesting(module) {
             return Err(Error::NotInteresting);
         }
-        let mut settings = self.settings.clone();
-        settings.policy.rules = Some(verify::strictest_rules(&input));
+        let rules = Some(verify::strictest_rules(&input));
+        let validities = [(ShaderId::default(), Validity { rules, ..Validity::default() })].into();
+        let input = Case::of_module(input).into();
         let test = Closure(is_interesting);
         let never = AtomicBool::new(false);
-        let outcome = search::reduce(input, &settings, &test, None, &mut Impatient, &never)
-            .map_err(|error| Error::Aborted(error.to_string()))?;
+        let outcome =
+            search::reduce(input, &self.settings, &test, &validities, &mut Impatient, &never)
+                .map_err(|error| Error::Aborted(error.to_string()))?;
         Ok(Reduced {
-            module: outcome.best.to_bytes(),
+            module: bytes_of(&outcome.best),
             instructions: outcome.best.instruction_count(),
             tests: outcome.statistics.tests + 1,
             reached_limit: outcome.ending.is_cut_short(),
@@ -125,11 +128,15 @@ impl Reducer {
     }
 }
 
+fn bytes_of(case: &Case) -> Vec<u8> {
+    case.lone_module().expect("a lone module stays one").to_bytes()
+}
+
 struct Closure<F>(F);
 
 impl<F: Fn(&[u8]) -> bool + Sync> search::Test for Closure<F> {
-    fn run(&self, module: &[u8], _: &Job) -> Result<Verdict, AnyError> {
-        Ok(if self.0(module) { Verdict::Interesting } else { Verdict::Boring })
+    fn run(&self, case: &Case, _: &Job) -> Result<Verdict, AnyError> {
+        Ok(if self.0(&bytes_of(case)) { Verdict::Interesting } else { Verdict::Boring })
     }
 }
 

@@ -1,50 +1,52 @@
-//! One whole reduction: the search, tied to a file, an oracle, a validator, a journal and the signals.
+//! One whole reduction: the search, tied to files, an oracle, validators, a journal and the signals.
 
+use std::io::Write;
+
+use crate::case::{Case, Origin};
 use crate::digest::Digest;
 use crate::error::{AnyError, SearchError};
-use crate::formats::Input;
+use crate::formats::script::Spelling;
+use crate::formats::{CaseFile, Format, Input, Style, Translator, read_back};
 use crate::journal::{Journal, JournalEntry};
 use crate::oracle::Oracle;
 use crate::oracle::crash::FailureComparison;
-use crate::search::{self, Clue, Job, Observer, Outcome, Settings, Test, Validator, Verdict};
+use crate::oracle::harness::specialization_flags;
+use crate::search::{self, Clue, Job, Observer, Outcome, Settings, Test, Verdict};
 use crate::sys::interrupt;
-use crate::validation::Validation;
+use crate::validation::Validations;
 
+/// For a result to fail once more, if it has never missed.
+const FEWEST_TRIES: u32 = 3;
+
+/// Each takes memory and a run of the validator for each of its modules.
+const MOST_OPEN_PIPELINES: usize = 64;
+
+#[derive(Clone, Copy)]
 pub struct Reduction<'a> {
-    input: &'a Input,
-    oracle: &'a Oracle,
-    journal: Option<&'a Journal>,
-    /// Of the file around the module, and the module's place in it.
-    context: Digest,
-    input_module: Vec<u8>,
+    pub input: &'a Input,
+    pub oracle: &'a Oracle,
+    pub journal: Option<&'a Journal>,
 }
 
-impl<'a> Reduction<'a> {
+impl Reduction<'_> {
     /// The oracle has already found the input interesting.
-    pub fn new(input: &'a Input, oracle: &'a Oracle, journal: Option<&'a Journal>) -> Self {
-        let shader = input.shader_name().unwrap_or_default();
-        let context = Digest::of_parts([&input.contents, shader.as_bytes()]);
-        Self { input, oracle, journal, context, input_module: input.module.to_bytes() }
-    }
-
-    /// After a signal this returns either the best module so far or an error; [`interrupt::signal`] tells.
+    ///
+    /// After a signal this returns either the best case so far or an error; [`interrupt::signal`] tells.
     pub fn run(
         &self,
-        validation: &Validation,
+        validations: &Validations,
         settings: &Settings,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, SearchError> {
-        let mut settings = settings.clone();
-        settings.policy.rules = validation.rules;
-        settings.policy = self.input.restrict(settings.policy);
+        let mut settings = self.input.restrict(self.oracle.restrict(settings.clone()));
+        settings.keeps_linking &= validations.values().all(|one| one.rules.is_some());
 
-        let validator = validation.spirv_val.as_ref().map(|tool| tool as &dyn Validator);
-        settings.validator_rejects_input = validator.is_some() && validation.objection.is_some();
+        let validities = validations.iter().map(|(&id, one)| (id, one.validity())).collect();
         search::reduce(
-            self.input.module.clone(),
+            self.input.case.clone(),
             &settings,
             self,
-            validator,
+            &validities,
             observer,
             interrupt::flag(),
         )
@@ -52,42 +54,114 @@ impl<'a> Reduction<'a> {
 
     /// For a test that keeps a failure: the result's whole failure, beside the input's.
     pub fn compare(&self, outcome: &Outcome) -> Result<Option<FailureComparison>, AnyError> {
-        const FEWEST_TRIES: u32 = 3;
-
-        let tries = FEWEST_TRIES * outcome.rechecks.retries_needed();
-        self.oracle.compare(self.input, &outcome.best.to_bytes(), tries)
+        self.oracle.compare(self.input, &outcome.best, tries(outcome))
     }
 
-    /// A verdict is about a module, in its file, under the signature of its time.
-    fn key(&self, module: &[u8]) -> Digest {
+    /// The pipelines that the search has left of an archive, read so that they can be reduced too.
+    /// The error says why they cannot be.
+    pub fn open(&self, outcome: &Outcome) -> Result<Option<Result<Input, String>>, AnyError> {
+        if outcome.best.unread_pipelines.len() > MOST_OPEN_PIPELINES {
+            return Ok(Some(Err(format!("more than {MOST_OPEN_PIPELINES} are needed"))));
+        }
+        let opened = match self.input.opened(&outcome.best) {
+            None => return Ok(None),
+            Some(Err(error)) => return Ok(Some(Err(error.to_string()))),
+            Some(Ok(opened)) => opened,
+        };
+        if let Err(reason) = opened.encode(&opened.case, Format::Fossilize, Style::default())? {
+            return Ok(Some(Err(reason)));
+        }
+
+        let shows_bug = self.is_shown_by(&opened, outcome)?;
+        let lost = "the test does not find the bug once they are written anew";
+        Ok(Some(shows_bug.then_some(opened).ok_or(lost.into())))
+    }
+
+    /// What a reader of the file gets, if that shows the bug.
+    pub fn check_translation(
+        &self,
+        file: &CaseFile,
+        format: Format,
+        outcome: &Outcome,
+    ) -> Result<Option<Input>, AnyError> {
+        let input = read_back(file, format)?;
+        Ok(self.is_shown_by(&input, outcome)?.then_some(input))
+    }
+
+    /// For modules and our harness: a file that shows the bug without it, if there is one.
+    pub fn reproducer(
+        &self,
+        translator: &Translator,
+        outcome: &Outcome,
+    ) -> Result<Option<(CaseFile, Format)>, AnyError> {
+        for format in [Format::Amber, Format::Fossilize] {
+            if let Ok(file) = translator.write(self.input, &outcome.best, format, &|_| {})?
+                && self.check_translation(&file, format, outcome)?.is_some()
+            {
+                return Ok(Some((file, format)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_shown_by(&self, input: &Input, outcome: &Outcome) -> Result<bool, AnyError> {
+        let other = Reduction { input, ..*self };
+        for _ in 0..tries(outcome) {
+            if Test::run(&other, &input.case, &Job::default())? == Verdict::Interesting {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A verdict is about a case, in its format, under the signature of its time. `None` for a case
+    /// that the format cannot hold.
+    fn key(&self, case: &Case) -> Result<Option<Digest>, AnyError> {
+        // Cheaper than the files that the test gets, and as telling.
+        let format =
+            if case.origin == Origin::Modules { Format::Binary } else { self.input.format };
+        let style = Style { spelling: Spelling::Hex, ..Style::default() };
+        let files = match self.input.encode(case, format, style)? {
+            _ if !case.unread_pipelines.is_empty() => Vec::new(),
+            Ok(files) => files,
+            Err(_) => return Ok(None),
+        };
+
         let signature = self.oracle.same_crash().map(|test| test.signature().digest());
-        let signature = signature.as_ref().map_or(&[][..], Digest::as_bytes);
-        Digest::of_parts([self.context.as_bytes(), signature, module])
+        let shaders: Vec<_> = files.iter().map(|file| file.shader.map(|id| id.0)).collect();
+        let context = (signature, shaders, specialization_flags(case), &*case.unread_pipelines);
+        let write = |out: &mut dyn Write| {
+            serde_json::to_writer(&mut *out, &context)?;
+            files.iter().try_for_each(|file| file.write_to(out))
+        };
+        Ok(Some(Digest::of_stream(write)?))
     }
 }
 
+fn tries(outcome: &Outcome) -> u32 {
+    FEWEST_TRIES * outcome.rechecks.retries_needed()
+}
+
 impl Test for Reduction<'_> {
-    fn run(&self, module: &[u8], job: &Job) -> Result<Verdict, AnyError> {
-        let Some(journal) = self.journal else { return self.oracle.judge(self.input, module, job) };
-        let candidate = self.key(module);
+    fn run(&self, case: &Case, job: &Job) -> Result<Verdict, AnyError> {
+        let Some(journal) = self.journal else { return self.oracle.judge(self.input, case, job) };
+        let Some(candidate) = self.key(case)? else { return Ok(Verdict::Boring) };
         if let Some(verdict) = journal.take(&candidate) {
             return Ok(verdict);
         }
 
-        let verdict = self.oracle.judge(self.input, module, job)?;
+        let verdict = self.oracle.judge(self.input, case, job)?;
         if !job.is_cancelled() {
-            journal.record(&JournalEntry {
-                candidate,
-                verdict,
-                is_input: module == self.input_module,
-            })?;
+            let is_input = std::ptr::eq(case, &*self.input.case);
+            journal.record(&JournalEntry { candidate, verdict, is_input })?;
         }
         Ok(verdict)
     }
 
-    fn recalls(&self, module: &[u8]) -> bool {
+    fn recalls(&self, case: &Case) -> bool {
         self.journal.is_some_and(|journal| {
-            journal.has_unused_verdicts() && journal.knows(&self.key(module))
+            journal.has_unused_verdicts()
+                && self.key(case).is_ok_and(|key| key.is_none_or(|key| journal.knows(&key)))
         })
     }
 

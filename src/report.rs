@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use reducer_passes::ir::Module;
 use serde::{Deserialize, Serialize};
 
-use crate::formats::Input;
+use crate::case::Case;
 use crate::search::{Ending, Sample, Statistics};
 
 /// Changes when a field goes or changes its meaning, and not when one is added.
@@ -24,11 +23,18 @@ pub struct Report {
     pub signature: Option<String>,
     /// How the result's failure differs from the input's, beyond the signature.
     pub differences: Vec<String>,
+    /// Of the result's failure, innermost first.
+    pub stack: Vec<String>,
+    /// For `--vulkan`: the device, the driver, and the features that the result enables.
+    pub driver: Option<serde_json::Value>,
+    /// For `--vulkan`: a file that shows the bug without spv-reduce.
+    pub reproducer: Option<String>,
     pub tool_versions: BTreeMap<&'static str, String>,
     pub rules: String,
     pub ending: Conclusion,
     pub before: Size,
     pub after: Size,
+    pub pipelines: PipelineCounts,
     pub steps: u64,
     pub tests: u64,
     /// The verdicts that `--resume` took from the journal.
@@ -60,6 +66,13 @@ pub struct Size {
     pub bytes: usize,
 }
 
+/// Modules on their own have none.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct PipelineCounts {
+    pub before: usize,
+    pub after: usize,
+}
+
 /// Runs of the test on the result, after it was accepted.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Rechecks {
@@ -81,7 +94,7 @@ impl Report {
         Self { format_version: FORMAT_VERSION, tool_versions, ..Self::default() }
     }
 
-    /// Counts one search in. An Amber script takes one for each shader.
+    /// Counts one search in. An archive takes one to find the pipeline, and another to reduce it.
     pub fn add(&mut self, statistics: &Statistics) {
         self.steps += statistics.steps;
         self.tests += statistics.tests;
@@ -132,22 +145,10 @@ impl From<Ending> for Conclusion {
 }
 
 impl Size {
-    pub fn of(module: &Module) -> Self {
-        Self { instructions: module.instruction_count(), bytes: module.byte_count() }
-    }
-
-    /// Of every module that is to be reduced in a file.
-    pub fn of_all(input: &Input) -> Self {
-        let sizes = [&input.module].into_iter().chain(input.later_modules()).map(Self::of);
-        sizes.fold(Self::default(), |sum, size| sum.replacing(Self::default(), size))
-    }
-
-    /// This total, after one of its parts has changed.
-    pub fn replacing(self, old: Self, new: Self) -> Self {
-        Self {
-            instructions: self.instructions - old.instructions + new.instructions,
-            bytes: self.bytes - old.bytes + new.bytes,
-        }
+    /// Of its modules. Pipelines that have not been read count for nothing.
+    pub fn of(case: &Case) -> Self {
+        let bytes = case.modules().map(|module| module.byte_count()).sum();
+        Self { instructions: case.instruction_count(), bytes }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The way from a chunk of opportunities to a module that is worth a test.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::analysis::hazards::HazardKind;
 use crate::analysis::{Complexity, Snapshot, hazards};
@@ -28,12 +28,12 @@ pub enum Refusal {
 }
 
 impl Candidate {
-    pub fn input(module: Module, policy: Policy) -> Self {
+    pub fn input(module: impl Into<Arc<Module>>, policy: Policy) -> Self {
         Self::of(Snapshot::new(module, policy))
     }
 
     /// The candidate for a module that the same reduction made earlier.
-    pub fn restore(&self, module: Module) -> Self {
+    pub fn restore(&self, module: Arc<Module>) -> Self {
         Self::of(self.snapshot.successor(module))
     }
 

@@ -10,6 +10,7 @@ mod graphics;
 pub mod link;
 mod model;
 pub mod needs;
+pub mod passes;
 mod pipeline;
 mod ray_tracing;
 mod resource;

@@ -1,7 +1,7 @@
 //! The whole case.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use reducer_passes::ir::Module;
@@ -31,6 +31,51 @@ pub struct Case {
     pub unread_pipelines: Arc<Vec<u32>>,
     pub origin: Origin,
     pub extras: Extras,
+}
+
+impl Case {
+    /// The stages of one pipeline, by their names.
+    pub fn of_modules(modules: impl IntoIterator<Item = (String, Module)>) -> Self {
+        let shader = |(name, module)| {
+            Arc::new(Shader { name, module: Arc::new(module), author: Author::User })
+        };
+        let shaders = (0..).map(ShaderId).zip(modules.into_iter().map(shader)).collect();
+        Self { shaders, ..Self::default() }
+    }
+
+    pub fn of_module(module: Module) -> Self {
+        Self::of_modules([(String::new(), module)])
+    }
+
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.shaders.values().map(|shader| &*shader.module)
+    }
+
+    /// The module, if the case is nothing but that.
+    pub fn lone_module(&self) -> Option<&Module> {
+        self.modules().next().filter(|_| self.origin == Origin::Modules && self.shaders.len() == 1)
+    }
+
+    pub fn replace_module(&mut self, id: ShaderId, module: Arc<Module>) {
+        if let Some(shader) = self.shaders.get_mut(&id) {
+            *shader = Arc::new(Shader { name: shader.name.clone(), module, author: Author::User });
+        }
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.modules().map(Module::instruction_count).sum()
+    }
+
+    pub fn pipeline_count(&self) -> usize {
+        self.pipelines.len() + self.unread_pipelines.len()
+    }
+
+    /// Tells cases apart within one run.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        hasher.finish()
+    }
 }
 
 /// How much of a case its file gives, and so how much is left to the harness.

@@ -1,29 +1,34 @@
 //! The flags of the main command.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::error::ErrorKind;
 use clap::{ArgGroup, Args, ValueHint};
 
+use super::case_args::CaseArgs;
 use super::console::Verbosity;
 use super::ready_made::ReadyMadeArgs;
 use super::search_args::SearchArgs;
 use crate::error::AnyError;
+use crate::formats::{CaseOptions, Format};
 use crate::oracle::command::CommandTemplate;
 use crate::oracle::{TestCommand, TestSpec};
 use crate::search::Settings;
+use crate::sys::programs::{find_on_path, is_executable};
 
 #[derive(Debug, Args)]
-// Each way to give a test joins this group.
-#[command(group(ArgGroup::new("kind_of_test").required(true)))]
+// Each flag that gives a test joins this group.
+#[command(group(ArgGroup::new("kind_of_test")))]
 pub struct ReduceArgs {
-    /// A SPIR-V binary, its words in hex, SPIR-V assembly or an Amber script
+    /// A module (binary, hex or assembly), an Amber or VkRunner script, or a Fossilize archive
     #[arg(required_unless_present = "list_passes")]
-    pub input: Option<PathBuf>,
+    input: Option<PathBuf>,
 
-    /// The test as a program and its arguments, as for spirv-reduce; the candidate's path comes last
-    #[arg(group = "kind_of_test", value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
-    pub program: Vec<OsString>,
+    /// The modules of the other stages; or the test as a program and its arguments, as for
+    /// spirv-reduce, with the candidate's path last
+    #[arg(value_name = "MODULE|PROGRAM", value_hint = ValueHint::FilePath)]
+    rest: Vec<OsString>,
 
     /// A script or shell command that exits 0 while the bug shows; {} is the candidate's path
     #[arg(long, group = "kind_of_test", value_hint = ValueHint::FilePath)]
@@ -40,6 +45,13 @@ pub struct ReduceArgs {
     /// Reduce only this shader of an Amber script
     #[arg(long, value_name = "NAME")]
     pub shader: Option<String>,
+
+    /// Reduce only this pipeline of a Fossilize archive
+    #[arg(long, value_name = "HASH")]
+    pub pipeline: Option<String>,
+
+    #[command(flatten)]
+    case: CaseArgs,
 
     /// Write sizes, tests, time and each pass's gains as JSON
     #[arg(long, value_name = "FILE")]
@@ -68,10 +80,63 @@ pub struct ReduceArgs {
 }
 
 impl ReduceArgs {
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let others = self.rest[..self.other_input_count()].iter().map(PathBuf::from);
+        self.input.iter().cloned().chain(others).collect()
+    }
+
+    /// The test, if it is given as words of their own.
+    pub fn program(&self) -> &[OsString] {
+        &self.rest[self.other_input_count()..]
+    }
+
+    fn other_input_count(&self) -> usize {
+        let after_dashes = std::env::args_os().skip_while(|word| word != "--").skip(1).count();
+        let is_input = |word: &&OsString| {
+            let path = Path::new(word);
+            let is_program = is_executable(path) || !path.exists() && find_on_path(path).is_some();
+            match Format::named_by(path) {
+                Some(_) => self.has_test_flag() || !is_program,
+                None => self.has_test_flag() && !is_program,
+            }
+        };
+
+        let before_dashes = &self.rest[..self.rest.len().saturating_sub(after_dashes)];
+        before_dashes.iter().take_while(is_input).count()
+    }
+
+    fn has_test_flag(&self) -> bool {
+        self.test.is_some() || self.ready_made.is_given()
+    }
+
+    /// What clap cannot check, since it does not know which words are a test.
+    pub fn misuse(&self) -> Option<(ErrorKind, &'static str)> {
+        let has_program = !self.program().is_empty();
+        if has_program && (self.has_test_flag() || self.ready_made.has_driver_flag()) {
+            let message = "a test PROGRAM cannot be used with a flag for another test";
+            Some((ErrorKind::ArgumentConflict, message))
+        } else if !has_program && !self.has_test_flag() {
+            let message =
+                "a test is required: --test, --crash, --vulkan, --hang, --differ or a PROGRAM";
+            Some((ErrorKind::MissingRequiredArgument, message))
+        } else {
+            None
+        }
+    }
+
+    pub fn case_options(&self) -> CaseOptions<'_> {
+        CaseOptions {
+            target_env: self.search.validation.target_env.as_deref(),
+            shader: self.shader.as_deref(),
+            may_splice: !self.ready_made.is_vulkan(),
+            ..self.case.options()
+        }
+    }
+
     pub fn spec(&self) -> Result<TestSpec, AnyError> {
         let has_dashes = std::env::args_os().any(|word| word == "--");
-        let test = match (&self.test, &self.program[..]) {
-            (None, []) => self.ready_made.spec()?,
+        let test = match (&self.test, self.program()) {
+            (None, []) => self.ready_made.spec(self.search.timeout)?,
             (Some(text), _) | (None, [text]) => {
                 TestCommand::Script(vec![CommandTemplate::parse(text)?])
             }
@@ -84,7 +149,8 @@ impl ReduceArgs {
     /// The same for two command lines only if they ask the same of a candidate.
     pub fn description(&self, spec: &TestSpec) -> String {
         let shader = self.shader.iter().map(|name| format!(" --shader {name}"));
-        spec.description() + &shader.collect::<String>()
+        let pipeline = self.pipeline.iter().map(|hash| format!(" --pipeline {hash}"));
+        spec.description() + &shader.chain(pipeline).collect::<String>()
     }
 
     pub fn settings(&self) -> Settings {

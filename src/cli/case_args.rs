@@ -1,12 +1,9 @@
 //! The flags that say how files become a case.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
-use crate::case::{Number, Origin};
-use crate::error::AnyError;
-use crate::formats::{Loaded, load_case};
+use crate::case::Number;
+use crate::formats::CaseOptions;
 
 #[derive(Debug, Args)]
 pub struct CaseArgs {
@@ -21,13 +18,12 @@ pub struct CaseArgs {
 }
 
 impl CaseArgs {
-    pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, AnyError> {
-        let loaded = load_case(paths, self.spec.iter().copied().collect(), self.read_outside)?;
-        let is_modules = matches!(&loaded, Loaded::Case(case) if case.origin == Origin::Modules);
-        if !is_modules && !self.spec.is_empty() {
-            return Err("--spec is for modules: a script or an archive has its own values".into());
+    pub fn options(&self) -> CaseOptions<'static> {
+        CaseOptions {
+            specialization: self.spec.iter().copied().collect(),
+            may_read_outside: self.read_outside,
+            ..CaseOptions::default()
         }
-        Ok(loaded)
     }
 }
 

@@ -1,28 +1,33 @@
-//! The files that a reduction leaves: OUT, and the flaky module and history around it.
+//! The files that a reduction leaves: OUT, and the flaky case and history around it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reducer_passes::ir::Module;
-
 use super::args::ReduceArgs;
+use super::output;
+use super::target::{Target, labelled_stem, spelled};
+use crate::case::Case;
 use crate::error::AnyError;
-use crate::formats::{self, Format, Input, LoadOptions};
+use crate::formats::{
+    CaseFile, CaseOptions, Format, Input, Style, Translator, digest_of, load_case,
+};
 use crate::journal::Journal;
 use crate::report::Size;
-use crate::sys::files::{self, WriteError, write_atomically};
+use crate::sys::files::{self, WriteError};
 
 pub struct Destination {
-    pub path: PathBuf,
-    format: Format,
+    pub out: Target,
+    /// Has the result as the test gets it, for as long as OUT is a translation that no test has seen.
+    tested: Option<Target>,
+    pub translator: Translator,
     replaces_input: bool,
-    shader: Option<String>,
     /// What a pipe or device will get at the end, since it cannot take back an earlier result.
-    held_back: Option<Vec<u8>>,
-    /// The size of a stopped run's result, which OUT keeps while this run retraces the way there.
+    held_back: Option<Vec<CaseFile>>,
+    /// The size of a stopped run's result, which is kept while this run retraces the way there.
     earlier: Option<Size>,
     holds_result: bool,
+    holds_translation: bool,
     history: Option<HistoryFolder>,
     journal: Option<Arc<Journal>>,
 }
@@ -34,66 +39,45 @@ struct HistoryFolder {
 
 impl Destination {
     /// Fails now for whatever could not be written later. OUT is not touched yet.
-    pub fn check(args: &ReduceArgs, input_path: &Path, input: &Input) -> Result<Self, AnyError> {
-        let path =
-            args.output.clone().unwrap_or_else(|| sibling(input_path, "reduced", input.format));
-        let format = Format::named_by(&path).unwrap_or(input.format);
-        files::check_writable(&path)?;
-        if format != Format::Amber && input.later_modules().next().is_some() {
-            let remedy = "give OUT the extension .amber, or pick one with --shader";
-            return Err(format!("{} cannot hold several shaders; {remedy}", path.display()).into());
+    pub fn check(args: &ReduceArgs, inputs: &[PathBuf], input: &Input) -> Result<Self, AnyError> {
+        let out = output::target(args.output.as_deref(), inputs, input)?;
+        let is_input = |path: &Path| inputs.iter().any(|input| files::is_same_file(path, input));
+        let is_translation = !out.format.is_module() && out.format != input.format;
+        let tested = is_translation
+            .then(|| Target::named(&labelled_stem(&out.path, "tested"), input.format, &input.case));
+
+        let mut written = out.all_paths();
+        written.extend(tested.iter().flat_map(Target::all_paths));
+        written.iter().try_for_each(|path| files::check_writable(path))?;
+        let replaces_input = inputs.len() == 1 && !is_translation && is_input(&out.path);
+        if let Some(path) = written.iter().find(|path| !replaces_input && is_input(path)) {
+            let remedy = "give OUT another name";
+            return Err(
+                format!("the input {} would be overwritten; {remedy}", path.display()).into()
+            );
         }
 
-        let destination = Self {
-            replaces_input: files::is_same_file(&path, input_path),
-            path,
-            format,
-            shader: args.shader.clone(),
-            held_back: None,
-            earlier: None,
-            holds_result: false,
-            history: None,
-            journal: None,
-        };
-        destination.encode(input, &input.module, format)?;
-
         if let Some(report) = &args.report {
-            let is_taken = [input_path, &destination.path]
-                .iter()
-                .any(|other| files::is_same_file(report, other));
+            let is_taken =
+                is_input(report) || written.iter().any(|path| files::is_same_file(report, path));
             if is_taken && !files::is_stream(report) {
                 return Err("--report names the input or OUT; give it a file of its own".into());
             }
             files::check_writable(report)?;
         }
-        let history = args.history.as_deref().map(HistoryFolder::open).transpose()?;
-        Ok(Self { history, ..destination })
-    }
 
-    /// A warning if OUT will not hold what its name leads one to expect.
-    pub fn surprise(&self, input_path: &Path, input: &Input) -> Option<String> {
-        const ANY_TEXT: &[&str] = &["txt", "asm", "dis"];
-        const ANY_BINARY: &[&str] = &["bin", "dat", "raw"];
-        const ANYTHING: &[&str] = &["out", "tmp", "min", "reduced", "result"];
-
-        let extension = self.path.extension()?.to_string_lossy().to_lowercase();
-        let is_one_of = |extensions: &[&str]| extensions.contains(&extension.as_str());
-        let is_as_input = input_path.extension() == self.path.extension()
-            && self.format == input.format
-            && !input.was_numbers;
-        let is_expected = match Format::named_by(&self.path) {
-            _ if is_as_input || files::is_stream(&self.path) => true,
-            Some(format) => format == input.format || !is_one_of(ANY_TEXT),
-            None => {
-                is_one_of(ANYTHING)
-                    || is_one_of(ANY_BINARY) && self.format == Format::Binary
-                    || extension.bytes().all(|byte| byte.is_ascii_digit())
-            }
-        };
-
-        let remedy = "the extensions .spv and .spvasm choose a binary or assembly";
-        (!is_expected).then(|| {
-            format!("{} will hold {}; {remedy}", self.path.display(), self.format.description())
+        encode(input, &input.case, tested.as_ref().unwrap_or(&out))?;
+        Ok(Self {
+            out,
+            tested,
+            translator: args.ready_made.translator()?,
+            replaces_input,
+            held_back: None,
+            earlier: None,
+            holds_result: false,
+            holds_translation: false,
+            history: args.history.as_deref().map(HistoryFolder::open).transpose()?,
+            journal: None,
         })
     }
 
@@ -105,15 +89,37 @@ impl Destination {
         self.journal = Some(journal);
     }
 
-    /// From now on a result is saved only once it is as small as what OUT holds.
-    pub fn keep_until_beaten(&mut self) {
-        let shader = self.shader.as_deref().filter(|_| self.format == Format::Amber);
-        let earlier = formats::load(&self.path, LoadOptions { shader, target_env: None });
-        self.earlier = earlier.ok().map(|earlier| Size::of_all(&earlier));
+    /// Where the result is known to be true.
+    pub fn trusted(&self) -> &Target {
+        self.tested.as_ref().unwrap_or(&self.out)
+    }
+
+    pub fn awaits_translation(&self) -> bool {
+        self.tested.is_some()
+    }
+
+    /// From now on a result is saved only once it is as small as the one that is there.
+    pub fn keep_until_beaten(&mut self, options: &CaseOptions<'_>) {
+        /// Reading more is slow, and finding them again takes no test.
+        const MOST_PIPELINES: usize = 4;
+
+        let target = self.trusted();
+        let paths = target.all_paths().into_iter().filter(|path| path.exists());
+        let paths: Vec<PathBuf> = paths.map(Into::into).collect();
+        let shader = options.shader.filter(|_| target.format == Format::Amber);
+        let size = || {
+            let options = CaseOptions { shader, target_env: None, ..options.clone() };
+            let earlier = load_case(&paths, &options).ok()?.into_input().ok()?;
+            let has_few = earlier.case.unread_pipelines.len() <= MOST_PIPELINES;
+            let opened = has_few.then(|| earlier.opened(&earlier.case))?;
+            Some(Size::of(&opened.unwrap_or(Ok(earlier)).ok()?.case))
+        };
+
+        self.earlier = size().filter(|_| !paths.is_empty());
         self.holds_result |= self.earlier.is_some();
     }
 
-    /// The size of the earlier result, while OUT still holds that.
+    /// The size of the earlier result, while that is still there.
     pub fn earlier(&self) -> Option<Size> {
         self.earlier
     }
@@ -123,31 +129,62 @@ impl Destination {
     }
 
     /// Where this run ends on a larger result than the earlier one, copies that and says where to.
-    pub fn keep_earlier_if_smaller(&self, total: Size) -> Result<Option<PathBuf>, WriteError> {
+    pub fn keep_earlier_if_smaller(&self, size: Size) -> Result<Vec<PathBuf>, WriteError> {
         let is_smaller =
-            self.earlier.is_some_and(|earlier| earlier.instructions < total.instructions);
-        is_smaller.then(|| files::keep_original(&self.path)).transpose()
+            self.earlier.is_some_and(|earlier| earlier.instructions < size.instructions);
+        let paths = self.trusted().all_paths().into_iter();
+        paths.filter(|path| is_smaller && path.exists()).map(files::keep_original).collect()
     }
 
-    /// `total` is the size of all the file's modules. Returns whether the result is news.
-    pub fn save(&mut self, input: &Input, best: &Module, total: Size) -> Result<bool, AnyError> {
+    /// Returns whether the result is news.
+    pub fn save(&mut self, input: &Input, best: &Case) -> Result<bool, AnyError> {
         let order = |size: Size| (size.instructions, size.bytes);
-        if self.earlier.is_some_and(|earlier| order(total) >= order(earlier)) {
+        let is_unread = !best.unread_pipelines.is_empty();
+        if self.earlier.is_some_and(|earlier| is_unread || order(Size::of(best)) >= order(earlier))
+        {
             return Ok(false);
         }
 
-        let contents = self.encode(input, best, self.format)?;
+        let files = encode(input, best, self.trusted())?;
         if let Some(journal) = &self.journal {
-            journal.record_saved(&contents)?;
+            journal.record_saved(digest_of(&files)?)?;
         }
-        if files::is_stream(&self.path) {
-            self.held_back = Some(contents);
+        if files::is_stream(&self.trusted().path) {
+            self.held_back = Some(files);
         } else {
-            write_atomically(&self.path, &contents)?;
+            self.trusted().save(&files)?;
         }
         self.earlier = None;
         self.holds_result = true;
+
+        if self.tested.is_some()
+            && let Ok(file) = self.translator.write(input, best, self.out.format, &|_| {})?
+        {
+            self.save_translation(file)?;
+        }
         Ok(true)
+    }
+
+    pub fn save_translation(&mut self, file: CaseFile) -> Result<(), WriteError> {
+        self.holds_translation = true;
+        self.out.save(&[file])
+    }
+
+    /// OUT has shown the bug, and is the result from now on.
+    pub fn trust_translation(&mut self) {
+        self.tested.take().iter().for_each(Target::remove);
+    }
+
+    /// OUT could only mislead.
+    pub fn withdraw_translation(&mut self) {
+        if std::mem::take(&mut self.holds_translation) {
+            self.out.remove();
+        }
+    }
+
+    /// OUT, if it holds a translation that no test has seen.
+    pub fn untested(&self) -> Option<&Path> {
+        (self.holds_translation && self.tested.is_some()).then_some(&self.out.path)
     }
 
     pub fn holds_result(&self) -> bool {
@@ -155,35 +192,37 @@ impl Destination {
     }
 
     /// Adds a step to the history, in the format that the test reads.
-    pub fn remember(&mut self, input: &Input, best: &Module, cause: &str) -> Result<(), AnyError> {
+    pub fn remember(&mut self, input: &Input, best: &Case, cause: &str) -> Result<(), AnyError> {
         let Some(HistoryFolder { folder, next }) = &mut self.history else { return Ok(()) };
-        let path = folder.join(format!("{next:04}-{cause}.{}", input.format.extension()));
+        let step = Target::named(&folder.join(format!("{next:04}-{cause}")), input.format, best);
         *next += 1;
-        Ok(write_atomically(&path, &self.encode(input, best, input.format)?)?)
+        Ok(step.save(&encode(input, best, &step)?)?)
     }
 
-    /// Keeps a module that shows the bug only now and then, and says where.
-    pub fn save_flaky(&self, input: &Input, module: &Module) -> Result<PathBuf, AnyError> {
-        let beside =
-            if files::is_stream(&self.path) { "reduced".as_ref() } else { self.path.as_path() };
-        let path = sibling(beside, "flaky", self.format);
-        write_atomically(&path, &self.encode(input, module, self.format)?)?;
-        Ok(path)
+    /// Keeps a case that shows the bug only now and then, and says where.
+    pub fn save_flaky(&self, input: &Input, case: &Case) -> Result<String, AnyError> {
+        let path = &self.out.path;
+        let beside = if files::is_stream(path) { "reduced".as_ref() } else { path.as_path() };
+        let flaky = Target::named(&labelled_stem(beside, "flaky"), self.trusted().format, case);
+        flaky.save(&encode(input, case, &flaky)?)?;
+        Ok(spelled(&flaky.all_paths()))
     }
 
     pub fn close(&mut self) -> Result<(), WriteError> {
-        self.held_back.take().map_or(Ok(()), |contents| write_atomically(&self.path, &contents))
+        self.held_back.take().map_or(Ok(()), |files| self.out.save(&files))
+    }
+}
+
+fn encode(input: &Input, case: &Case, target: &Target) -> Result<Vec<CaseFile>, AnyError> {
+    let is_unchanged = std::ptr::eq(case, &*input.case) && target.format == input.format;
+    if let Some(text) = input.self_contained_script().filter(|_| is_unchanged) {
+        return Ok(vec![CaseFile::whole(text)]);
     }
 
-    fn encode(&self, input: &Input, module: &Module, format: Format) -> Result<Vec<u8>, AnyError> {
-        let binary = module.to_bytes();
-        let contents = input.encode(&binary, format)?.map_err(|reason| {
-            let path = self.path.display();
-            let extension = format.extension();
-            format!("cannot write {path} as .{extension}: {reason}")
-        })?;
-        Ok(contents.into_owned())
-    }
+    Ok(input.encode(case, target.format, Style::default())?.map_err(|reason| {
+        let (path, extension) = (target.path.display(), target.format.extension());
+        format!("cannot write {path} as .{extension}: {reason}")
+    })?)
 }
 
 impl HistoryFolder {
@@ -197,10 +236,4 @@ impl HistoryFolder {
         files::check_writable(&folder.join("step"))?;
         Ok(Self { folder: folder.into(), next })
     }
-}
-
-/// `shader.spv` becomes `shader.LABEL.spv`, and `shader.frag` becomes `shader.frag.LABEL.spv`.
-fn sibling(path: &Path, label: &str, format: Format) -> PathBuf {
-    let stem = if Format::named_by(path).is_some() { path.with_extension("") } else { path.into() };
-    files::with_suffix(&stem, &format!(".{label}.{}", format.extension()))
 }

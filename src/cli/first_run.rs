@@ -1,71 +1,64 @@
-//! Shows what the first test prints once it takes long: it may be waiting for something.
+//! The runs on the input, before anything is written.
 
-use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::sync_channel;
+use std::thread;
 
+use super::args::ReduceArgs;
 use super::console::Console;
+use super::slow_output;
+use crate::error::AnyError;
+use crate::formats::Input;
+use crate::oracle::{Established, Learned, Runner, TestSpec};
+use crate::sys::interrupt;
+use crate::validation::Validations;
 
-const PATIENCE: Duration = Duration::from_secs(3);
-/// Of what was printed before that.
-const LAST_LINES: usize = 20;
-const MOST_LINES: usize = 200;
-const WIDTH: usize = 300;
-
-/// Returns when the run ends.
-pub fn show_if_slow(console: &Console, output: &Receiver<Vec<u8>>) {
-    let mut lines = Lines::default();
-    let deadline = Instant::now() + PATIENCE;
-    while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-        match output.recv_timeout(left) {
-            Ok(bytes) => lines.push(&bytes),
-            Err(RecvTimeoutError::Timeout) => break,
-            Err(RecvTimeoutError::Disconnected) => return,
-        }
-    }
-
-    console.say("the test is still running on the input; what it prints follows");
-    let mut shown = 0;
-    while shown < MOST_LINES {
-        for line in lines.whole.drain(..) {
-            console.say(format_args!("    {line}"));
-            shown += 1;
-        }
-        match output.recv_timeout(Duration::from_millis(500)) {
-            Ok(bytes) => lines.push(&bytes),
-            // A prompt has no line end.
-            Err(RecvTimeoutError::Timeout) => lines.end_line(),
-            Err(RecvTimeoutError::Disconnected) => return,
-        }
-    }
-    console.say("    [the rest is not shown]");
+pub struct FirstRuns<'a> {
+    pub args: &'a ReduceArgs,
+    pub spec: &'a TestSpec,
+    pub console: &'a Console,
+    pub runner: &'a Runner,
 }
 
-#[derive(Default)]
-struct Lines {
-    whole: VecDeque<String>,
-    partial: Vec<u8>,
-}
+impl FirstRuns<'_> {
+    /// Says so if a signal ends the work.
+    pub fn guarded<T>(&self, work: impl FnOnce() -> Result<T, AnyError>) -> Result<T, AnyError> {
+        let console = self.console;
+        let stopped_early = || {
+            console.end_status();
+            console.insist("stopped before the input had proved interesting; nothing was written");
+        };
 
-impl Lines {
-    fn push(&mut self, bytes: &[u8]) {
-        for (index, part) in bytes.split(|byte| b"\r\n".contains(byte)).enumerate() {
-            if index > 0 {
-                self.end_line();
-            }
-            self.partial.extend(part.iter().take(WIDTH - self.partial.len()));
+        let result = interrupt::promptly(work, stopped_early);
+        match &result {
+            Ok(_) => {}
+            Err(_) if interrupt::signal().is_some() => stopped_early(),
+            Err(_) => console.end_status(),
         }
+        result
     }
 
-    fn end_line(&mut self) {
-        if self.partial.is_empty() {
-            return;
-        }
-        if self.whole.len() == LAST_LINES {
-            self.whole.pop_front();
-        }
-        let line = String::from_utf8_lossy(&self.partial);
-        self.whole.push_back(::console::strip_ansi_codes(&line).into_owned());
-        self.partial.clear();
+    /// The test and the validator may each take seconds on the input, so they run side by side.
+    pub fn run(
+        &self,
+        input: &Input,
+        earlier: Option<&Learned>,
+    ) -> Result<(Established, Validations), AnyError> {
+        let request = self.args.search.validation.request();
+        request.tool()?;
+        self.console.status("running the test on the input");
+
+        let (echo, output) = sync_channel(64);
+        self.runner.echo_next_run(Some(echo));
+        let console = self.console;
+        thread::scope(|scope| {
+            scope.spawn(move || slow_output::show_if_slow(console, &output));
+            let validations = scope.spawn(|| request.choose_all(&input.case));
+            let established =
+                self.spec.establish(input, self.runner, &self.args.settings(), earlier);
+            self.runner.echo_next_run(None);
+
+            let validations = validations.join().map_err(|_| "the built-in verifier panicked");
+            Ok((established?, validations??))
+        })
     }
 }

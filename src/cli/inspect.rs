@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::console::{self, counted};
 use crate::error::AnyError;
-use crate::formats::{self, LoadOptions};
+use crate::formats::load_module;
 
 /// Deeper loops are not indented any further.
 const MAX_INDENT: usize = 16;
@@ -31,8 +31,8 @@ pub struct InspectArgs {
 }
 
 pub fn run(args: &InspectArgs) -> Result<(), AnyError> {
-    let loaded = formats::load(&args.file, LoadOptions::default())?;
-    let functions = reflect::outline(&loaded.module);
+    let module = load_module(&args.file)?;
+    let functions = reflect::outline(&module);
     let mut text = String::new();
 
     if args.json {

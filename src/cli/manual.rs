@@ -6,10 +6,13 @@ use clap_complete::Shell;
 use reducer_passes::passes::PASSES;
 
 use super::console::print;
+use crate::case::passes::CASE_PASSES;
 
 pub fn list_passes() -> io::Result<()> {
-    let width = PASSES.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
-    let lines = PASSES.iter().map(|pass| format!("{:width$}  {}\n", pass.name, pass.summary));
+    let on_case = CASE_PASSES.iter().map(|pass| (pass.name, pass.summary));
+    let all = PASSES.iter().map(|pass| (pass.name, pass.summary)).chain(on_case);
+    let width = all.clone().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let lines = all.map(|(name, summary)| format!("{name:width$}  {summary}\n"));
     print(lines.collect::<String>().as_bytes())
 }
 

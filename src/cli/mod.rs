@@ -1,5 +1,6 @@
 //! The command line: flags, subcommands, progress and messages.
 
+mod archive;
 mod args;
 mod case_args;
 mod console;
@@ -8,6 +9,7 @@ mod doubts;
 mod first_run;
 mod inspect;
 mod manual;
+mod output;
 mod picture;
 mod progress;
 mod ready_made;
@@ -15,7 +17,10 @@ mod reduce;
 mod replay;
 mod resume;
 mod search_args;
+mod session;
+mod slow_output;
 mod summary;
+mod target;
 mod triage;
 mod validation_args;
 mod vulkan;
@@ -27,14 +32,14 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::error::AnyError;
 use crate::sys::{guard, interrupt, signal};
 
-/// Shrinks a SPIR-V module to the few instructions that still show a bug.
+/// Shrinks a SPIR-V module, or a whole pipeline, to the few instructions that still show a bug.
 #[derive(Debug, Parser)]
 #[command(
     name = "spv-reduce",
     version,
-    override_usage = "spv-reduce INPUT --test TEST [OPTIONS]\n       \
-                      spv-reduce INPUT --crash CMD [OPTIONS]\n       \
-                      spv-reduce INPUT --vulkan [OPTIONS]\n       \
+    override_usage = "spv-reduce INPUT... --test TEST [OPTIONS]\n       \
+                      spv-reduce INPUT... --crash CMD [OPTIONS]\n       \
+                      spv-reduce INPUT... --vulkan [OPTIONS]\n       \
                       spv-reduce INPUT [OPTIONS] -- PROGRAM [ARGS]...\n       \
                       spv-reduce COMMAND ...",
     after_help = include_str!("help.txt"),
@@ -87,7 +92,10 @@ pub fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<ExitCode, AnyError> {
     match cli.command {
         None if cli.reduce.list_passes => manual::list_passes()?,
-        None => reduce::run(&cli.reduce)?,
+        None => match cli.reduce.misuse() {
+            Some((kind, message)) => Cli::command().error(kind, message).exit(),
+            None => reduce::run(&cli.reduce)?,
+        },
         Some(Command::Triage(args)) => triage::run(&args)?,
         Some(Command::Vulkan(args)) => return vulkan::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args)?,

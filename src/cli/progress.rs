@@ -1,17 +1,20 @@
 //! Follows the search: saves each gain, and tells the user what happens.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
-
-use reducer_passes::ir::Module;
 
 use super::console::{Console, counted, indented, spell_time};
 use super::destination::Destination;
-use super::doubts;
+use super::target::spelled;
+use super::{doubts, summary};
+use crate::case::Case;
 use crate::error::AnyError;
 use crate::formats::Input;
-use crate::report::{Report, Size};
+use crate::oracle::crash::FailureComparison;
+use crate::report::{Conclusion, Report, Size};
 use crate::search::{Event, Outcome, Statistics, Verdict};
+use crate::validation::Validations;
 
 pub struct Progress {
     pub console: Console,
@@ -20,30 +23,42 @@ pub struct Progress {
     /// Without the running search, which is in `running`.
     report: Report,
     running: Statistics,
-    /// Of the module being reduced, which for an Amber script is a part of `report.after`.
-    size: Size,
-    /// The smallest module that failed a recheck.
-    pub unreliable: Option<(Size, PathBuf)>,
+    pub best: Arc<Case>,
+    /// The smallest case that failed a recheck, and where it is kept.
+    pub unreliable: Option<(Size, String)>,
 }
 
 impl Progress {
-    pub fn new(console: Console, destination: Destination, report: Report, start: Instant) -> Self {
-        let (running, size) = Default::default();
-        Self { console, destination, start, report, running, size, unreliable: None }
+    pub fn new(
+        console: Console,
+        destination: Destination,
+        report: Report,
+        input: &Input,
+        start: Instant,
+    ) -> Self {
+        let (running, best) = (Statistics::default(), input.case.clone());
+        Self { console, destination, start, report, running, best, unreliable: None }
     }
 
     /// The figures so far.
     pub fn report(&self) -> Report {
         let mut report = self.report.clone();
         report.add(&self.running);
+        report.output = spelled(&self.destination.out.paths(&self.best));
         report.seconds = self.start.elapsed().as_millis() as f64 / 1000.0;
-        report.after = self.destination.earlier().unwrap_or(report.after);
+        report.after = self.destination.earlier().unwrap_or(Size::of(&self.best));
+        report.pipelines.after = self.best.pipeline_count();
         report
     }
 
-    pub fn save_input(&mut self, input: &Input) -> Result<(), AnyError> {
-        if self.destination.save(input, &input.module, self.report.after)? {
-            self.destination.remember(input, &input.module, "input")?;
+    /// The case that a search starts from.
+    pub fn save_input(&mut self, input: &Input, cause: &str) -> Result<(), AnyError> {
+        // An archive's modules are counted once its pipelines are read.
+        if self.report.before == Size::default() {
+            self.report.before = Size::of(&input.case);
+        }
+        if self.save(input, &input.case)? {
+            self.destination.remember(input, &input.case, cause)?;
         }
         Ok(())
     }
@@ -53,50 +68,76 @@ impl Progress {
         self.destination.earlier().is_none() && self.report.passes.iter().any(|pass| pass.gains > 0)
     }
 
-    pub fn report_differences(&mut self, differences: Vec<String>) {
-        if !differences.is_empty() {
-            self.console.warn(doubts::differences(&differences));
+    pub fn report_comparison(&mut self, comparison: FailureComparison) {
+        if !comparison.differences.is_empty() {
+            self.console.warn(doubts::differences(&comparison.differences));
         }
-        self.report.differences = differences;
+        self.report.differences = comparison.differences;
+        self.report.stack = comparison.stack;
     }
 
-    pub fn begin_search(&mut self, input: &Input) {
-        self.size = Size::of(&input.module);
+    pub fn report_driver(
+        &mut self,
+        driver: Option<serde_json::Value>,
+        reproducer: Option<PathBuf>,
+    ) {
+        self.report.driver = driver;
+        self.report.reproducer = reproducer.map(|path| path.display().to_string());
+    }
+
+    pub fn leave_unread(&mut self, reason: &str) {
+        self.report.ending = self.report.ending.max(Conclusion::Inconclusive);
+        self.console.warn(format_args!("the pipelines that are left stay as they are: {reason}"));
+    }
+
+    pub fn begin_search(&mut self, input: &Input, validations: &Validations) {
+        let name = match &self.report.steps {
+            0 => self.report.input.clone(),
+            _ => format!("it as {}", input.format.description()),
+        };
+        self.console.say(format_args!("reducing {name}: {}", extent(&input.case)));
+
+        let rules = summary::rules_of(validations);
+        if self.report.rules.is_empty() {
+            summary::announce_validations(&self.console, &input.case, validations);
+            self.report.rules = rules;
+        }
         self.show_status("starting");
     }
 
-    pub fn end_search(
-        &mut self,
-        input: &Input,
-        outcome: &Outcome,
-        signature: Option<String>,
-    ) -> Result<(), AnyError> {
+    pub fn end_search(&mut self, input: &Input, outcome: &Outcome, signature: Option<String>) {
         self.running = Statistics::default();
         self.report.add(&outcome.statistics);
         self.report.ending = self.report.ending.max(outcome.ending.into());
         self.report.flaky |= outcome.flaky;
-        self.report.rechecks = outcome.rechecks.into();
         self.report.signature = signature;
+        if outcome.rechecks.runs > 0 {
+            self.report.rechecks = outcome.rechecks.into();
+        }
 
         doubts::tell(&self.console, outcome.ending, outcome.last_steps, outcome.rechecks);
         // One shader of a script may well be beside the point.
-        if outcome.accepts_empty_module && input.shader_name().is_none() {
+        if outcome.accepts_empty_module && input.format.is_module() {
             self.console.warn(
                 "the test accepts even an empty module, so it may ignore its argument; check that \
                  it reads the candidate ($1 in a script, {} in a command) and not the input file",
             );
         }
+    }
 
-        let is_final = !outcome.ending.is_cut_short() && input.later_modules().next().is_none();
-        if is_final {
-            if let Some(copy) = self.destination.keep_earlier_if_smaller(self.report.after)? {
-                self.console.warn(format_args!(
-                    "the stopped run had a smaller result, which is kept as {}",
-                    copy.display()
-                ));
-            }
-            self.destination.give_up_earlier();
+    /// No search in this format follows, so its result takes the place of a stopped run's.
+    pub fn settle(&mut self, input: &Input, outcome: &Outcome) -> Result<(), AnyError> {
+        if outcome.ending.is_cut_short() || self.destination.earlier().is_none() {
+            return Ok(());
         }
+
+        for copy in self.destination.keep_earlier_if_smaller(Size::of(&outcome.best))? {
+            self.console.warn(format_args!(
+                "the stopped run had a smaller result, which is kept as {}",
+                copy.display()
+            ));
+        }
+        self.destination.give_up_earlier();
         self.save(input, &outcome.best).map(drop)
     }
 
@@ -108,7 +149,7 @@ impl Progress {
     ) -> Result<(), AnyError> {
         self.running.clone_from(now);
         match event {
-            Event::Step { pass, edits, candidate, forecast, verdict } => self.step(pass, edits, candidate, forecast, verdict),
+            Event::Step { pass, moves, candidate, forecast, verdict } => self.step(pass, moves, candidate, forecast, verdict),
             Event::Gain { pass, best } => self.gain(input, pass, best)?,
             Event::Flaky { unreliable, best } => self.retreat(input, unreliable, best)?,
             Event::Intermittent { rate, retries } => {
@@ -150,7 +191,7 @@ impl Progress {
         Ok(())
     }
 
-    fn step(&self, pass: &str, edits: usize, candidate: &Module, forecast: f32, verdict: Verdict) {
+    fn step(&self, pass: &str, moves: usize, candidate: &Case, forecast: f32, verdict: Verdict) {
         self.show_status(pass);
         let verdict = match verdict {
             Verdict::Interesting => "interesting",
@@ -160,14 +201,14 @@ impl Progress {
             Verdict::TimedOut => "timed out",
         };
         let step = self.report.steps + self.running.steps;
-        let edits = counted(edits, "edit");
-        let size = Size::of(candidate);
+        let edits = counted(moves, "edit");
+        let size = extent(candidate);
         self.console.detail(format_args!(
             "step {step}: {pass}, {edits}, {size}, chance {forecast:.2}: {verdict}"
         ));
     }
 
-    fn gain(&mut self, input: &Input, pass: &str, best: &Module) -> Result<(), AnyError> {
+    fn gain(&mut self, input: &Input, pass: &str, best: &Arc<Case>) -> Result<(), AnyError> {
         let is_news = self.save(input, best)?;
         self.show_status(pass);
         if !is_news {
@@ -185,8 +226,8 @@ impl Progress {
     fn retreat(
         &mut self,
         input: &Input,
-        unreliable: &Module,
-        best: &Module,
+        unreliable: &Arc<Case>,
+        best: &Arc<Case>,
     ) -> Result<(), AnyError> {
         let size = Size::of(unreliable);
         if self.unreliable.as_ref().is_none_or(|(kept, _)| size.bytes < kept.bytes) {
@@ -206,12 +247,9 @@ impl Progress {
     }
 
     /// Returns whether OUT has changed.
-    fn save(&mut self, input: &Input, best: &Module) -> Result<bool, AnyError> {
-        let total = self.report.after.replacing(self.size, Size::of(best));
-        let is_news = self.destination.save(input, best, total)?;
-        self.report.after = total;
-        self.size = Size::of(best);
-        Ok(is_news)
+    fn save(&mut self, input: &Input, best: &Arc<Case>) -> Result<bool, AnyError> {
+        self.best = best.clone();
+        self.destination.save(input, best)
     }
 
     fn show_status(&self, pass: &str) {
@@ -222,6 +260,15 @@ impl Progress {
 
     fn status(&self, pass: &str) -> String {
         let tests = counted(self.report.tests + self.running.tests, "test");
-        format!("{}: {pass}, {tests}", self.report.after)
+        format!("{}: {pass}, {tests}", extent(&self.best))
+    }
+}
+
+fn extent(case: &Case) -> String {
+    let pipelines = counted(case.pipeline_count(), "pipeline");
+    match case.pipeline_count() {
+        _ if !case.unread_pipelines.is_empty() => pipelines,
+        0 | 1 => Size::of(case).to_string(),
+        _ => format!("{pipelines}, {}", Size::of(case)),
     }
 }

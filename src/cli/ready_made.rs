@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Args;
 use regex::{Regex, RegexBuilder};
 
 use super::vulkan::DriverArgs;
 use crate::error::AnyError;
+use crate::formats::Translator;
 use crate::oracle::command::CommandTemplate;
 use crate::oracle::crash::{Expectation, FailingCommand};
 use crate::oracle::{Differ, TestCommand};
@@ -25,7 +27,7 @@ pub struct FailureArgs {
     #[arg(long = "match", value_name = "REGEX", requires = "failure", value_parser = parse_pattern)]
     pattern: Option<Regex>,
 
-    /// Keep what crashes the installed Vulkan driver: --crash on 'spv-reduce vulkan'
+    /// Keep what crashes or hangs the installed Vulkan driver, or fails a script's expectation
     #[arg(long, group = "kind_of_test")]
     vulkan: bool,
 
@@ -39,22 +41,29 @@ pub struct FailureArgs {
 }
 
 impl FailureArgs {
-    pub fn failing_command(&self) -> Result<Arc<FailingCommand>, AnyError> {
+    pub fn failing_command(
+        &self,
+        timeout: Option<Duration>,
+    ) -> Result<Arc<FailingCommand>, AnyError> {
         let command = match self.crash.as_ref().or(self.hang.as_ref()) {
             Some(text) => CommandTemplate::parse(text)?,
-            None => self.driver.command()?,
+            None => CommandTemplate::Harness(self.driver.harness(timeout)?),
         };
         let expectation = match &self.pattern {
             Some(pattern) => Expectation::Matching(pattern.clone()),
             None if self.hang.is_some() => Expectation::Hang,
             None => Expectation::Any,
         };
-        Ok(FailingCommand::new(command, expectation, self.vulkan).into())
+        Ok(FailingCommand::new(command, expectation).into())
+    }
+
+    pub fn translator(&self) -> Result<Translator, AnyError> {
+        self.driver.translator()
     }
 }
 
 #[derive(Debug, Args)]
-#[command(mut_group("driver", |flags| flags.conflicts_with_all(["test", "program"])))]
+#[command(mut_group("driver", |flags| flags.conflicts_with("test")))]
 pub struct ReadyMadeArgs {
     #[command(flatten)]
     failure: FailureArgs,
@@ -66,14 +75,31 @@ pub struct ReadyMadeArgs {
 }
 
 impl ReadyMadeArgs {
-    pub fn spec(&self) -> Result<TestCommand, AnyError> {
+    pub fn spec(&self, timeout: Option<Duration>) -> Result<TestCommand, AnyError> {
         Ok(match &self.differ[..] {
             [first, second] => TestCommand::Differ(Differ([
                 CommandTemplate::parse(first)?,
                 CommandTemplate::parse(second)?,
             ])),
-            _ => TestCommand::Failure(self.failure.failing_command()?),
+            _ => TestCommand::Failure(self.failure.failing_command(timeout)?),
         })
+    }
+
+    pub fn is_given(&self) -> bool {
+        let FailureArgs { crash, vulkan, hang, .. } = &self.failure;
+        crash.is_some() || *vulkan || hang.is_some() || self.compares_outputs()
+    }
+
+    pub fn is_vulkan(&self) -> bool {
+        self.failure.vulkan
+    }
+
+    pub fn has_driver_flag(&self) -> bool {
+        self.failure.driver.is_given()
+    }
+
+    pub fn translator(&self) -> Result<Translator, AnyError> {
+        self.failure.translator()
     }
 
     pub fn compares_outputs(&self) -> bool {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::args::ReduceArgs;
 use super::console::Console;
 use super::destination::Destination;
+use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::journal::{Earlier, Journal, JournalHeader, Question};
 use crate::oracle::Learned;
@@ -26,15 +27,20 @@ pub fn journal_path(output: &Path) -> PathBuf {
     files::with_suffix(output, ".journal")
 }
 
-/// The file to read: the input or, where a stopped run has written over that, its original.
-pub fn source(args: &ReduceArgs, input: &Path) -> PathBuf {
-    let in_place =
-        args.output.as_deref().filter(|output| args.resume && files::is_same_file(output, input));
-    let earlier = in_place.and_then(|output| Earlier::read(&journal_path(output)).ok()?);
-    // The file may have been replaced by a new input since.
-    let earlier =
-        earlier.filter(|earlier| fs::read(input).is_ok_and(|file| earlier.has_saved(&file)));
-    earlier.and_then(|earlier| earlier.header.original).unwrap_or_else(|| input.into())
+/// The files to read: the inputs or, where a stopped run has written over one, its original.
+pub fn sources(args: &ReduceArgs, inputs: &[PathBuf]) -> Vec<PathBuf> {
+    let original = || {
+        let ([input], Some(output)) = (inputs, &args.output) else { return None };
+        if !args.resume || !files::is_same_file(output, input) {
+            return None;
+        }
+
+        let earlier = Earlier::read(&journal_path(output)).ok()??;
+        // The file may have been replaced by a new input since.
+        let is_result = earlier.has_saved(&Digest::of_file(input).ok()?);
+        earlier.header.original.filter(|_| is_result)
+    };
+    original().map_or_else(|| inputs.to_vec(), |original| vec![original])
 }
 
 impl Start {
@@ -46,13 +52,13 @@ impl Start {
     ) -> Result<Self, AnyError> {
         if !args.resume {
             return Ok(Self::Afresh);
-        } else if files::is_stream(&destination.path) {
+        } else if files::is_stream(&destination.out.path) {
             return Err(
                 "--resume needs OUT to be a file, since the journal is kept beside it".into()
             );
         }
 
-        let path = journal_path(&destination.path);
+        let path = journal_path(&destination.out.path);
         let reason = match Earlier::read(&path) {
             Ok(Some(earlier)) => match earlier.mismatch(question, fingerprinter) {
                 Some(reason) => reason,
@@ -75,16 +81,17 @@ impl Start {
     pub fn begin(
         self,
         mut header: JournalHeader,
+        args: &ReduceArgs,
         source: &Path,
         destination: &mut Destination,
         console: &Console,
     ) -> Result<Option<Arc<Journal>>, AnyError> {
-        if files::is_stream(&destination.path) {
+        if files::is_stream(&destination.out.path) {
             return Ok(None);
         }
-        let path = journal_path(&destination.path);
+        let path = journal_path(&destination.out.path);
 
-        let holds_source = files::is_same_file(&destination.path, source);
+        let holds_source = files::is_same_file(&destination.out.path, source);
         header.original = destination.replaces_input().then(|| source.into());
         if holds_source {
             let copy = files::keep_original(source)?;
@@ -95,13 +102,15 @@ impl Start {
         let earlier = match self {
             Self::Resumed(earlier) => {
                 console.say(format_args!("resuming from {}", path.display()));
-                destination.keep_until_beaten();
+                destination.keep_until_beaten(&args.case_options());
                 Some(*earlier)
             }
-            Self::Again(reason) if path.exists() || destination.path.exists() && !holds_source => {
+            Self::Again(reason)
+                if path.exists() || destination.out.path.is_file() && !holds_source =>
+            {
                 console.warn(reason);
-                if destination.path.exists() && !holds_source {
-                    let copy = files::keep_original(&destination.path)?;
+                if destination.out.path.is_file() && !holds_source {
+                    let copy = files::keep_original(&destination.out.path)?;
                     console.warn(format_args!(
                         "starting from the input; the earlier result is kept as {}",
                         copy.display()

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use reducer_passes::ir::Id;
-use reducer_passes::passes::{PASSES, Pass};
+use reducer_passes::passes::PASSES;
 use reducer_passes::policy::Policy;
 
 use super::validation_args::ValidationArgs;
+use crate::case::passes::CASE_PASSES;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
 use crate::search::Settings;
@@ -62,11 +63,11 @@ pub struct SearchArgs {
 
     /// Run only these passes
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = parse_pass, help_heading = "Search")]
-    passes: Vec<&'static Pass>,
+    passes: Vec<&'static str>,
 
     /// Run all passes but these
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = parse_pass, help_heading = "Search")]
-    skip_passes: Vec<&'static Pass>,
+    skip_passes: Vec<&'static str>,
 
     /// Add no undefined behaviour; for tests that compare outputs
     #[arg(long, help_heading = "Search")]
@@ -94,7 +95,8 @@ impl SearchArgs {
                 target_function: self.target_function.filter(|&id| id != 0).map(Id),
                 ..Policy::default()
             },
-            passes: self.chosen_passes(),
+            passes: PASSES.iter().filter(|pass| self.is_chosen(pass.name)).collect(),
+            case_passes: CASE_PASSES.iter().filter(|pass| self.is_chosen(pass.name)).collect(),
             jobs: self.jobs,
             no_cancel: self.no_cancel,
             step_limit: self.step_limit,
@@ -115,9 +117,8 @@ impl SearchArgs {
         self.require.iter().map(|text| Ok(CommandTemplate::parse(text)?)).collect()
     }
 
-    fn chosen_passes(&self) -> Vec<&'static Pass> {
-        let is_asked_for = |pass: &&Pass| self.passes.is_empty() || self.passes.contains(pass);
-        PASSES.iter().filter(is_asked_for).filter(|pass| !self.skip_passes.contains(pass)).collect()
+    fn is_chosen(&self, pass: &str) -> bool {
+        (self.passes.is_empty() || self.passes.contains(&pass)) && !self.skip_passes.contains(&pass)
     }
 }
 
@@ -153,6 +154,8 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
         .ok_or("expected a size of 1M or more, such as 500M or 4G")
 }
 
-fn parse_pass(text: &str) -> Result<&'static Pass, &'static str> {
-    Pass::named(text.trim()).ok_or("no such pass; --list-passes shows them all")
+fn parse_pass(text: &str) -> Result<&'static str, &'static str> {
+    let mut names =
+        CASE_PASSES.iter().map(|pass| pass.name).chain(PASSES.iter().map(|pass| pass.name));
+    names.find(|name| *name == text.trim()).ok_or("no such pass; --list-passes shows them all")
 }

@@ -1,28 +1,30 @@
 //! What the user reads when a reduction starts and when it ends.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-
-use reducer_passes::ir::Module;
 
 use super::args::ReduceArgs;
 use super::console::{self, Console, counted, indented, printable, spell_time};
 use super::progress::Progress;
+use super::target::spelled;
+use crate::case::Case;
 use crate::formats::{self, Ids, Input};
 use crate::oracle::Oracle;
+use crate::oracle::harness::specialization_flags;
 use crate::report::{Conclusion, Rechecks, Report};
 use crate::sys::shell::quoted;
 use crate::sys::{interrupt, signal};
-use crate::validation::Validation;
+use crate::validation::{Validation, Validations};
 
 /// A result of at most this many instructions is worth reading on the spot.
 const SMALL: usize = 80;
 
 pub fn announce_test(console: &Console, args: &ReduceArgs, input: &Input, oracle: &Oracle) {
-    if args.program.len() > 1 {
+    if args.program().len() > 1 {
         console.say(format_args!("test: {}", oracle.command()));
     }
-    if oracle.format != input.format {
+    if oracle.needs_binary {
         console.say(format_args!(
             "the command does not read {}, so it gets binaries",
             input.format.description()
@@ -34,21 +36,50 @@ pub fn announce_test(console: &Console, args: &ReduceArgs, input: &Input, oracle
     if let Some(caveat) = oracle.same_crash().and_then(|test| test.failure.caveat.as_ref()) {
         console.warn(caveat);
     }
+
+    let settings = oracle.restrict(args.settings());
+    if settings.keeps_results {
+        console.warn(
+            "nearly any edit makes an expectation fail on every driver, so only those that change no \
+             result are made. To go further, add a driver that passes: \
+             --require 'VK_ICD_FILENAMES=other.json spv-reduce vulkan {}'",
+        );
+    } else if settings.policy.keep_defined && !args.settings().policy.keep_defined {
+        console.say("undefined behaviour could fail in the same way, so --keep-defined is on");
+    }
+
     if let (None, Some(timeout)) = (args.search.timeout, oracle.timeout()) {
         console.say(format_args!("timeout: {} a test; --timeout changes it", spell_time(timeout)));
     }
 }
 
-pub fn announce_validation(console: &Console, validation: &Validation) {
-    if validation.rules.is_none() {
+/// What several modules have in common is said once.
+pub fn announce_validations(console: &Console, case: &Case, validations: &Validations) {
+    let Some(first) = validations.values().next() else { return };
+    if first.rules.is_none() {
         return console.say("rules: none, since validation is off");
     }
-    console.say(format_args!("rules: {}", validation.description));
-    let tool = validation.spirv_val.as_ref().map(|validator| &validator.tool);
-    match tool {
-        Some(tool) => console.say(format_args!("validator: built-in, and {}", tool.path.display())),
+
+    console.say(format_args!("rules: {}", rules_of(validations)));
+    match &first.spirv_val {
+        Some(validator) => {
+            console.say(format_args!("validator: built-in, and {}", validator.tool.path.display()))
+        }
         None => console.say("validator: built-in"),
     }
+    for (id, validation) in validations {
+        let name = if validations.len() == 1 { "the input" } else { &case.shaders[id].name };
+        warn_of_validation(console, name, validation);
+    }
+}
+
+pub fn rules_of(validations: &Validations) -> String {
+    let all: BTreeSet<_> = validations.values().map(|one| one.description.as_str()).collect();
+    Vec::from_iter(all).join(", ")
+}
+
+fn warn_of_validation(console: &Console, name: &str, validation: &Validation) {
+    let tool = validation.spirv_val.as_ref().map(|validator| &validator.tool);
     if let Some(env) = &validation.unknown_env {
         console
             .warn(format_args!("this spirv-val does not know {env}; a newer one would check it"));
@@ -56,23 +87,24 @@ pub fn announce_validation(console: &Console, validation: &Validation) {
     let Some(objection) = validation.objection.as_deref().map(indented) else { return };
     match tool {
         Some(tool) => console.warn(format_args!(
-            "spirv-val rejects the input, which is invalid or too new for {}:{objection}\n\
+            "spirv-val rejects {name}, which is invalid or too new for {}:{objection}\n\
              Going on with the built-in verifier, until spirv-val accepts a result.",
             tool.version().unwrap_or_else(|| "it".into())
         )),
         None => console.warn(format_args!(
-            "the input is invalid:{objection}\nGoing on, and adding no new kind of error."
+            "{name} is invalid:{objection}\nGoing on, and adding no new kind of error."
         )),
     }
 }
 
-pub fn show_small_result(console: &Console, module: &Module) {
-    if !console.is_quiet()
-        && io::stdout().is_terminal()
-        && module.instruction_count() <= SMALL
-        && let Ok(Ok(text)) = formats::disassemble(&module.to_bytes(), Ids::Named)
-    {
-        let _ = console::print(format!("\n{}\n", printable(text)).as_bytes());
+pub fn show_small_result(console: &Console, case: &Case) {
+    if console.is_quiet() || !io::stdout().is_terminal() || case.instruction_count() > SMALL {
+        return;
+    }
+    for module in case.modules() {
+        if let Ok(Ok(text)) = formats::disassemble(&module.to_bytes(), Ids::Named) {
+            let _ = console::print(format!("\n{}\n", printable(text)).as_bytes());
+        }
     }
 }
 
@@ -84,6 +116,10 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
         (Conclusion::StepLimit, _) => lines.push("reached the step limit".into()),
         (Conclusion::TimeLimit, _) => lines.push("reached the time limit".into()),
         _ => {}
+    }
+    let pipelines = report.pipelines;
+    if pipelines.before > 1 {
+        lines.push(format!("{} -> {}", pipelines.before, counted(pipelines.after, "pipeline")));
     }
     lines.push(format!(
         "{} -> {} instructions, {} -> {} bytes",
@@ -108,9 +144,19 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
         ));
     }
     if let Some((size, path)) = &progress.unreliable {
-        lines.push(format!("failed a recheck: {} ({size})", path.display()));
+        lines.push(format!("failed a recheck: {path} ({size})"));
     }
-    lines.push(format!("result: {}", report.output));
+
+    let destination = &progress.destination;
+    let flags: String =
+        specialization_flags(&progress.best).iter().map(|flag| format!(" {flag}")).collect();
+    lines.push(format!("result: {}{flags}", spelled(&destination.trusted().paths(&progress.best))));
+    if let Some(path) = destination.untested() {
+        lines.push(format!("translated, but not tested in that form: {}", path.display()));
+    }
+    if let Some(path) = report.reproducer.as_ref().filter(|path| **path != report.output) {
+        lines.push(format!("without spv-reduce: {path}"));
+    }
     if report.ending.is_cut_short() && has_journal {
         lines.push(format!("to go on: {}", resuming_command()));
     }

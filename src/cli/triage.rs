@@ -19,14 +19,14 @@ use crate::triage::{Shard, Summary, Triage, TriageEvent};
     "End a test after this long [default: 60 s for an input, and from that run for its candidates]"
 )))]
 #[command(after_help = "\
-Each bug gets OUTDIR/NAME/ with reduced.spv, reduced.spvasm, reproduce.sh, inputs.txt and report.md.
+Each bug gets OUTDIR/NAME/ with the reduced file, reproduce.sh, inputs.txt and report.md.
 OUTDIR/index.html and OUTDIR/summary.json list them all. Run the same command again to resume, or
 to take in new files. Limits apply to each reduction. To split the work:
 
     parallel -q -I @ spv-reduce triage DIR --crash 'tool {}' -o OUTDIR --shard @/4 ::: 1 2 3 4
     spv-reduce triage DIR --crash 'tool {}' -o OUTDIR")]
 pub struct TriageArgs {
-    /// The modules, in this directory and below it
+    /// The modules, scripts and archives, in this directory and below it
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
 
@@ -37,6 +37,10 @@ pub struct TriageArgs {
     /// Do part I of N, counting from 1; a last run without --shard merges the parts
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+
+    /// Let a script read files outside its own folder
+    #[arg(long)]
+    read_outside: bool,
 
     #[command(flatten)]
     verbosity: Verbosity,
@@ -49,7 +53,7 @@ pub struct TriageArgs {
 }
 
 pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
-    let failing_command = args.test.failing_command()?;
+    let failing_command = args.test.failing_command(args.search.timeout)?;
     let validation = args.search.validation.request();
     validation.tool()?;
     let spec = TestSpec {
@@ -68,6 +72,8 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
         limits: args.search.limits(),
         settings: args.search.settings(),
         validation,
+        may_read_outside: args.read_outside,
+        translator: args.test.translator()?,
         tell: &|event| tell(&console, event),
     };
     let stopped = || {

@@ -1,7 +1,7 @@
 //! `spv-reduce vulkan`, and the flags that it shares with `--vulkan`.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -12,11 +12,11 @@ use super::replay::{Replay, ReplayArgs};
 use super::search_args::parse_timeout;
 use super::{console, picture};
 use crate::case::complete::Goal;
-use crate::case::{Author, Case, Origin, Shader, ShaderId};
+use crate::case::{Author, Case, Origin, Shader};
 use crate::error::AnyError;
 use crate::formats::fossilize::Archive;
-use crate::formats::{self, LoadOptions, Loaded};
-use crate::oracle::command::CommandTemplate;
+use crate::formats::{Loaded, Translator, load_case, load_module};
+use crate::oracle::harness::Harness;
 use crate::sys::process;
 use crate::vulkan::{self, Description, Outcome, Request};
 
@@ -41,8 +41,9 @@ pub struct VulkanArgs {
     driver: DriverArgs,
 
     /// Call it a hang when the driver takes longer for one pipeline or one command
-    #[arg(long, value_name = "T", value_parser = parse_timeout, default_value = "60s")]
-    timeout: Duration,
+    /// [default: 60s]
+    #[arg(long, value_name = "T", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
 
     /// Save what was drawn last as a PNG file
     #[arg(long, value_name = "FILE.png")]
@@ -81,19 +82,35 @@ pub struct DriverArgs {
 }
 
 impl DriverArgs {
-    /// This program, as a command that hands `{}` to the driver.
-    pub fn command(&self) -> Result<CommandTemplate, AnyError> {
-        let mut words = vec![std::env::current_exe()?.into(), OsString::from("vulkan")];
-        words.extend(self.device.as_ref().map(|device| format!("--device={device}").into()));
+    /// This program, as a test.
+    pub fn harness(&self, timeout: Option<Duration>) -> Result<Harness, AnyError> {
+        let mut for_modules = Vec::<OsString>::new();
         if let Some(partner) = &self.partner {
-            formats::load(partner, LoadOptions::default())?;
-            words.extend(["--partner".into(), std::path::absolute(partner)?.into()]);
+            load_module(partner)?;
+            for_modules.extend(["--partner".into(), std::path::absolute(partner)?.into()]);
         }
-        words.extend(self.run.then(|| "--run".into()));
-        words.extend(self.size.map(|[width, height]| format!("--size={width}x{height}").into()));
-        words.extend(self.force.then(|| "--force".into()));
-        words.push("{}".into());
-        Ok(CommandTemplate::Program(words))
+        for_modules.extend(self.run.then(|| "--run".into()));
+        for_modules
+            .extend(self.size.map(|[width, height]| format!("--size={width}x{height}").into()));
+
+        let (program, device) = (std::env::current_exe()?, self.device.clone());
+        Ok(Harness { program, device, for_modules, force: self.force, timeout })
+    }
+
+    pub fn translator(&self) -> Result<Translator, AnyError> {
+        let partner = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let module = load_module(path)?.into();
+            Ok::<_, AnyError>(Shader { name, module, author: Author::Partner }.into())
+        };
+        Ok(Translator {
+            partner: self.partner.as_ref().map(partner).transpose()?,
+            run: self.run.then(|| self.size.unwrap_or(DEFAULT_SIZE)),
+        })
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.device.is_some() || self.partner.is_some() || self.run || self.force
     }
 
     pub fn goal(&self) -> Goal {
@@ -106,14 +123,14 @@ pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     let request = Request {
         device: args.driver.device.as_deref(),
         force: args.driver.force,
-        timeout: args.timeout,
+        timeout: args.timeout.unwrap_or(vulkan::DEFAULT_TIMEOUT),
         give_up,
         note: &|text| console::note(text),
         warn: &|text| console::warning(text),
     };
 
-    let result = args.case.load(&args.files).and_then(|loaded| match loaded {
-        Loaded::Case(case) => run_case(*case, args, request),
+    let result = load_case(&args.files, &args.case.options()).and_then(|loaded| match loaded {
+        Loaded::Case(input) => run_case(Case::clone(&input.case), args, request),
         Loaded::Archive(archive) => build_archive(&archive, args, request),
     });
     result.or_else(|error| {
@@ -129,9 +146,7 @@ fn run_case(mut case: Case, args: &VulkanArgs, request: Request<'_>) -> Result<E
         if args.picture.is_some() && !driver.run {
             return Err("--picture needs --run, or a script".into());
         }
-        if let Some(path) = &driver.partner {
-            add_partner(&mut case, path)?;
-        }
+        case = driver.translator()?.with_partner(&case);
     } else if driver.partner.is_some() || driver.size.is_some() {
         return Err("--partner and --size are for modules: a script has its own pipelines".into());
     }
@@ -140,14 +155,6 @@ fn run_case(mut case: Case, args: &VulkanArgs, request: Request<'_>) -> Result<E
         return print_description(&vulkan::describe(&case, driver.goal(), request)?);
     }
     report(&vulkan::submit(&case, driver.goal(), request)?, args)
-}
-
-fn add_partner(case: &mut Case, path: &Path) -> Result<(), AnyError> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let module = formats::load(path, LoadOptions::default())?.module.into();
-    let partner = Shader { name, module, author: Author::Partner };
-    case.shaders.insert(ShaderId(case.shaders.len() as u32), partner.into());
-    Ok(())
 }
 
 fn report(outcome: &Outcome, args: &VulkanArgs) -> Result<ExitCode, AnyError> {

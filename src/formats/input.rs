@@ -1,150 +1,182 @@
-//! A module to reduce, and the file around it.
+//! A case to reduce, and the files that it came in.
 
-use std::borrow::Cow;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use reducer_passes::ir::Module;
-use reducer_passes::policy::Policy;
 
-use super::amber_blocks;
 use super::assembly::{Ids, disassemble};
+use super::case_file::{CaseFile, Contents, digest_of};
+use super::format::Format;
+use super::fossilize::Archive;
+use super::splice::SplicedScript;
+use super::write::{self, Style};
+use crate::case::{Case, ShaderId};
+use crate::digest::Digest;
 use crate::error::AnyError;
+use crate::search::Settings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Binary,
-    Assembly,
-    Amber,
+#[derive(Clone)]
+pub struct Input {
+    pub case: Arc<Case>,
+    pub format: Format,
+    /// What had to be assumed or left out to read the files.
+    pub warnings: Vec<String>,
+    /// A file spelled its binary out in text.
+    pub was_numbers: bool,
+    pub(super) source: Source,
 }
 
-impl Format {
-    /// The format that a path's extension names, if it names one.
-    pub fn named_by(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "spv" | "spirv" => Some(Self::Binary),
-            "spvasm" | "asm" | "spvt" | "dis" | "txt" => Some(Self::Assembly),
-            "amber" => Some(Self::Amber),
+#[derive(Clone)]
+pub(super) enum Source {
+    /// The text of each module that came as assembly. A test gets that until the module changes.
+    Modules(BTreeMap<ShaderId, Vec<u8>>),
+    /// With the one shader to reduce, if the user has picked one.
+    Script {
+        text: Arc<str>,
+        only: Option<ShaderId>,
+    },
+    /// The case has just the script's assembly shaders, which are put back into its text.
+    Spliced(Arc<SplicedScript>),
+    Archive(Arc<Archive>),
+}
+
+/// The files, or why the format cannot hold the case.
+pub type Encoded = Result<Vec<CaseFile>, String>;
+
+impl Input {
+    pub(super) fn new(case: Case, format: Format, source: Source) -> Self {
+        Self { case: case.into(), format, warnings: Vec::new(), was_numbers: false, source }
+    }
+
+    pub fn binary(module: Module) -> Self {
+        Self::new(Case::of_module(module), Format::Binary, Source::Modules(BTreeMap::new()))
+    }
+
+    /// The same files, with another case in them.
+    pub fn with_case(&self, case: Arc<Case>) -> Self {
+        let source = match &self.source {
+            Source::Modules(_) => Source::Modules(BTreeMap::new()),
+            other => other.clone(),
+        };
+        Self { case, source, warnings: Vec::new(), ..*self }
+    }
+
+    pub fn archive(&self) -> Option<&Archive> {
+        match &self.source {
+            Source::Archive(archive) => Some(archive),
             _ => None,
         }
     }
 
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Binary => "spv",
-            Self::Assembly => "spvasm",
-            Self::Amber => "amber",
+    /// Of an archive, just these pipelines.
+    pub fn with_pipelines(&self, places: Vec<u32>) -> Self {
+        let unread_pipelines = Arc::new(places);
+        self.with_case(Arc::new(Case { unread_pipelines, ..Case::clone(&self.case) }))
+    }
+
+    /// The case with its pipelines read, if it has any that are not.
+    pub fn opened(&self, case: &Case) -> Option<Result<Self, AnyError>> {
+        let archive = self.archive().filter(|_| !case.unread_pipelines.is_empty())?;
+        Some(archive.read(&case.unread_pipelines).map(|case| self.with_case(case.into())))
+    }
+
+    /// A script with only its assembly shaders open to change, if it has any.
+    pub fn spliced(&self) -> Option<Self> {
+        let Source::Script { text, only } = &self.source else { return None };
+        let only = only.map(|id| self.case.shaders[&id].name.as_str());
+        Self::splicing(text, only).ok().filter(|_| self.format == Format::Amber)
+    }
+
+    pub(super) fn splicing(text: &str, only: Option<&str>) -> Result<Self, AnyError> {
+        let (script, case) = SplicedScript::new(text, only)?;
+        Ok(Self::new(case, Format::Amber, Source::Spliced(script.into())))
+    }
+
+    pub fn is_spliced(&self) -> bool {
+        matches!(self.source, Source::Spliced(_))
+    }
+
+    /// The user's own text, where that can stand for the unchanged case.
+    pub fn self_contained_script(&self) -> Option<&str> {
+        match &self.source {
+            Source::Script { text, .. } => Some(&**text).filter(|text| !names_files(text)),
+            _ => None,
         }
     }
 
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Binary => "a SPIR-V binary",
-            Self::Assembly => "SPIR-V assembly",
-            Self::Amber => "an Amber script",
+    /// The settings, with what these files need kept.
+    pub fn restrict(&self, mut settings: Settings) -> Settings {
+        if let Source::Script { only, .. } = self.source {
+            settings.only_shader = only;
         }
-    }
-
-    /// A file as long as this one that holds no module: zeros, or nothing but comments.
-    pub fn blanked(self, file: &[u8]) -> Vec<u8> {
-        let comment = match self {
-            Self::Binary => return vec![0; file.len()],
-            Self::Assembly => b';',
-            Self::Amber => b'#',
-        };
-        let mut blank = file.to_vec();
-        let lines = blank.split_mut(|&byte| byte == b'\n');
-        // A tool may quote the first bytes, which are a comment already.
-        for line in lines.filter(|line| line.first().is_some_and(|&first| first != comment)) {
-            line.fill(b' ');
-            line[0] = comment;
+        if self.is_spliced() || settings.only_shader.is_some() {
+            // The rest of the script binds the shader's resources.
+            settings.policy.keep_interface = true;
+            settings.case_passes.clear();
         }
-        blank
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Input {
-    pub module: Module,
-    /// The whole file, as the test gets it on its first run.
-    pub contents: Vec<u8>,
-    pub format: Format,
-    /// What had to be assumed to read the file.
-    pub assumptions: Vec<String>,
-    /// The file spelled the binary out in text.
-    pub was_numbers: bool,
-    amber: Option<amber_blocks::ScriptContext>,
-}
-
-/// A file's contents, or why the format cannot hold the module.
-pub type Encoded<'a> = Result<Cow<'a, [u8]>, String>;
-
-impl Input {
-    pub(super) fn new(
-        module: Module,
-        contents: Vec<u8>,
-        format: Format,
-        assumptions: Vec<String>,
-    ) -> Self {
-        Self { module, contents, format, assumptions, was_numbers: false, amber: None }
-    }
-
-    pub fn binary(module: Module) -> Self {
-        let contents = module.to_bytes();
-        Self::new(module, contents, Format::Binary, Vec::new())
-    }
-
-    /// The script's first assembly shader, or the one named `only`.
-    pub(super) fn amber(script: String, only: Option<&str>) -> Result<Self, AnyError> {
-        let shader = amber_blocks::first_shader(&script, only)?;
-        Ok(Self::within(script, shader))
-    }
-
-    fn within(script: String, (module, place): (Module, amber_blocks::ScriptContext)) -> Self {
-        Self { amber: Some(place), ..Self::new(module, script.into(), Format::Amber, Vec::new()) }
-    }
-
-    /// The policy, with what this file needs kept.
-    pub fn restrict(&self, mut policy: Policy) -> Policy {
-        // The rest of an Amber script binds the shader's resources.
-        policy.keep_interface |= self.amber.is_some();
+        settings.keeps_linking &= !self.is_spliced();
         // In assembly the version is a comment, and the test assembles for a version of its own.
-        policy.keep_version |= self.format != Format::Binary;
-        policy
+        settings.policy.keep_version |= self.format.is_text();
+        settings
     }
 
-    /// A file in `format` with this binary in place of the input's module.
-    pub fn encode<'a>(&'a self, binary: &'a [u8], format: Format) -> Result<Encoded<'a>, AnyError> {
-        if format == Format::Binary {
-            return Ok(Ok(binary.into()));
-        }
-        let is_unchanged =
-            binary.len() == self.module.byte_count() && binary == self.module.to_bytes();
-        if is_unchanged && format == self.format {
-            return Ok(Ok(self.contents[..].into()));
-        }
-        let text = match (format, &self.amber) {
-            (Format::Amber, Some(place)) => place.script_with(binary, self.module.version())?,
-            (Format::Amber, None) => Err("the input is not an Amber script".into()),
-            _ => disassemble(binary, Ids::Numeric)?,
+    /// Of the files as the test gets them first.
+    pub fn digest(&self) -> Result<Digest, AnyError> {
+        Ok(match &self.source {
+            Source::Script { text, .. } if !names_files(text) => Digest::of(text.as_bytes()),
+            _ => digest_of(&self.encode(&self.case, self.format, Style::default())??)?,
+        })
+    }
+
+    /// The files of a case that was made from this one.
+    pub fn encode(
+        &self,
+        case: &Case,
+        format: Format,
+        style: Style<'_>,
+    ) -> Result<Encoded, AnyError> {
+        let whole = |bytes: Vec<u8>| vec![CaseFile::whole(bytes)];
+        let text = match (&self.source, format) {
+            (Source::Archive(archive), _) if !case.unread_pipelines.is_empty() => {
+                let contents = Contents::Pipelines(archive.clone(), case.unread_pipelines.clone());
+                let files = vec![CaseFile { shader: None, contents }];
+                let is_archive = format == Format::Fossilize;
+                return Ok(is_archive.then_some(files).ok_or("it has too many pipelines".into()));
+            }
+            (_, Format::Binary | Format::Assembly) => return self.encode_modules(case, format),
+            (Source::Spliced(script), Format::Amber) => script.with(case)?,
+            (Source::Spliced(_), _) => Err("only the script's shaders were read".into()),
+            (_, Format::Fossilize) => return Ok(write::archive(case, style).map(whole)),
+            _ => write::script(case, format, style)?,
         };
-        Ok(text.map(|text| text.into_bytes().into()))
+        Ok(text.map(|text| whole(text.into())))
     }
 
-    /// The name of the shader being reduced, in an Amber script.
-    pub fn shader_name(&self) -> Option<&str> {
-        self.amber.as_ref().map(amber_blocks::ScriptContext::name)
+    fn encode_modules(&self, case: &Case, format: Format) -> Result<Encoded, AnyError> {
+        let mut files = Vec::new();
+        for (&id, shader) in &case.shaders {
+            let bytes = match (format, self.text_of(id, &shader.module)) {
+                (Format::Binary, _) => shader.module.to_bytes(),
+                (_, Some(text)) => text.to_vec(),
+                (_, None) => match disassemble(&shader.module.to_bytes(), Ids::Numeric)? {
+                    Ok(text) => text.into(),
+                    Err(reason) => return Ok(Err(reason)),
+                },
+            };
+            files.push(CaseFile { shader: Some(id), contents: Contents::Bytes(bytes) });
+        }
+        Ok(Ok(files))
     }
 
-    /// The shaders of an Amber script that wait for their turn.
-    pub fn later_modules(&self) -> impl Iterator<Item = &Module> {
-        self.amber.iter().flat_map(amber_blocks::ScriptContext::later_modules)
+    fn text_of(&self, id: ShaderId, module: &Arc<Module>) -> Option<&[u8]> {
+        let Source::Modules(texts) = &self.source else { return None };
+        let is_unchanged = Arc::ptr_eq(module, &self.case.shaders.get(&id)?.module);
+        texts.get(&id).filter(|_| is_unchanged).map(Vec::as_slice)
     }
+}
 
-    /// The next shader of an Amber script, once this one has become `reduced`.
-    pub fn next_shader(&self, reduced: &Module) -> Result<Option<Self>, AnyError> {
-        let Some(place) = &self.amber else { return Ok(None) };
-        let script = self.encode(&reduced.to_bytes(), Format::Amber)??.into_owned();
-        let script = String::from_utf8(script)?;
-        Ok(place.next(&script).map(|shader| Self::within(script, shader)))
-    }
+/// Errs towards yes.
+pub(super) fn names_files(script: &str) -> bool {
+    script.split_whitespace().any(|word| word == "FILE")
 }

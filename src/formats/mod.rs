@@ -1,20 +1,28 @@
-//! The files that people have: binaries, assembly, numbers and Amber scripts.
+//! The files that people have: modules, scripts and archives.
 
 pub mod amber;
-mod amber_blocks;
 mod assembly;
+mod case_file;
 mod cases;
+mod format;
 pub mod fossilize;
 mod input;
+mod module_file;
 mod numbers;
 mod paste;
-mod read;
 pub mod script;
 pub mod shader_source;
 mod sniff;
+mod splice;
+mod translation;
 pub mod vkrunner;
+mod write;
 
 pub use assembly::{Ids, disassemble};
-pub use cases::{Loaded, load_case};
-pub use input::{Format, Input};
-pub use read::{LoadOptions, load};
+pub use case_file::{CaseFile, Contents, digest_of};
+pub use cases::{CaseOptions, Loaded, load_case, read_back};
+pub use format::Format;
+pub use input::Input;
+pub use module_file::load_module;
+pub use translation::Translator;
+pub use write::Style;

@@ -10,6 +10,7 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
     (b"PK\x03\x04", "a zip archive", UNPACK),
     (b"\xfd7zXZ", "an xz file", UNPACK),
     (b"\x28\xb5\x2f\xfd", "a zstd file", UNPACK),
+    (b"\x81FOSSILIZEDB", "a Fossilize archive", "give it on its own, as a file and not a pipe"),
     (b"DXBC", "a DirectX shader (DXIL or DXBC)", "compile its HLSL source with dxc -spirv"),
     (b"DXIL", "a DirectX shader (DXIL)", "compile its HLSL source with dxc -spirv"),
     (
@@ -59,7 +60,7 @@ const WORDS: &[(&[&str], &str, &str)] = &[
 
 const GLSL: &str = "compile it first, with glslangValidator -V or glslc";
 
-const ONE_SHADER: &str = "save one of its shaders as SPIR-V";
+const ONE_SHADER: &str = "give it on its own, or save one of its shaders as SPIR-V";
 
 /// A script in which assembly is only one part, so that the rest must not be dropped as prose.
 pub fn is_other_script(text: &str) -> bool {
@@ -72,7 +73,7 @@ pub fn explain(error: &ParseError, bytes: &[u8], text: &str) -> String {
     let advice = match error {
         ParseError::NotSpirv { .. } => match identify(bytes, text) {
             Some((kind, remedy)) => format!("It seems to be {kind}: {remedy}"),
-            None => "Give a SPIR-V binary, SPIR-V assembly or an Amber script".into(),
+            None => "Give a SPIR-V binary, SPIR-V assembly, an Amber or VkRunner script, or a Fossilize archive".into(),
         },
         ParseError::Empty => "Check that the step which should write it succeeded".into(),
         ParseError::PartialWord { offset, .. } => format!(

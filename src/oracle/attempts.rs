@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::command::CommandTemplate;
-use super::runner::{CANNOT_TELL, Runner, TestFile};
+use super::runner::{CANNOT_TELL, Runner};
+use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::search::{Job, waits_after_skips};
 use crate::sys::process::{End, Finished};
@@ -71,7 +72,7 @@ impl Attempts {
 pub fn run_until_it_tells(
     command: &CommandTemplate,
     runner: &Runner,
-    subject: &TestFile<'_>,
+    subject: &TestFiles<'_>,
     job: &Job,
 ) -> Result<Finished, AnyError> {
     let mut attempts = Attempts::new(Some(1));

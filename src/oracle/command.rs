@@ -2,19 +2,24 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::harness::Harness;
 use super::mistakes::{self, Mistake};
+use crate::case::Case;
+use crate::search::Job;
 use crate::sys::programs::is_executable;
 use crate::sys::shell::{self, SHELL, quoted};
 
 #[derive(Clone, Debug)]
 pub enum CommandTemplate {
-    /// A program and its arguments. The file takes the place of a `{}` argument, or comes last.
+    /// A program and its arguments. The files take the place of a `{}` argument.
     Program(Vec<OsString>),
     /// A line for the shell, with at least one `{}`.
     Shell(String),
+    /// `spv-reduce vulkan`, whose flags depend on the case.
+    Harness(Harness),
 }
 
 impl CommandTemplate {
@@ -84,19 +89,29 @@ impl CommandTemplate {
         Ok(Self::Program(words))
     }
 
-    /// The program and arguments that run the command on `file`.
-    pub fn words(&self, file: &Path) -> Vec<OsString> {
+    /// With the flags that this case needs.
+    pub fn for_case(&self, case: &Case, job: &Job) -> Self {
         match self {
-            Self::Program(words) => words
-                .iter()
-                .map(|word| if word == "{}" { file.into() } else { word.clone() })
-                .collect(),
-            Self::Shell(line) => shell::invocation(line, file.as_os_str()),
+            Self::Harness(harness) => Self::Program(harness.words_for(case, job)),
+            other => other.clone(),
         }
     }
 
-    pub fn command(&self, file: &Path) -> Command {
-        let words = self.words(file);
+    /// The program and arguments that run the command on `files`.
+    pub fn words(&self, files: &[PathBuf]) -> Vec<OsString> {
+        let filled = |word: &OsString| match word == "{}" {
+            true => files.iter().map(OsString::from).collect(),
+            false => vec![word.clone()],
+        };
+        match self {
+            Self::Program(words) => words.iter().flat_map(filled).collect(),
+            Self::Shell(line) => shell::invocation(line, files),
+            Self::Harness(harness) => harness.words().iter().flat_map(filled).collect(),
+        }
+    }
+
+    pub fn command(&self, files: &[PathBuf]) -> Command {
+        let words = self.words(files);
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
         command
@@ -110,6 +125,7 @@ impl CommandTemplate {
                 words.iter().map(spell).collect::<Vec<_>>().join(" ")
             }
             Self::Shell(line) => line.replace("{}", file),
+            Self::Harness(harness) => Self::Program(harness.words()).shell_line(file),
         }
     }
 }

@@ -3,10 +3,10 @@
 use super::attempts::Attempts;
 use super::command::CommandTemplate;
 use super::mistakes::not_interesting;
-use super::runner::{Runner, TestFile, verdict_without_bug};
+use super::runner::{Runner, verdict_without_bug};
+use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::search::{Job, Verdict};
-use crate::sys::files::write_atomically;
 use crate::sys::process::Finished;
 use crate::sys::scratch::Scratch;
 
@@ -18,7 +18,7 @@ impl Differ {
     pub fn establish(
         &self,
         runner: &Runner,
-        input: &TestFile<'_>,
+        input: &TestFiles<'_>,
         attempts: &mut Attempts,
     ) -> Result<Finished, AnyError> {
         let [first, second] = &self.0;
@@ -64,7 +64,7 @@ impl Differ {
     pub fn judge(
         &self,
         runner: &Runner,
-        subject: &TestFile<'_>,
+        subject: &TestFiles<'_>,
         job: &Job,
     ) -> Result<Verdict, AnyError> {
         Ok(match &run_in_turn(&self.0.each_ref(), runner, subject, job)?[..] {
@@ -79,19 +79,19 @@ impl Differ {
 fn run_in_turn(
     commands: &[&CommandTemplate],
     runner: &Runner,
-    subject: &TestFile<'_>,
+    subject: &TestFiles<'_>,
     job: &Job,
 ) -> Result<Vec<Finished>, AnyError> {
     let scratch = Scratch::new()?;
-    let file = runner.write(subject, &scratch)?;
+    let paths = runner.write(subject, &scratch)?;
     let mut runs: Vec<Finished> = Vec::new();
     for command in commands {
         if runs.last().is_some_and(|run| !run.succeeded()) {
             break;
         }
         // The command before may have optimised it in place.
-        write_atomically(&file, &subject.file)?;
-        runs.push(runner.run_on(command, &file, &scratch, job)?);
+        subject.files.iter().zip(&paths).try_for_each(|(file, path)| file.save(path))?;
+        runs.push(runner.run_on(command, &paths, &scratch, job)?);
     }
     Ok(runs)
 }

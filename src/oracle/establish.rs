@@ -1,6 +1,7 @@
 //! From what the user asked for to an oracle that has found the input interesting.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,11 +10,13 @@ use super::command::CommandTemplate;
 use super::crash::{Detail, FailedInput, FailingCommand, Failure, SameCrash, Symptom};
 use super::differ::Differ;
 use super::judge::{Oracle, TestKind};
+use super::mistakes::UnreadFormat;
 use super::requirement::RequiredCommand;
-use super::runner::{Runner, TestFile};
+use super::runner::Runner;
 use super::script;
+use super::test_files::TestFiles;
 use crate::error::AnyError;
-use crate::formats::{Format, Input};
+use crate::formats::Input;
 use crate::search::{Job, Settings};
 use crate::sys::process::{Finished, Limits};
 
@@ -57,13 +60,28 @@ impl TestSpec {
         own.iter().chain(&self.requirements)
     }
 
+    /// For `--vulkan`.
+    pub fn driver(&self) -> Option<&FailingCommand> {
+        match &self.test {
+            TestCommand::Failure(command) => command.harness().map(|_| &**command),
+            _ => None,
+        }
+    }
+
     pub fn runner(&self, limits: Limits, jobs: usize) -> Runner {
         let mut runner = Runner::new(limits, jobs);
         runner.wants_backtraces = matches!(self.test, TestCommand::Failure(_));
+
+        // Our harness applies the user's timeout itself, to each pipeline and command.
+        if let Some(harness) = self.driver().and_then(FailingCommand::harness) {
+            let patience = harness.longest_wait() * 2 + Duration::from_secs(2);
+            runner.least_first_timeout = patience;
+            runner.least_timeout = runner.limits.time.take().map_or(Duration::ZERO, |_| patience);
+        }
         runner
     }
 
-    /// The same for two recipes only if they ask the same of a candidate.
+    /// The same for two tests only if they ask the same of a candidate.
     pub fn description(&self) -> String {
         let mut words = match &self.test {
             TestCommand::Script(readings) => vec![format!("--test {}", readings[0])],
@@ -85,7 +103,7 @@ impl TestSpec {
         words.join(" ")
     }
 
-    /// Runs the test on the user's own bytes, and fails with the reason if they are not interesting.
+    /// Runs the test on the input, and fails with the reason if that is not interesting.
     pub fn establish(
         &self,
         input: &Input,
@@ -93,13 +111,11 @@ impl TestSpec {
         settings: &Settings,
         earlier: Option<&Learned>,
     ) -> Result<Established, AnyError> {
-        let module = input.module.to_bytes();
         let mut learned = earlier.cloned().unwrap_or_default();
+        let as_given = TestFiles::of_input(input)?;
         let file_for = |learned: &Learned| match learned.needs_binary {
-            true => TestFile::binary(&module),
-            false => {
-                TestFile { module: &module, file: input.contents[..].into(), format: input.format }
-            }
+            true => TestFiles::binaries(&input.case),
+            false => as_given.clone(),
         };
 
         let mut attempts = Attempts::new(settings.retries).patient();
@@ -134,7 +150,8 @@ impl TestSpec {
         let subject = file_for(&learned);
         let establish = |command| RequiredCommand::establish(command, runner, &subject);
         let requirements = self.requirements.iter().map(establish).collect::<Result<_, _>>()?;
-        let oracle = Oracle::new(kind, requirements, runner.timed_after(&run), subject.format);
+        let oracle =
+            Oracle::new(kind, requirements, runner.timed_after(&run), learned.needs_binary);
         Ok(Established { oracle, learned, runs: attempts.runs() })
     }
 }
@@ -143,7 +160,7 @@ impl TestSpec {
 pub fn run_until_failure(
     failing_command: &FailingCommand,
     runner: &Runner,
-    subject: &TestFile<'_>,
+    subject: &TestFiles<'_>,
     attempts: &mut Attempts,
     job: &Job,
 ) -> Result<Finished, AnyError> {
@@ -160,7 +177,7 @@ pub fn run_until_failure(
 fn first_failure(
     failing_command: &FailingCommand,
     runner: &Runner,
-    subject: &TestFile<'_>,
+    subject: &TestFiles<'_>,
     attempts: &mut Attempts,
 ) -> Result<Finished, AnyError> {
     let run = run_until_failure(failing_command, runner, subject, attempts, &Job::default())?;
@@ -182,12 +199,12 @@ impl FailureLearner<'_> {
     /// Where the command turns out to read only binaries, `run` becomes its run on one.
     fn learn(
         &self,
-        subject: &TestFile<'_>,
+        subject: &TestFiles<'_>,
         run: &mut Finished,
         needs_binary: &mut bool,
     ) -> Result<Failure, AnyError> {
         let failure = self.learn_from(subject, run)?;
-        if subject.format == Format::Binary
+        if !subject.format.is_text()
             || !self.failing_command.may_misread_text()
             || !self.fails_on_blank(subject, run, &failure)?
         {
@@ -199,14 +216,12 @@ impl FailureLearner<'_> {
             subject.format.extension(),
             failure.signature
         );
-        if self.input.later_modules().next().is_some() {
-            return Err(format!(
-                "{misreads}; pick one shader with --shader, and it gets that as a binary"
-            )
-            .into());
+        let is_one_module = self.input.case.lone_module().is_some();
+        if !subject.format.is_module() && !is_one_module {
+            return Err(UnreadFormat(misreads).into());
         }
 
-        let binary = TestFile::binary(subject.module);
+        let binary = TestFiles::binaries(subject.case);
         let mut attempts = Attempts::new(self.settings.retries);
         *run = first_failure(self.failing_command, self.runner, &binary, &mut attempts)
             .map_err(|error| format!("{misreads}. Given a binary instead, {error}"))?;
@@ -221,7 +236,7 @@ impl FailureLearner<'_> {
         Ok(failure)
     }
 
-    fn learn_from(&self, subject: &TestFile<'_>, run: &Finished) -> Result<Failure, AnyError> {
+    fn learn_from(&self, subject: &TestFiles<'_>, run: &Finished) -> Result<Failure, AnyError> {
         let failed_input =
             FailedInput { input: self.input, policy: &self.settings.policy, subject, run };
         self.failing_command.learn(failed_input, self.runner, Detail::WholeFailure, &Job::default())
@@ -229,11 +244,11 @@ impl FailureLearner<'_> {
 
     fn fails_on_blank(
         &self,
-        subject: &TestFile<'_>,
+        subject: &TestFiles<'_>,
         run: &Finished,
         failure: &Failure,
     ) -> Result<bool, AnyError> {
-        let blank = TestFile { file: subject.format.blanked(&subject.file).into(), ..*subject };
+        let blank = subject.blanked()?;
         self.failing_command.fails_alike(failure, &self.runner.timed_after(run), &blank)
     }
 }

@@ -5,18 +5,22 @@ use std::time::Duration;
 use super::command::CommandTemplate;
 use super::crash::{FailureComparison, SameCrash};
 use super::differ::Differ;
+use super::harness::Harness;
 use super::requirement::RequiredCommand;
-use super::runner::{Runner, TestFile, verdict_by_status};
+use super::runner::{Runner, verdict_by_status};
+use super::test_files::TestFiles;
+use crate::case::Case;
 use crate::error::AnyError;
+use crate::formats::script::Spelling;
 use crate::formats::{Format, Input};
-use crate::search::{Job, Verdict};
+use crate::search::{Job, Settings, Verdict};
 
 pub struct Oracle {
     kind: TestKind,
     requirements: Vec<RequiredCommand>,
     runner: Runner,
-    /// Of the files that the commands get.
-    pub format: Format,
+    /// The commands get binaries, although the input is text.
+    pub needs_binary: bool,
 }
 
 pub(super) enum TestKind {
@@ -30,17 +34,30 @@ impl Oracle {
         kind: TestKind,
         requirements: Vec<RequiredCommand>,
         mut runner: Runner,
-        format: Format,
+        needs_binary: bool,
     ) -> Self {
         runner.note_loading(false);
-        Self { kind, requirements, runner, format }
+        Self { kind, requirements, runner, needs_binary }
     }
 
-    /// Judges a module in the place of the input's.
-    pub fn judge(&self, input: &Input, module: &[u8], job: &Job) -> Result<Verdict, AnyError> {
-        let Some(subject) = TestFile::new(input, module, self.format)? else {
-            return Ok(Verdict::Boring);
-        };
+    /// `None` if the input's format cannot hold the case.
+    fn files<'a>(
+        &self,
+        input: &Input,
+        case: &'a Case,
+        job: &Job,
+    ) -> Result<Option<TestFiles<'a>>, AnyError> {
+        let format = if self.needs_binary { Format::Binary } else { input.format };
+        // That spares two processes for each module. Rechecks get what the user will.
+        let is_ours_alone = self.harness().is_some() && self.requirements.is_empty();
+        let spelling =
+            if is_ours_alone && job.is_for_candidate { Spelling::Hex } else { Spelling::Assembly };
+        Ok(TestFiles::new(input, case, format, spelling)?.ok())
+    }
+
+    /// Judges a case in the place of the input's.
+    pub fn judge(&self, input: &Input, case: &Case, job: &Job) -> Result<Verdict, AnyError> {
+        let Some(subject) = self.files(input, case, job)? else { return Ok(Verdict::Boring) };
         let mut verdict = match &self.kind {
             TestKind::Script(command) => {
                 verdict_by_status(self.runner.run(command, &subject, job)?.end)
@@ -75,6 +92,43 @@ impl Oracle {
         self.runner.limits.time
     }
 
+    /// For `--vulkan`.
+    pub fn harness(&self) -> Option<&Harness> {
+        self.same_crash()?.failing_command.harness()
+    }
+
+    /// The settings, less the edits that could make this failure without the bug.
+    pub fn restrict(&self, mut settings: Settings) -> Settings {
+        settings.keeps_specialization = self.harness().is_none();
+        let Some(test) = self.same_crash().filter(|_| self.harness().is_some()) else {
+            return settings;
+        };
+
+        let signature = test.signature();
+        let is_wrong_result = signature.is_failed_expectation();
+        settings.keeps_results = is_wrong_result && self.requirements.is_empty();
+        settings.keeps_loops_finite = signature.is_hang_in_a_command();
+        settings.policy.keep_defined |= is_wrong_result || signature.is_in_running_shader();
+        settings
+    }
+
+    /// The device, the driver and the features in use, for `--vulkan`.
+    pub fn describe(
+        &self,
+        input: &Input,
+        case: &Case,
+    ) -> Result<Option<serde_json::Value>, AnyError> {
+        let job = Job::default();
+        let Some((harness, files)) = self.harness().zip(self.files(input, case, &job)?) else {
+            return Ok(None);
+        };
+
+        let mut words = harness.words_for(case, &job);
+        words.insert(2, "--describe".into());
+        let run = self.runner.run(&CommandTemplate::Program(words), &files, &job)?;
+        Ok(serde_json::from_str(&run.stdout.text()).ok())
+    }
+
     /// For a test that keeps a failure.
     pub fn same_crash(&self) -> Option<&SameCrash> {
         match &self.kind {
@@ -87,11 +141,11 @@ impl Oracle {
     pub fn compare(
         &self,
         input: &Input,
-        result: &[u8],
+        result: &Case,
         tries: u32,
     ) -> Result<Option<FailureComparison>, AnyError> {
         let Some(test) = self.same_crash() else { return Ok(None) };
-        let Some(subject) = TestFile::new(input, result, self.format)? else { return Ok(None) };
+        let Some(subject) = self.files(input, result, &Job::default())? else { return Ok(None) };
         test.compare(&self.runner, &subject, tries).map(Some)
     }
 }

@@ -39,6 +39,11 @@ pub enum Mistake {
 #[error("the input is not interesting: {0}")]
 pub struct NotInteresting(String);
 
+/// The command fails on any script, whatever that holds.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}; pick one assembly shader with --shader, and it gets that as a binary")]
+pub struct UnreadFormat(pub(super) String);
+
 pub(super) fn check_on_path(program: &Path) -> Result<(), Mistake> {
     match find_on_path(program) {
         Some(_) => Ok(()),

@@ -22,9 +22,9 @@ pub struct NamedPrograms(pub BTreeSet<String>);
 
 impl NamedPrograms {
     pub fn add_command(&mut self, command: &CommandTemplate) {
-        if let CommandTemplate::Program(words) = command {
+        if !matches!(command, CommandTemplate::Shell(_)) {
             // These may have spaces in them.
-            for word in words {
+            for word in command.words(&[]) {
                 self.add(&word.to_string_lossy(), DEPTH);
             }
         }

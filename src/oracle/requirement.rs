@@ -3,7 +3,8 @@
 use super::attempts::run_until_it_tells;
 use super::command::CommandTemplate;
 use super::mistakes;
-use super::runner::{Runner, TestFile, verdict_by_status};
+use super::runner::{Runner, verdict_by_status};
+use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::formats::Format;
 use crate::search::{Job, Verdict};
@@ -21,14 +22,14 @@ impl RequiredCommand {
     pub fn establish(
         command: &CommandTemplate,
         runner: &Runner,
-        input: &TestFile<'_>,
+        input: &TestFiles<'_>,
     ) -> Result<Self, AnyError> {
         let run_on =
-            |subject: &TestFile<'_>| run_until_it_tells(command, runner, subject, &Job::default());
+            |subject: &TestFiles<'_>| run_until_it_tells(command, runner, subject, &Job::default());
         let mut run = run_on(input)?;
         let needs_binary = !run.succeeded() && input.format == Format::Assembly;
         if needs_binary {
-            run = run_on(&TestFile::binary(input.module))?;
+            run = run_on(&TestFiles::binaries(input.case))?;
         }
         if !run.succeeded() {
             let problem = format!("the required command '{command}' {}", run.end);
@@ -41,9 +42,9 @@ impl RequiredCommand {
         Ok(Self { command: command.clone(), runner, needs_binary })
     }
 
-    pub fn judge(&self, subject: &TestFile<'_>, job: &Job) -> Result<Verdict, AnyError> {
-        let binary = TestFile::binary(subject.module);
-        let subject = if self.needs_binary { &binary } else { subject };
+    pub fn judge(&self, subject: &TestFiles<'_>, job: &Job) -> Result<Verdict, AnyError> {
+        let binaries = self.needs_binary.then(|| TestFiles::binaries(subject.case));
+        let subject = binaries.as_ref().unwrap_or(subject);
         Ok(verdict_by_status(self.runner.run(&self.command, subject, job)?.end))
     }
 }

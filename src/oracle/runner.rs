@@ -1,6 +1,5 @@
-//! Hands a candidate, as a file, to a command.
+//! Hands a candidate, as files, to a command.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -11,11 +10,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::command::CommandTemplate;
+use super::test_files::TestFiles;
 use crate::error::AnyError;
-use crate::formats::{Format, Input};
+use crate::formats::Format;
 use crate::search::{Job, Verdict};
 use crate::sync::lock;
-use crate::sys::files::{with_suffix, write_atomically};
+use crate::sys::files::with_suffix;
 use crate::sys::process::{self, End, Finished, Limits, Supervision};
 use crate::sys::programs;
 use crate::sys::scratch::Scratch;
@@ -23,32 +23,14 @@ use crate::sys::scratch::Scratch;
 /// As for `git bisect run`.
 pub const CANNOT_TELL: End = End::Exited(125);
 
-/// A module, and the file in which a command gets it.
-pub struct TestFile<'a> {
-    pub module: &'a [u8],
-    pub file: Cow<'a, [u8]>,
-    pub format: Format,
-}
-
-impl<'a> TestFile<'a> {
-    /// `None` if the format cannot hold the module.
-    pub fn new(
-        input: &'a Input,
-        module: &'a [u8],
-        format: Format,
-    ) -> Result<Option<Self>, AnyError> {
-        Ok(input.encode(module, format)?.ok().map(|file| Self { module, file, format }))
-    }
-
-    pub fn binary(module: &'a [u8]) -> Self {
-        Self { module, file: module.into(), format: Format::Binary }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Runner {
     pub limits: Limits,
     pub wants_backtraces: bool,
+    /// No derived timeout is shorter.
+    pub least_timeout: Duration,
+    /// Nor is one for the runs on an input.
+    pub least_first_timeout: Duration,
     is_timeout_provisional: bool,
     /// How many tests may have to queue for one device.
     jobs: usize,
@@ -92,7 +74,7 @@ impl Runner {
     /// For the runs on an input, unless the user has chosen a timeout. Candidates still get their own.
     pub fn limit_first_runs(&mut self, time: Duration) {
         self.is_timeout_provisional = self.limits.time.is_none();
-        self.limits.time.get_or_insert(time);
+        self.limits.time.get_or_insert(time.max(self.least_first_timeout));
     }
 
     pub fn note_loading(&mut self, is_noted: bool) {
@@ -112,7 +94,10 @@ impl Runner {
         if std::mem::take(&mut timed.is_timeout_provisional) {
             timed.limits.time = None;
         }
-        timed.limits.time.get_or_insert(Duration::from_secs(seconds.ceil() as u64));
+        timed
+            .limits
+            .time
+            .get_or_insert(Duration::from_secs(seconds.ceil() as u64).max(self.least_timeout));
         timed
     }
 
@@ -120,33 +105,51 @@ impl Runner {
     pub fn run(
         &self,
         command: &CommandTemplate,
-        subject: &TestFile<'_>,
+        subject: &TestFiles<'_>,
         job: &Job,
     ) -> Result<Finished, AnyError> {
         let scratch = Scratch::new()?;
-        let file = self.write(subject, &scratch)?;
-        self.run_on(command, &file, &scratch, job)
+        let paths = self.write(subject, &scratch)?;
+        self.run_on(&command.for_case(subject.case, job), &paths, &scratch, job)
     }
 
     /// Puts the candidate where a command can read it for as long as `scratch` lasts.
-    pub fn write(&self, subject: &TestFile<'_>, scratch: &Scratch) -> Result<PathBuf, AnyError> {
-        let Some(kept) = &self.kept else {
-            let name = format!("candidate.{}", subject.format.extension());
-            return Ok(scratch.write(&name, &subject.file)?);
-        };
-        let path = kept.path(kept.count.fetch_add(1, Ordering::Relaxed), subject.format);
-        write_atomically(&path, &subject.file)?;
-        Ok(path)
+    pub fn write(
+        &self,
+        subject: &TestFiles<'_>,
+        scratch: &Scratch,
+    ) -> Result<Vec<PathBuf>, AnyError> {
+        let kept = self
+            .kept
+            .as_ref()
+            .map(|kept| kept.path(kept.count.fetch_add(1, Ordering::Relaxed), subject.format));
+
+        let mut paths = Vec::new();
+        for file in &subject.files {
+            let path = match (&kept, subject.own_name(file)) {
+                (Some(path), None) => path.clone(),
+                (Some(path), Some(name)) => {
+                    with_suffix(&path.with_extension(""), &format!("-{name}"))
+                }
+                (None, None) => {
+                    scratch.path().join("candidate").with_extension(subject.format.extension())
+                }
+                (None, Some(name)) => scratch.subfolder("candidate")?.join(name),
+            };
+            file.create(&path)?;
+            paths.push(path);
+        }
+        Ok(paths)
     }
 
     pub fn run_on(
         &self,
         command: &CommandTemplate,
-        file: &Path,
+        files: &[PathBuf],
         scratch: &Scratch,
         job: &Job,
     ) -> Result<Finished, AnyError> {
-        let mut command = command.command(file);
+        let mut command = command.command(files);
         let Some(loaded) = &self.loaded else {
             return self.run_in(command, scratch, self.limits, job);
         };

@@ -3,7 +3,8 @@
 use super::attempts::Attempts;
 use super::command::CommandTemplate;
 use super::mistakes;
-use super::runner::{Runner, TestFile};
+use super::runner::Runner;
+use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::search::Job;
 use crate::sys::process::Finished;
@@ -12,7 +13,7 @@ use crate::sys::process::Finished;
 pub fn establish(
     readings: &[CommandTemplate],
     runner: &Runner,
-    input: &TestFile<'_>,
+    input: &TestFiles<'_>,
     attempts: &mut Attempts,
 ) -> Result<(CommandTemplate, Finished), AnyError> {
     loop {

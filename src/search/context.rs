@@ -4,22 +4,29 @@ use std::ops::Index;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use reducer_passes::passes::Pass;
+use reducer_passes::passes::{Pass, Property};
 
-use super::interface::{Ending, Validator};
+use super::interface::{Ending, Settings, Validities};
+use crate::case::passes::CasePass;
 use crate::error::{AnyError, SearchError};
 
 pub struct Context<'a> {
+    pub settings: &'a Settings,
     pub passes: PassList,
-    pub validator: Option<&'a dyn Validator>,
-    /// A large candidate may reach the test before the validator has seen it.
-    pub may_validate_late: bool,
+    pub validities: &'a Validities<'a>,
     pub stop: &'a AtomicBool,
     pub deadline: Option<Instant>,
 }
 
+#[derive(Clone, Copy)]
+pub enum AnyPass {
+    OnCase(&'static CasePass),
+    /// Runs on each module of the case.
+    OnModule(&'static Pass),
+}
+
 /// The passes of this search, in the order in which they run.
-pub struct PassList(pub Vec<&'static Pass>);
+pub struct PassList(pub Vec<AnyPass>);
 
 /// A place in the [`PassList`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +50,19 @@ impl Context<'_> {
     }
 }
 
+impl AnyPass {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OnCase(pass) => pass.name,
+            Self::OnModule(pass) => pass.name,
+        }
+    }
+
+    pub fn has(self, property: Property) -> bool {
+        matches!(self, Self::OnModule(pass) if pass.has(property))
+    }
+}
+
 impl PassList {
     pub fn indices(&self) -> impl Iterator<Item = PassIndex> + use<> {
         (0..self.0.len()).map(PassIndex)
@@ -61,10 +81,10 @@ impl PassIndex {
 }
 
 impl Index<PassIndex> for PassList {
-    type Output = Pass;
+    type Output = AnyPass;
 
-    fn index(&self, pass: PassIndex) -> &Pass {
-        self.0[pass.0]
+    fn index(&self, pass: PassIndex) -> &AnyPass {
+        &self.0[pass.0]
     }
 }
 

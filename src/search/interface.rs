@@ -1,14 +1,17 @@
 //! What the search needs from the outside, and what it tells the outside.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use reducer_passes::ir::Module;
 use reducer_passes::passes::{PASSES, Pass};
-use reducer_passes::policy::Policy;
+use reducer_passes::policy::{Policy, Rules};
 use serde::{Deserialize, Serialize};
 
 use super::sample::Sample;
+use crate::case::passes::{CASE_PASSES, CasePass};
+use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
 
 /// All but the first leave the best module as it is.
@@ -39,12 +42,18 @@ pub struct Clue(pub u64);
 pub struct Job {
     /// From 0 to the number of jobs less one. No two running tests share a slot.
     pub slot: usize,
+    /// The case has yet to be accepted, unlike the input and the best case.
+    pub is_for_candidate: bool,
     cancelled: AtomicBool,
 }
 
 impl Job {
     pub fn in_slot(slot: usize) -> Self {
-        Self { slot, cancelled: AtomicBool::new(false) }
+        Self { slot, ..Self::default() }
+    }
+
+    pub fn for_candidate(self, is_for_candidate: bool) -> Self {
+        Self { is_for_candidate, ..self }
     }
 
     /// The verdict is no longer wanted and will be ignored, so the test should end soon.
@@ -57,12 +66,12 @@ impl Job {
     }
 }
 
-/// Decides whether a module still shows the bug. Called from one thread for each job.
+/// Decides whether a case still shows the bug. Called from one thread for each job.
 pub trait Test: Sync {
-    fn run(&self, module: &[u8], job: &Job) -> Result<Verdict, AnyError>;
+    fn run(&self, case: &Case, job: &Job) -> Result<Verdict, AnyError>;
 
-    /// Whether the next run on this module would only repeat the verdict of a stopped run.
-    fn recalls(&self, _module: &[u8]) -> bool {
+    /// Whether the next run on this case would only repeat the verdict of a stopped run.
+    fn recalls(&self, _case: &Case) -> bool {
         false
     }
 
@@ -83,11 +92,48 @@ pub trait Validator: Sync {
     fn objection(&self, module: &[u8]) -> Result<Option<String>, AnyError>;
 }
 
+/// What one module of the input has to stay valid under.
+#[derive(Clone, Copy, Default)]
+pub struct Validity<'a> {
+    /// `None` turns validation off.
+    pub rules: Option<Rules>,
+    pub validator: Option<&'a dyn Validator>,
+    /// The validator rejects the input, so it is binding only from the first result it accepts.
+    pub rejects_input: bool,
+}
+
+pub type Validities<'a> = BTreeMap<ShaderId, Validity<'a>>;
+
+/// What the validators of these shaders have against them.
+pub(super) fn first_objection(
+    validities: &Validities<'_>,
+    case: &Case,
+    shaders: &[ShaderId],
+) -> Result<Option<String>, AnyError> {
+    let ask = |id| {
+        let validator = validities.get(id)?.validator?;
+        validator.objection(&case.shaders.get(id)?.module.to_bytes()).transpose()
+    };
+    shaders.iter().find_map(ask).transpose()
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// Each module gets the rules of its [`Validity`].
     pub policy: Policy,
-    /// In the order of their table.
+    /// In the order of their tables.
     pub passes: Vec<&'static Pass>,
+    pub case_passes: Vec<&'static CasePass>,
+    /// The other modules stay as they are.
+    pub only_shader: Option<ShaderId>,
+    /// A candidate must link no worse than the input.
+    pub keeps_linking: bool,
+    /// Only edits that change no result are made, since nothing could tell a right one from a wrong one.
+    pub keeps_results: bool,
+    /// No edit may make a loop endless, since that would pass for the bug.
+    pub keeps_loops_finite: bool,
+    /// The test is not told the specialisation values, so they must stay.
+    pub keeps_specialization: bool,
     pub jobs: usize,
     /// Let tests finish even when their verdict is no longer needed.
     pub no_cancel: bool,
@@ -100,8 +146,6 @@ pub struct Settings {
     pub confirm: u32,
     /// The input did not show the bug in its first run, so its rate is worth measuring at once.
     pub has_missed_input: bool,
-    /// The validator rejects the input, so it is binding only from the first result it accepts.
-    pub validator_rejects_input: bool,
     /// End with an error when the validator rejects a candidate.
     pub fail_on_validation_error: bool,
 }
@@ -111,6 +155,12 @@ impl Default for Settings {
         Self {
             policy: Policy::default(),
             passes: PASSES.iter().collect(),
+            case_passes: CASE_PASSES.iter().collect(),
+            only_shader: None,
+            keeps_linking: true,
+            keeps_results: false,
+            keeps_loops_finite: false,
+            keeps_specialization: false,
             jobs: 1,
             no_cancel: false,
             step_limit: None,
@@ -119,7 +169,6 @@ impl Default for Settings {
             retries: None,
             confirm: 1,
             has_missed_input: false,
-            validator_rejects_input: false,
             fail_on_validation_error: false,
         }
     }
@@ -148,24 +197,24 @@ pub struct PassStatistics {
 
 #[derive(Debug)]
 pub enum Event<'a> {
-    /// A candidate was judged. `edits` is how many opportunities it held.
+    /// A candidate was judged. `moves` is how many opportunities it held.
     Step {
         pass: &'static str,
-        edits: usize,
-        candidate: &'a Module,
+        moves: usize,
+        candidate: &'a Case,
         /// The chance of an interesting verdict that speculation went by.
         forecast: f32,
         verdict: Verdict,
     },
-    /// The best module so far has changed.
+    /// The best case so far has changed.
     Gain {
         pass: &'static str,
-        best: &'a Module,
+        best: &'a Arc<Case>,
     },
     /// `unreliable` failed a recheck, so `best` is now this earlier, larger module.
     Flaky {
-        unreliable: &'a Module,
-        best: &'a Module,
+        unreliable: &'a Arc<Case>,
+        best: &'a Arc<Case>,
     },
     /// The bug shows only in some runs, so a candidate now gets this many.
     Intermittent {
@@ -204,11 +253,19 @@ pub trait Observer {
     fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), AnyError>;
 }
 
+pub struct Unobserved;
+
+impl Observer for Unobserved {
+    fn notify(&mut self, _: Event<'_>, _: &Statistics) -> Result<(), AnyError> {
+        Ok(())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// No pass gains any more.
     Minimal,
-    /// No pass gains any more, but only chance may have stopped them.
+    /// Chance may have stopped the passes, or the bug turned flaky so often that they were given up.
     Flaky,
     /// No pass gains any more, but the test gave no verdict on too many of the last candidates.
     Inconclusive,
@@ -219,7 +276,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// The passes had more to try.
+    /// A limit or a signal ended it, so running on would gain more. A search that gave up on a
+    /// flaky bug is not cut short: its verdicts would only lead it to give up again.
     pub fn is_cut_short(self) -> bool {
         matches!(self, Self::StepLimit | Self::TimeLimit | Self::Stopped)
     }
@@ -245,7 +303,7 @@ impl LastSteps {
 
 #[derive(Debug)]
 pub struct Outcome {
-    pub best: Module,
+    pub best: Arc<Case>,
     pub ending: Ending,
     pub statistics: Statistics,
     /// The runs on `best` after it was accepted.

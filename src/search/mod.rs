@@ -1,5 +1,6 @@
 //! The delta-debugging search. `choose` says which candidate to test next, and `run` tests it.
 
+mod candidate;
 mod choose;
 mod context;
 mod interface;
@@ -7,50 +8,56 @@ mod run;
 mod sample;
 mod tuning;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use context::{Context, PassList};
+use candidate::CaseCandidate;
+use context::{AnyPass, Context, PassList};
 pub use interface::*;
-use reducer_passes::candidate::Candidate;
-use reducer_passes::ir::Module;
 use reducer_passes::passes::{Pass, Property};
 pub use sample::Sample;
 
+use crate::case::Case;
 use crate::error::SearchError;
 
-/// Reduces a module that the caller has already found interesting.
+/// Reduces a case that the caller has already found interesting.
 ///
-/// Raising `stop` cancels the running tests and returns the best module so far.
+/// Raising `stop` cancels the running tests and returns the best case so far.
 pub fn reduce(
-    input: Module,
+    input: Arc<Case>,
     settings: &Settings,
     test: &dyn Test,
-    validator: Option<&dyn Validator>,
+    validities: &Validities<'_>,
     observer: &mut dyn Observer,
     stop: &AtomicBool,
 ) -> Result<Outcome, SearchError> {
     let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    let input = Candidate::input(input, settings.policy.clone());
+    let passes = passes_for(&input, settings);
+    let input = CaseCandidate::input(input, settings, validities);
     if let Some(id) = settings.policy.target_function
-        && input.snapshot.function_with_id(id).is_none()
+        && input.case.unread_pipelines.is_empty()
+        && input.modules.values().all(|module| module.snapshot.function_with_id(id).is_none())
     {
         return Err(SearchError::UnknownFunction(id.0));
     }
 
-    let context = Context {
-        passes: without_redundant(&settings.passes),
-        validator,
-        may_validate_late: !settings.fail_on_validation_error,
-        stop,
-        deadline,
-    };
-    run::search(input, settings, &context, test, observer)
+    let context = Context { settings, passes, validities, stop, deadline };
+    run::search(input, &context, test, observer)
 }
 
-fn without_redundant(passes: &[&'static Pass]) -> PassList {
-    let is_dead_code_covered = passes.iter().any(|pass| pass.has(Property::RemovesDeadCode));
+/// Whole parts go first, since no test should be spent within what is about to be dropped.
+fn passes_for(case: &Case, settings: &Settings) -> PassList {
+    let is_dead_code_covered =
+        settings.passes.iter().any(|pass| pass.has(Property::RemovesDeadCode));
     let adds_something =
         |pass: &&Pass| !(is_dead_code_covered && pass.has(Property::DeadCodeFallback));
-    PassList(passes.iter().copied().filter(adds_something).collect())
+    let on_modules = settings.passes.iter().copied().filter(adds_something).map(AnyPass::OnModule);
+
+    let is_bare = case.lone_module().is_some() && case.specialization.is_empty();
+    let on_case = |is_early: bool| {
+        let passes = settings.case_passes.iter().filter(move |pass| pass.is_early == is_early);
+        passes.filter(|_| !is_bare).copied().map(AnyPass::OnCase)
+    };
+    PassList(on_case(true).chain(on_modules).chain(on_case(false)).collect())
 }

@@ -23,9 +23,17 @@ impl WriteError {
 
 /// Replaces the file in one step. On any failure it keeps what it held.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
+    stream_atomically(path, &|out| out.write_all(contents))
+}
+
+/// Writes what a file is to hold.
+pub type Writer<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
+/// The same, for contents that need not fit in memory.
+pub fn stream_atomically(path: &Path, contents: Writer<'_>) -> Result<(), WriteError> {
     let write = || {
         if is_stream(path) {
-            return fs::write(path, contents);
+            return contents(&mut File::create(path)?);
         }
         let target = behind_links(path);
         draft(&target, contents)?.persist(&target)?;
@@ -45,7 +53,7 @@ pub fn check_writable(path: &Path) -> Result<(), WriteError> {
         }
         match File::options().write(true).open(path) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => draft(&behind_links(path), &[0]).map(drop),
+            _ => draft(&behind_links(path), &|out| out.write_all(&[0])).map(drop),
         }
     };
     check().map_err(WriteError::at(path))
@@ -54,7 +62,7 @@ pub fn check_writable(path: &Path) -> Result<(), WriteError> {
 /// Copies a file to `NAME.orig`, or to `NAME.orig.1` and so on where that is taken.
 pub fn keep_original(path: &Path) -> Result<PathBuf, WriteError> {
     let keep = || {
-        let mut copy = draft(path, &fs::read(path)?)?;
+        let mut copy = draft(path, &|out| io::copy(&mut File::open(path)?, out).map(drop))?;
         copy.as_file().sync_all()?;
         let mut name = with_suffix(path, ".orig");
         let mut taken = 0;
@@ -112,7 +120,7 @@ fn behind_links(path: &Path) -> PathBuf {
 }
 
 /// A hidden file beside `target`, with its permissions, that is deleted unless it is renamed.
-fn draft(target: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+fn draft(target: &Path, contents: Writer<'_>) -> io::Result<NamedTempFile> {
     let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
     // Fails with a shorter message than the attempt below, which would name the hidden file.
     fs::metadata(folder)?;
@@ -124,6 +132,6 @@ fn draft(target: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
         // Some file systems have no permissions, and that is no reason to lose a result.
         let _ = file.as_file().set_permissions(existing.permissions());
     }
-    file.as_file_mut().write_all(contents)?;
+    contents(file.as_file_mut())?;
     Ok(file)
 }

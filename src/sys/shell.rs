@@ -2,13 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 
 pub const SHELL: &str = "/bin/sh";
 
-/// The program and arguments that run `line`, with `file` for each `{}` in it.
-pub fn invocation(line: &str, file: &OsStr) -> Vec<OsString> {
+/// The program and arguments that run `line`, with `files` for each `{}` in it.
+pub fn invocation(line: &str, files: &[PathBuf]) -> Vec<OsString> {
     let parts: Vec<_> = line.split("{}").map(str::as_bytes).collect();
-    let line = parts.join(&quote(file.as_bytes())[..]);
+    let files: Vec<_> = files.iter().map(|file| quote(file.as_os_str().as_bytes())).collect();
+    let line = parts.join(&files.join(&b' ')[..]);
     vec![SHELL.into(), "-c".into(), OsString::from_vec(line)]
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::finding::{Failing, Finding};
+use super::item::Item;
 use super::records::{ReductionRecord, ResultRecord};
 use crate::oracle::crash::Signature;
 
@@ -14,7 +15,16 @@ pub struct Bug<'a> {
     pub name: String,
     /// The smallest first.
     pub results: Vec<&'a FinishedReduction>,
-    pub inputs: Vec<&'a Path>,
+    pub inputs: Vec<&'a Item>,
+}
+
+impl Bug<'_> {
+    /// An archive may have several pipelines with the bug.
+    pub fn paths(&self) -> Vec<&Path> {
+        let mut paths: Vec<_> = self.inputs.iter().map(|item| item.path.as_path()).collect();
+        paths.dedup();
+        paths
+    }
 }
 
 /// An input that lacks what a result needs cannot be failing for that result's reason.
@@ -38,7 +48,7 @@ pub fn merge<'a>(results: &'a [FinishedReduction], findings: &'a [Finding]) -> V
     }
     for finding in findings {
         if let Some(result) = finding.failing().and_then(|failing| best_fit(results, failing)) {
-            bugs[bug_of_result[result]].inputs.push(&finding.path);
+            bugs[bug_of_result[result]].inputs.push(&finding.item);
         }
     }
     bugs.retain(|bug| !bug.inputs.is_empty());

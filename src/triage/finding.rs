@@ -1,16 +1,16 @@
 //! What became of one file of the folder.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::item::Item;
 use crate::digest::Digest;
 use crate::oracle::crash::Signature;
 
 pub struct Finding {
-    pub path: PathBuf,
+    pub item: Item,
     pub outcome: Examination,
 }
 
@@ -24,6 +24,8 @@ pub struct Failing {
     pub digest: Digest,
     pub signature: Arc<Signature>,
     pub instructions: usize,
+    /// Its name, if the input is one pipeline of an archive.
+    pub pipeline: Option<String>,
     pub marks: Arc<BTreeSet<String>>,
 }
 

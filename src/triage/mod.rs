@@ -1,4 +1,4 @@
-//! From a folder of modules to one report for each bug.
+//! From a folder of modules, scripts and archives to one report for each bug.
 //!
 //! `scan` runs every file, `reduce` shrinks enough of the failures to explain them all, `bugs`
 //! merges the results, and `publish` writes the reports. The first two keep their work in the
@@ -6,7 +6,9 @@
 
 mod bugs;
 mod finding;
+mod item;
 mod publish;
+mod recorder;
 mod records;
 mod reduce;
 mod request;
@@ -54,10 +56,10 @@ pub fn run(triage: &Triage<'_>) -> Result<Option<Summary>, AnyError> {
             continue;
         }
 
-        if !reduce::reduce(triage, &store, &findings[index].path, failing)? {
+        if !reduce::reduce(triage, &store, &findings[index].item, failing)? {
             (triage.tell)(TriageEvent::Warning(&format!(
                 "{} does not fail again as it did",
-                findings[index].path.display()
+                findings[index].item.path.display()
             )));
             findings[index].outcome =
                 Examination::SetAside(Status::Flaky, Some(failing.signature.to_string()));
@@ -85,7 +87,7 @@ fn check_some_ran(triage: &Triage<'_>, findings: &[Finding]) -> Result<(), AnyEr
     });
     let example = example.and_then(|finding| match &finding.outcome {
         Examination::SetAside(status, Some(why)) => {
-            Some(format!(". {}: {}: {why}", finding.path.display(), status.heading()))
+            Some(format!(". {}: {}: {why}", finding.item.path.display(), status.heading()))
         }
         _ => None,
     });

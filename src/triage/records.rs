@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
+use crate::formats::Format;
 use crate::oracle::crash::Signature;
 use crate::report::{Conclusion, Size};
 
@@ -52,10 +53,22 @@ pub struct RunRecord {
 pub enum Run {
     Passed,
     Unmatched,
-    TimedOut { seconds: f64 },
-    Refused { reason: String },
-    Excluded { reason: String },
-    Failed { signature: Signature },
+    TimedOut {
+        seconds: f64,
+    },
+    Refused {
+        reason: String,
+    },
+    Excluded {
+        reason: String,
+    },
+    Failed {
+        signature: Signature,
+    },
+    /// An archive, in which each of these sets of pipelines fails and is an input of its own.
+    Split {
+        pipelines: Vec<Vec<u32>>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +78,9 @@ pub struct ReductionRecord {
     /// The input's.
     pub signature: Signature,
     pub before: Size,
+    /// Of the input and its result.
+    #[serde(default)]
+    pub format: Format,
     /// Tests so far and instructions left, at the start and after each gain.
     pub curve: Vec<(u64, usize)>,
     /// `None` while it is under way.
@@ -111,6 +127,12 @@ pub struct ResultRecord {
     /// The command could not tell for some of the last candidates.
     #[serde(default)]
     pub has_skipped: bool,
+    /// For `--vulkan`: the device, the driver, and the features that the result enables.
+    #[serde(default)]
+    pub driver: Option<serde_json::Value>,
+    /// For `--vulkan` and a module: the format of a file that shows the bug without spv-reduce.
+    #[serde(default)]
+    pub reproducer: Option<Format>,
 }
 
 impl Setup {

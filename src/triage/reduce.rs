@@ -1,28 +1,21 @@
 //! Reduces one failing input, from wherever the store has got to with it.
 
 use std::fs;
-use std::path::Path;
-use std::time::SystemTime;
-
-use reducer_passes::ir::Module;
-use reducer_passes::reflect;
 
 use super::bugs;
 use super::finding::Failing;
-use super::records::{ReductionRecord, ResultRecord};
+use super::item::Item;
+use super::recorder::{Recorder, file_of};
+use super::records::ReductionRecord;
 use super::request::{Triage, TriageEvent};
-use super::scan;
 use super::store::{Part, Store};
-use crate::digest::Digest;
 use crate::error::{AnyError, SearchError};
-use crate::formats::Input;
+use crate::formats::{CaseFile, Format, Input, read_back};
 use crate::journal::{Earlier, Journal, JournalHeader, Question};
-use crate::oracle::crash::FailureComparison;
 use crate::oracle::{Established, Learned, NotInteresting, Oracle, Runner};
 use crate::reduction::Reduction;
 use crate::report::Size;
-use crate::search::{self, Job, Observer, Outcome, Settings, Statistics, Verdict};
-use crate::sys::files::write_atomically;
+use crate::search::{Job, Settings, Unobserved, Verdict};
 use crate::sys::interrupt;
 
 /// How often a module is given the chance to fail as it did before.
@@ -41,11 +34,11 @@ struct PreparedSearch {
 pub fn reduce(
     triage: &Triage<'_>,
     store: &Store<'_>,
-    path: &Path,
+    item: &Item,
     failing: &Failing,
 ) -> Result<bool, AnyError> {
-    (triage.tell)(TriageEvent::Reducing { path, signature: &failing.signature });
-    let preparation = Preparation { triage, store, path, failing, runner: triage.runner() };
+    (triage.tell)(TriageEvent::Reducing { path: &item.path, signature: &failing.signature });
+    let preparation = Preparation { triage, store, item, failing, runner: triage.runner() };
     let plan = match preparation.resume()? {
         Some(plan) => Some(plan),
         None => preparation.begin()?,
@@ -54,19 +47,18 @@ pub fn reduce(
         return Ok(false);
     };
 
-    let validation = triage.validation.choose(&start.module)?;
+    let validations = triage.validation.choose_all(&start.case)?;
     let settings = Settings { has_missed_input, ..triage.settings.clone() };
-    let reduction = Reduction::new(&start, &oracle, Some(&journal));
-    let mut recorder = Recorder::new(triage, store, record, &start.module);
-    let outcome = reduction.run(&validation, &settings, &mut recorder);
+    let reduction = Reduction { input: &start, oracle: &oracle, journal: Some(&journal) };
+    let mut recorder = Recorder::new(triage, store, record, &start);
+    let outcome = reduction.run(&validations, &settings, &mut recorder);
     interrupt::check()?;
 
     let outcome = match outcome {
         Err(SearchError::RigBroken) => return Ok(false),
         outcome => outcome?,
     };
-    let comparison = reduction.compare(&outcome)?.unwrap_or_default();
-    recorder.conclude(failing, &oracle, &outcome, comparison)?;
+    recorder.conclude(failing, reduction, &outcome)?;
 
     for part in [Part::Journal, Part::Start] {
         let _ = fs::remove_file(store.part(&failing.digest, part));
@@ -77,7 +69,7 @@ pub fn reduce(
 struct Preparation<'a> {
     triage: &'a Triage<'a>,
     store: &'a Store<'a>,
-    path: &'a Path,
+    item: &'a Item,
     failing: &'a Failing,
     runner: Runner,
 }
@@ -87,12 +79,15 @@ impl Preparation<'_> {
     fn resume(&self) -> Result<Option<PreparedSearch>, AnyError> {
         let stopped = || {
             let record = self.store.reduction(&self.failing.digest)?;
-            let start = self.stored(Part::Start)?;
+            let start = self.stored(Part::Start, record.format)?;
+            let best = self.stored(Part::Best(record.format), record.format)?;
             let earlier = Earlier::read(&self.store.part(&record.input, Part::Journal)).ok()??;
             let fits = record.result.is_none()
                 && record.signature == *self.failing.signature
-                && earlier.mismatch(&self.question(&start), &self.store.fingerprinter).is_none();
-            fits.then_some((record, start, earlier, self.stored(Part::Best)?))
+                && earlier
+                    .mismatch(&self.question(&start).ok()?, &self.store.fingerprinter)
+                    .is_none();
+            fits.then_some((record, start, earlier, best))
         };
         let Some((record, start, earlier, best)) = stopped() else { return Ok(None) };
 
@@ -104,20 +99,22 @@ impl Preparation<'_> {
 
     /// A new search: from an earlier result if that still shows the bug, or else from the input.
     fn begin(&self) -> Result<Option<PreparedSearch>, AnyError> {
-        let is_unchanged = |module: &Module| Digest::of(&module.to_bytes()) == self.failing.digest;
-        let Some(input) =
-            scan::load(self.triage, self.path).ok().filter(is_unchanged).map(Input::binary)
-        else {
+        let is_unchanged =
+            |input: &Input| input.digest().is_ok_and(|now| now == self.failing.digest);
+        let Some(input) = self.item.load(self.triage).ok().filter(is_unchanged) else {
             return Ok(None);
         };
         let Some(established) = self.establish(&input, None)? else { return Ok(None) };
+        let Some(input) = self.isolated(input, &established.oracle)? else { return Ok(None) };
+        let format = input.format;
 
         let mut record = ReductionRecord {
             input: self.failing.digest.clone(),
-            path: self.path.display().to_string(),
+            path: self.item.path.display().to_string(),
             signature: (*self.failing.signature).clone(),
-            before: Size::of(&input.module),
-            curve: vec![(0, input.module.instruction_count())],
+            before: Size::of(&input.case),
+            format,
+            curve: vec![(0, input.case.instruction_count())],
             result: None,
             provenance: None,
             constraints: self.triage.constraints(),
@@ -127,23 +124,53 @@ impl Preparation<'_> {
 
         let earlier = self.store.reduction(&record.input);
         let mut start = input;
-        if let Some((earlier, best)) = earlier.zip(self.stored(Part::Best)) {
+        if let Some((earlier, best)) = earlier.zip(self.stored(Part::Best(format), format)) {
             record.first_finished =
                 earlier.first_finished.or(earlier.result.as_ref().map(|result| result.time));
             let is_same_bug = earlier.provenance.is_none() || earlier.signature == record.signature;
             record.name = is_same_bug.then(|| bugs::name(&earlier));
 
-            let still_fails = || established.oracle.judge(&best, &best.contents, &Job::default());
+            let still_fails = || established.oracle.judge(&best, &best.case, &Job::default());
             if earlier.constraints == record.constraints && still_fails()? == Verdict::Interesting {
                 record.curve = earlier.curve;
                 start = best;
             }
         }
 
-        write_atomically(&self.store.part(&record.input, Part::Start), &start.contents)?;
+        let file = file_of(&start, &start.case)?;
+        file.save(&self.store.part(&record.input, Part::Start))?;
         record.provenance = Some(self.store.provenance(&self.runner.loaded())?);
-        self.store.save_reduction(&record, &start.contents)?;
+        self.store.save_reduction(&record, &file)?;
+
+        // A resumed search has only the file to start from.
+        let is_unread = !start.case.unread_pipelines.is_empty();
+        let start = self.stored(Part::Start, format).filter(|_| !is_unread).unwrap_or(start);
         self.plan(record, start, established, None).map(Some)
+    }
+
+    /// Of an archive, the pipelines that the failure needs. That takes few tests, so none is stored.
+    fn isolated(&self, input: Input, oracle: &Oracle) -> Result<Option<Input>, AnyError> {
+        if input.archive().is_none() {
+            return Ok(Some(input));
+        }
+
+        let reduction = Reduction { input: &input, oracle, journal: None };
+        let outcome = reduction.run(&Default::default(), &self.triage.settings, &mut Unobserved);
+        interrupt::check()?;
+        let outcome = match outcome {
+            Err(SearchError::RigBroken) => return Ok(None),
+            outcome => outcome?,
+        };
+
+        match reduction.open(&outcome)? {
+            Some(Ok(opened)) => return Ok(Some(opened)),
+            Some(Err(reason)) => (self.triage.tell)(TriageEvent::Warning(&format!(
+                "the pipelines that are left of {} stay as they are: {reason}",
+                self.item.path.display()
+            ))),
+            None => {}
+        }
+        Ok(Some(input.with_case(outcome.best)))
     }
 
     fn plan(
@@ -156,7 +183,7 @@ impl Preparation<'_> {
         let Established { oracle, learned, .. } = established;
         let has_missed_input = learned.has_missed_input;
         let conditions = self.store.fingerprinter.conditions(&self.runner.loaded());
-        let header = JournalHeader::new(self.question(&start), conditions, learned);
+        let header = JournalHeader::new(self.question(&start)?, conditions, learned);
         let journal =
             Journal::start(&self.store.part(&record.input, Part::Journal), &header, earlier)?;
         Ok(PreparedSearch { start, oracle, journal, has_missed_input, record })
@@ -186,110 +213,13 @@ impl Preparation<'_> {
         Ok(None)
     }
 
-    fn question(&self, start: &Input) -> Question {
-        Question::new(
-            &start.contents,
-            format!("{} {}", self.triage.question(), self.triage.constraints()),
-            self.triage.limits,
-        )
+    fn question(&self, start: &Input) -> Result<Question, AnyError> {
+        let test = format!("{} {}", self.triage.question(), self.triage.constraints());
+        Ok(Question::new(start.digest()?, test, self.triage.limits))
     }
 
-    fn stored(&self, part: Part) -> Option<Input> {
+    fn stored(&self, part: Part, format: Format) -> Option<Input> {
         let contents = fs::read(self.store.part(&self.failing.digest, part)).ok()?;
-        Module::parse(&contents).ok().map(Input::binary)
-    }
-}
-
-/// Saves each gain.
-struct Recorder<'a> {
-    triage: &'a Triage<'a>,
-    store: &'a Store<'a>,
-    record: ReductionRecord,
-    /// What it took to get to the start of this search.
-    earlier_tests: u64,
-}
-
-impl<'a> Recorder<'a> {
-    fn new(
-        triage: &'a Triage<'a>,
-        store: &'a Store<'a>,
-        mut record: ReductionRecord,
-        start: &Module,
-    ) -> Self {
-        // A resumed search retraces the gains since its start.
-        let before_start =
-            record.curve.iter().take_while(|&&(_, size)| size >= start.instruction_count()).count();
-        record.curve.truncate(before_start.max(1));
-        let earlier_tests = record.curve.last().map_or(0, |&(tests, _)| tests);
-        Self { triage, store, record, earlier_tests }
-    }
-
-    fn tests(&self, statistics: &Statistics) -> u64 {
-        self.earlier_tests + statistics.tests + statistics.recalled
-    }
-
-    fn conclude(
-        mut self,
-        failing: &Failing,
-        oracle: &Oracle,
-        outcome: &Outcome,
-        comparison: FailureComparison,
-    ) -> Result<(), AnyError> {
-        let after = Size::of(&outcome.best);
-        let tests = self.tests(&outcome.statistics);
-        let ending = outcome.ending.into();
-        let signature =
-            oracle.same_crash().map_or(failing.signature.clone(), |test| test.signature());
-
-        self.record.curve.push((tests, after.instructions));
-        self.record.result = Some(ResultRecord {
-            after,
-            tests,
-            // What the passes put in says nothing about which other inputs have the bug.
-            marks: &reflect::marks(&outcome.best) & &failing.marks,
-            output: comparison.run.as_ref().map(|run| run.excerpt()).unwrap_or_default(),
-            flaky: outcome.flaky || comparison.run.is_none(),
-            time: SystemTime::now(),
-            signature: (*signature).clone(),
-            stack: comparison.stack,
-            differences: comparison.differences.clone(),
-            ending,
-            effort: self.triage.effort(),
-            limit: self.triage.limit_behind(ending),
-            has_skipped: outcome.last_steps.skipped > 0,
-        });
-        self.store.save_reduction(&self.record, &outcome.best.to_bytes())?;
-
-        let before = self.record.before.instructions;
-        (self.triage.tell)(TriageEvent::Reduced {
-            before,
-            outcome,
-            tests,
-            differences: &comparison.differences,
-        });
-        Ok(())
-    }
-}
-
-impl Observer for Recorder<'_> {
-    fn notify(
-        &mut self,
-        event: search::Event<'_>,
-        statistics: &Statistics,
-    ) -> Result<(), AnyError> {
-        match event {
-            search::Event::Gain { best, .. } | search::Event::Flaky { best, .. } => {
-                let tests = self.tests(statistics);
-                self.record.curve.push((tests, best.instruction_count()));
-                (self.triage.tell)(TriageEvent::Shrunk { size: Size::of(best), tests });
-                self.store.save_reduction(&self.record, &best.to_bytes())?;
-            }
-            search::Event::PassPanicked { pass, message } => {
-                let text = format!("going on without pass {pass}, which panicked: {message}");
-                (self.triage.tell)(TriageEvent::Warning(&text));
-            }
-            _ => {}
-        }
-        Ok(())
+        read_back(&CaseFile::whole(contents), format).ok()
     }
 }

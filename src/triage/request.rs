@@ -7,6 +7,8 @@ use std::time::Duration;
 use reducer_passes::passes::PASSES;
 
 use super::shard::Shard;
+use crate::case::passes::CASE_PASSES;
+use crate::formats::Translator;
 use crate::oracle::crash::{FailingCommand, Signature};
 use crate::oracle::{Runner, TestSpec};
 use crate::report::{Conclusion, Size};
@@ -27,6 +29,8 @@ pub struct Triage<'a> {
     pub limits: Limits,
     pub settings: Settings,
     pub validation: ValidationRequest,
+    pub may_read_outside: bool,
+    pub translator: Translator,
     pub tell: &'a (dyn Fn(TriageEvent<'_>) + Sync),
 }
 
@@ -52,7 +56,8 @@ impl Triage<'_> {
     /// What decides whether a module counts as failing. A record with another does not hold.
     pub fn question(&self) -> String {
         let memory = self.limits.memory.map(|bytes| format!(" --memory-limit {bytes}"));
-        let hang = self.limits.time.filter(|_| self.failing_command.is_for_hangs());
+        let finds_hangs = self.failing_command.is_for_hangs() || self.spec.driver().is_some();
+        let hang = self.limits.time.filter(|_| finds_hangs);
         let hang = hang.map(|time| format!(" --timeout {}", time.as_secs_f64()));
         [Some(self.spec.description()), memory, hang].into_iter().flatten().collect()
     }
@@ -81,11 +86,15 @@ impl Triage<'_> {
 
     /// The flags that decide how far a search gets, apart from its limits.
     pub fn effort(&self) -> String {
-        let Settings { passes, retries, confirm, seed, .. } = &self.settings;
+        let Settings { passes, case_passes, retries, confirm, seed, .. } = &self.settings;
         let mut flags = vec![format!("--confirm {confirm} --seed {seed}")];
         flags.extend(retries.map(|retries| format!("--retries {retries}")));
-        if passes.len() < PASSES.len() {
-            let names: Vec<_> = passes.iter().map(|pass| pass.name).collect();
+        if passes.len() + case_passes.len() < PASSES.len() + CASE_PASSES.len() {
+            let names: Vec<_> = passes
+                .iter()
+                .map(|pass| pass.name)
+                .chain(case_passes.iter().map(|pass| pass.name))
+                .collect();
             flags.push(format!("--passes {}", names.join(",")));
         }
         flags.join(" ")

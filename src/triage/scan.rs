@@ -7,19 +7,21 @@ use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
 use reducer_passes::ir::{Module, enumerant_needs};
-use reducer_passes::{reflect, verify};
+use reducer_passes::verify;
 use walkdir::{DirEntry, WalkDir};
 
 use super::finding::{Examination, Failing, Finding, Status};
+use super::item::{self, Item};
 use super::records::{Run, RunRecord};
 use super::request::{Triage, TriageEvent};
 use super::store::Store;
 use crate::digest::Digest;
 use crate::error::AnyError;
-use crate::formats::{self, Format, Input, LoadOptions};
+use crate::formats::Input;
 use crate::oracle::crash::{Detail, FailedInput, Signature, Symptom};
+use crate::oracle::failing_pipelines::PipelineFinder;
 use crate::oracle::{
-    Attempts, CANNOT_TELL, Runner, TestFile, run_until_failure, run_until_it_tells,
+    Attempts, CANNOT_TELL, Runner, TestFiles, run_until_failure, run_until_it_tells,
 };
 use crate::search::Job;
 use crate::sync::lock;
@@ -47,21 +49,6 @@ pub fn list(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, AnyError> {
         .collect())
 }
 
-/// The module in a file. A failure does not repeat the path.
-pub fn load(triage: &Triage<'_>, path: &Path) -> Result<Module, String> {
-    if !fs::metadata(path).map_err(|error| error.to_string())?.is_file() {
-        return Err("it is not a regular file, nor a directory that can be listed".into());
-    }
-    let target_env = triage.validation.target_env.as_deref();
-    match formats::load(path, LoadOptions { shader: None, target_env }) {
-        Ok(input) if input.format == Format::Amber => {
-            Err("it is an Amber script, which is reduced on its own and not in triage".into())
-        }
-        Ok(input) => Ok(input.module),
-        Err(error) => Err(error.to_string().replacen(&format!("{}: ", path.display()), "", 1)),
-    }
-}
-
 pub fn examine_all(
     triage: &Triage<'_>,
     store: &Store<'_>,
@@ -71,7 +58,7 @@ pub fn examine_all(
         triage,
         store,
         runner: triage.runner(),
-        total: paths.len(),
+        total: AtomicUsize::new(paths.len()),
         done: AtomicUsize::new(0),
         signatures: Interner::default(),
         marks: Interner::default(),
@@ -80,20 +67,36 @@ pub fn examine_all(
 
     // What the store knows comes first, since it spares the debugger some of the new runs.
     let mut findings = Vec::new();
-    let mut pending: Vec<_> = paths.iter().collect();
-    for may_run in [false, true].into_iter().filter(|&may_run| may_run || store.is_used) {
-        let outcomes = in_parallel(&pending, triage.settings.jobs, |path, job| {
-            scan.examine(path, may_run, job)
+    let whole = |path: &PathBuf| Item { path: path.clone(), pipelines: None };
+    let mut pending: Vec<_> = paths.iter().map(whole).collect();
+    let mut may_run = !store.is_used;
+    while !pending.is_empty() {
+        let looks = in_parallel(&pending, triage.settings.jobs, |item, job| {
+            scan.examine(item, may_run, job)
         })?;
-        for (path, outcome) in std::mem::take(&mut pending).into_iter().zip(outcomes) {
-            match outcome {
-                Some(outcome) => findings.push(Finding { path: path.clone(), outcome }),
-                None => pending.push(path),
+        for (item, look) in std::mem::take(&mut pending).into_iter().zip(looks) {
+            match look {
+                Look::Done(outcome) => findings.push(Finding { item, outcome }),
+                Look::NeedsRun => pending.push(item),
+                Look::Split(parts) => pending.extend(
+                    parts
+                        .into_iter()
+                        .map(|places| Item { pipelines: Some(places), ..item.clone() }),
+                ),
             }
         }
+        may_run = true;
     }
-    findings.sort_by(|a, b| a.path.cmp(&b.path));
+    findings.sort_by(|a, b| a.item.cmp(&b.item));
     Ok(findings)
+}
+
+/// What one look at an input comes to.
+enum Look {
+    Done(Examination),
+    NeedsRun,
+    /// Into these sets of its pipelines.
+    Split(Vec<Vec<u32>>),
 }
 
 /// The results in the order of the items. The first error stops all jobs.
@@ -145,7 +148,7 @@ struct Scan<'a> {
     triage: &'a Triage<'a>,
     store: &'a Store<'a>,
     runner: Runner,
-    total: usize,
+    total: AtomicUsize,
     done: AtomicUsize,
     signatures: Interner<Signature>,
     marks: Interner<BTreeSet<String>>,
@@ -154,58 +157,67 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    /// `None` if that takes a run, and none is allowed yet.
-    fn examine(
-        &self,
-        path: &Path,
-        may_run: bool,
-        job: &Job,
-    ) -> Result<Option<Examination>, AnyError> {
-        let loaded = load(self.triage, path);
+    fn examine(&self, item: &Item, may_run: bool, job: &Job) -> Result<Look, AnyError> {
+        let loaded = item.load(self.triage);
         interrupt::check()?;
         let outcome = match loaded {
-            Ok(module) => self.examine_module(Input::binary(module), may_run, job)?,
-            Err(reason) => Some(Examination::SetAside(Status::Unreadable, Some(reason))),
+            Ok(input) => self.examine_input(item, &input, may_run, job)?,
+            Err(reason) => Look::Done(Examination::SetAside(Status::Unreadable, Some(reason))),
         };
 
+        let path = &item.path;
         let verdict = match &outcome {
-            None => return Ok(None),
-            Some(Examination::Failed(failing)) => failing.signature.to_string(),
-            Some(Examination::SetAside(status, _)) => status.heading().into(),
+            Look::NeedsRun => return Ok(outcome),
+            Look::Split(parts) => {
+                self.total.fetch_add(parts.len(), Relaxed);
+                format!("{} of its pipelines fail", parts.len())
+            }
+            Look::Done(Examination::Failed(failing)) => failing.signature.to_string(),
+            Look::Done(Examination::SetAside(status, _)) => status.heading().into(),
         };
         let done = self.done.fetch_add(1, Relaxed) + 1;
         (self.triage.tell)(TriageEvent::Examined {
             path,
             verdict: &verdict,
             done,
-            total: self.total,
+            total: self.total.load(Relaxed),
         });
         Ok(outcome)
     }
 
-    fn examine_module(
+    fn examine_input(
         &self,
-        input: Input,
+        item: &Item,
+        input: &Input,
         may_run: bool,
         job: &Job,
-    ) -> Result<Option<Examination>, AnyError> {
-        let digest = Digest::of(&input.contents);
-        if self.triage.shard.is_some_and(|shard| !shard.takes(&digest)) {
-            return Ok(Some(Examination::SetAside(Status::InOtherShard, None)));
+    ) -> Result<Look, AnyError> {
+        let set_aside = |status, detail| Ok(Look::Done(Examination::SetAside(status, detail)));
+        let digest = match input.digest() {
+            Ok(digest) => digest,
+            Err(error) => return set_aside(Status::Unreadable, Some(error.to_string())),
+        };
+
+        // The parts of an archive stay with the shard that has split it.
+        let is_elsewhere = self.triage.shard.is_some_and(|shard| !shard.takes(&digest));
+        if is_elsewhere && item.pipelines.is_none() {
+            return set_aside(Status::InOtherShard, None);
         } else if let Some(run) = self.store.run(&digest, self.timeout()) {
-            return Ok(Some(self.outcome(run, digest, &input.module)));
+            return Ok(self.outcome(run, digest, input));
         } else if !may_run {
-            return Ok(None);
-        } else if let Some(fault) = self.fault(&input.module)? {
-            return Ok(Some(Examination::SetAside(Status::Invalid, Some(fault))));
+            return Ok(Look::NeedsRun);
+        } else if let Some(fault) = input.case.modules().find_map(|one| self.fault(one).transpose())
+        {
+            return set_aside(Status::Invalid, Some(fault?));
         }
 
         let tries = self.triage.settings.retries.unwrap_or(1);
-        let Some(run) = self.run(&input, tries, job)? else {
-            return Ok(Some(Examination::SetAside(
-                Status::Skipped,
-                Some("exit status 125".into()),
-            )));
+        let run = match self.split(item, input, job)? {
+            Some(run) => Some(run),
+            None => self.run(input, tries, job)?,
+        };
+        let Some(run) = run else {
+            return set_aside(Status::Skipped, Some("exit status 125".into()));
         };
         let record = RunRecord {
             run,
@@ -214,7 +226,30 @@ impl Scan<'_> {
             rules: self.triage.validation.flags(),
         };
         self.store.save_run(&digest, &record)?;
-        Ok(Some(self.outcome(record.run, digest, &input.module)))
+        Ok(self.outcome(record.run, digest, input))
+    }
+
+    /// Our harness can tell each failing pipeline of an archive. Another command gets it whole.
+    fn split(&self, item: &Item, input: &Input, job: &Job) -> Result<Option<Run>, AnyError> {
+        if item.pipelines.is_some() || input.case.unread_pipelines.len() < 2 {
+            return Ok(None);
+        }
+        let failing_command = &self.triage.failing_command;
+        let finder = PipelineFinder { failing_command, runner: &self.runner, job };
+        let Some(failures) = finder.find(&item.path, input)? else { return Ok(None) };
+
+        let mut pipelines = Vec::new();
+        let mut first = 0;
+        for failure in failures {
+            pipelines
+                .push(finder.narrow(input, first, failure.place)?.case.unread_pipelines.to_vec());
+            first = failure.place + 1;
+        }
+        Ok(match &pipelines[..] {
+            [] => Some(Run::Passed),
+            [all] if *all == *input.case.unread_pipelines => None,
+            _ => Some(Run::Split { pipelines }),
+        })
     }
 
     fn timeout(&self) -> f64 {
@@ -235,7 +270,10 @@ impl Scan<'_> {
     /// `None` if the command cannot tell.
     fn run(&self, input: &Input, tries: u32, job: &Job) -> Result<Option<Run>, AnyError> {
         let failing_command = &self.triage.failing_command;
-        let subject = TestFile::binary(&input.contents);
+        let subject = match TestFiles::of_input(input) {
+            Ok(subject) => subject,
+            Err(error) => return Ok(Some(Run::Refused { reason: error.to_string() })),
+        };
         let run = run_until_failure(
             failing_command,
             &self.runner,
@@ -285,7 +323,7 @@ impl Scan<'_> {
         Ok(Some(Run::Failed { signature: failure.signature }))
     }
 
-    fn outcome(&self, run: Run, digest: Digest, module: &Module) -> Examination {
+    fn outcome(&self, run: Run, digest: Digest, input: &Input) -> Look {
         let (status, detail) = match run {
             Run::Passed => (Status::Passed, None),
             Run::Unmatched if self.triage.failing_command.is_for_hangs() => {
@@ -297,15 +335,31 @@ impl Scan<'_> {
             Run::Excluded { reason } => (Status::Excluded, Some(reason)),
             Run::Failed { signature } => {
                 self.triage.failing_command.stacks.remember(&signature);
-                return Examination::Failed(Failing {
-                    digest,
-                    signature: self.signatures.intern(signature),
-                    instructions: module.instruction_count(),
-                    marks: self.marks.intern(reflect::marks(module)),
-                });
+                return Look::Done(Examination::Failed(self.failing(signature, digest, input)));
             }
+            Run::Split { pipelines } => return Look::Split(pipelines),
         };
-        Examination::SetAside(status, detail)
+        Look::Done(Examination::SetAside(status, detail))
+    }
+
+    fn failing(&self, signature: Signature, digest: Digest, input: &Input) -> Failing {
+        let only_place = match input.case.unread_pipelines[..] {
+            [place] => Some(place),
+            _ => None,
+        };
+        let opened = only_place.and_then(|_| input.opened(&input.case)?.ok());
+        let case = &opened.as_ref().unwrap_or(input).case;
+
+        Failing {
+            digest,
+            signature: self.signatures.intern(signature),
+            instructions: case.instruction_count(),
+            pipeline: input
+                .archive()
+                .zip(only_place)
+                .map(|(archive, at)| archive.pipeline_name(at)),
+            marks: self.marks.intern(item::marks(case)),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ use super::records::{
 use super::request::{Triage, TriageEvent};
 use crate::digest::Digest;
 use crate::error::AnyError;
+use crate::formats::{CaseFile, Format};
 use crate::oracle::conditions::{Conditions, Fingerprinter, steering_environment};
 use crate::report::Conclusion;
 use crate::sync::lock;
@@ -41,9 +42,11 @@ pub struct Store<'a> {
 #[derive(Clone, Copy)]
 pub enum Part {
     Record,
-    /// The smallest module so far.
-    Best,
-    /// The module that the running search started from.
+    /// The smallest case so far.
+    Best(Format),
+    /// A module's result as a script or an archive.
+    Reproducer,
+    /// The case that the running search started from.
     Start,
     Journal,
 }
@@ -160,15 +163,20 @@ impl<'a> Store<'a> {
     pub fn part(&self, input: &Digest, part: Part) -> PathBuf {
         let extension = match part {
             Part::Record => "json",
-            Part::Best => "spv",
+            Part::Best(format) => format.extension(),
+            Part::Reproducer => "reproducer",
             Part::Start => "start",
             Part::Journal => "journal",
         };
         self.path("reductions", input, extension)
     }
 
-    pub fn save_reduction(&self, reduction: &ReductionRecord, best: &[u8]) -> Result<(), AnyError> {
-        write_atomically(&self.part(&reduction.input, Part::Best), best)?;
+    pub fn save_reduction(
+        &self,
+        reduction: &ReductionRecord,
+        best: &CaseFile,
+    ) -> Result<(), AnyError> {
+        best.save(&self.part(&reduction.input, Part::Best(reduction.format)))?;
         write(&self.part(&reduction.input, Part::Record), reduction)
     }
 
@@ -211,7 +219,7 @@ impl<'a> Store<'a> {
 
     fn read_reduction(&self, path: &Path) -> Option<ReductionRecord> {
         read::<ReductionRecord>(path)
-            .filter(|reduction| self.part(&reduction.input, Part::Best).is_file())
+            .filter(|reduction| self.part(&reduction.input, Part::Best(reduction.format)).is_file())
     }
 
     fn path(&self, folder: &str, name: &Digest, extension: &str) -> PathBuf {

@@ -2,6 +2,7 @@
 
 mod spirv_val;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use reducer_passes::ir::Module;
@@ -11,8 +12,9 @@ use reducer_passes::verify;
 pub use spirv_val::version_of_env;
 use spirv_val::{OPENCL, SpirvVal, TargetEnv, VULKAN, fitting, is_unknown_env};
 
+use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
-use crate::search::{SLOW_TO_VALIDATE, Validator};
+use crate::search::{SLOW_TO_VALIDATE, Validator, Validity};
 use crate::sys::programs::is_executable;
 use crate::tool::Tool;
 
@@ -42,7 +44,13 @@ pub struct Validation {
     pub unknown_env: Option<String>,
 }
 
+pub type Validations = BTreeMap<ShaderId, Validation>;
+
 impl ValidationRequest {
+    pub fn choose_all(&self, case: &Case) -> Result<Validations, AnyError> {
+        case.shaders.iter().map(|(&id, shader)| Ok((id, self.choose(&shader.module)?))).collect()
+    }
+
     /// Runs `spirv-val` once where the input passes the first rules that fit its version.
     pub fn choose(&self, module: &Module) -> Result<Validation, AnyError> {
         if self.off {
@@ -54,15 +62,15 @@ impl ValidationRequest {
             layout: Some(self.builtin_target(module).rules().layout),
             ..self.clone()
         });
-        let mut trials = Trials {
+        let mut runs = ValidatorRuns {
             request: guess.as_ref().unwrap_or(self),
             tool,
             bytes: module.to_bytes(),
             tried: Vec::new(),
         };
         match &self.target_env {
-            Some(env) => trials.requested(env, module),
-            None => trials.strictest(module),
+            Some(env) => runs.requested(env, module),
+            None => runs.strictest(module),
         }
     }
 
@@ -112,20 +120,26 @@ impl ValidationRequest {
 }
 
 impl Validation {
+    pub fn validity(&self) -> Validity<'_> {
+        let validator = self.spirv_val.as_ref().map(|tool| tool as &dyn Validator);
+        let rejects_input = validator.is_some() && self.objection.is_some();
+        Validity { rules: self.rules, validator, rejects_input }
+    }
+
     fn new(rules: Option<Rules>, description: String) -> Self {
         Self { rules, spirv_val: None, objection: None, description, unknown_env: None }
     }
 }
 
 /// Runs of `spirv-val` on the input, none of them twice.
-struct Trials<'a> {
+struct ValidatorRuns<'a> {
     request: &'a ValidationRequest,
     tool: Tool,
     bytes: Vec<u8>,
     tried: Vec<(TargetEnv, Option<String>)>,
 }
 
-impl Trials<'_> {
+impl ValidatorRuns<'_> {
     fn strictest(&mut self, module: &Module) -> Result<Validation, AnyError> {
         // An old validator lets any capability pass in some Vulkan environments.
         let families = verify::may_be_for_vulkan(module).then_some(VULKAN).into_iter();

@@ -27,7 +27,7 @@ mod watchdog;
 
 pub use archive::{PipelineSource, build_archive, describe_archive};
 pub use description::Description;
-pub use error::{DRIVER_ERROR, EXPECTATION_FAILED, Error, REFUSAL, REFUSED};
-pub use request::Request;
+pub use error::{Activity, DRIVER_ERROR, EXPECTATION_FAILED, Error, REFUSAL, REFUSED};
+pub use request::{DEFAULT_TIMEOUT, Request};
 pub use run::{Outcome, Picture};
 pub use submit::{describe, submit};

@@ -8,6 +8,8 @@ use super::recorded::Application;
 use super::watchdog::{GiveUp, Watchdog};
 use crate::case::Extras;
 
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// An index, or a part of a name.

@@ -9,8 +9,8 @@ use crate::ir::{Instruction, Module};
 use crate::policy::Policy;
 
 impl Snapshot {
-    pub fn new(module: Module, policy: Policy) -> Self {
-        let mut snapshot = Self::with_input(module, policy, Arc::default());
+    pub fn new(module: impl Into<Arc<Module>>, policy: Policy) -> Self {
+        let mut snapshot = Self::with_input(module.into(), policy, Arc::default());
 
         let broken = snapshot
             .instructions()

@@ -26,7 +26,7 @@ pub struct InputFacts {
 
 /// A module that never changes, so that each analysis is computed once, on demand.
 pub struct Snapshot {
-    module: Module,
+    module: Arc<Module>,
     layout: Layout,
     policy: Policy,
     pub(super) input: Arc<InputFacts>,
@@ -43,18 +43,22 @@ impl std::ops::Deref for Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn with_input(module: Module, policy: Policy, input: Arc<InputFacts>) -> Self {
+    pub(super) fn with_input(module: Arc<Module>, policy: Policy, input: Arc<InputFacts>) -> Self {
         let layout = Layout::new(&module);
         Self { module, layout, policy, input, cache: Cache::default() }
     }
 
     /// A snapshot of a later version of this module.
-    pub fn successor(&self, module: Module) -> Self {
-        Self::with_input(module, self.policy.clone(), self.input.clone())
+    pub fn successor(&self, module: impl Into<Arc<Module>>) -> Self {
+        Self::with_input(module.into(), self.policy.clone(), self.input.clone())
     }
 
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    pub fn shared_module(&self) -> Arc<Module> {
+        self.module.clone()
     }
 
     pub fn policy(&self) -> &Policy {

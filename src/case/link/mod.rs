@@ -21,5 +21,6 @@ pub use commands::actions;
 pub use fault::{LinkFault, Severity};
 pub use formats::{declared_format, element_format, numeric_type, view_type};
 pub use modules::{stages_of_module, stages_of_modules};
+pub use specialization::specialize;
 pub use stages::*;
 pub use varyings::VaryingPair;

@@ -1,9 +1,8 @@
 //! What a tool prints when all is well, learned from a module that it is likely to accept.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use reducer_passes::ir::Module;
 use reducer_passes::policy::Policy;
 use reducer_passes::verify;
 
@@ -11,11 +10,13 @@ use super::debugger::FailedRun;
 use super::failure::Output;
 use super::line::Line;
 use super::message::Background;
+use crate::case::Case;
 use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::formats::Input;
-use crate::oracle::runner::TestFile;
-use crate::search::{self, Event, Job, Observer, Settings, Statistics, Test, Verdict};
+use crate::formats::script::Spelling;
+use crate::oracle::test_files::TestFiles;
+use crate::search::{self, Job, Settings, Test, Unobserved, Validity, Verdict};
 use crate::sync::lock;
 use crate::sys::interrupt;
 
@@ -30,11 +31,12 @@ impl Baselines {
         policy: &Policy,
         failed: FailedRun<'_>,
     ) -> Result<Vec<Line>, AnyError> {
-        let module = emptiest(input, policy)?.to_bytes();
-        let Some(subject) = TestFile::new(input, &module, failed.subject.format)? else {
+        let case = emptiest(input, policy)?;
+        let Ok(subject) = TestFiles::new(input, &case, failed.subject.format, Spelling::Assembly)?
+        else {
             return Ok(Vec::new());
         };
-        let digest = Digest::of(&subject.file);
+        let digest = subject.digest()?;
         if let Some(known) = lock(&self.0).get(&digest) {
             return Ok(known.clone());
         }
@@ -43,7 +45,7 @@ impl Baselines {
         let run =
             failed.runner.timed_after(failed.failure).run(failed.command, &subject, failed.job)?;
         let lines = match run.succeeded() {
-            true => Output::of(&run, &module, &Background::default()).message.all,
+            true => Output::of(&run, &case, &Background::default()).message.all,
             false => Vec::new(),
         };
         lock(&self.0).insert(digest, lines.clone());
@@ -52,28 +54,33 @@ impl Baselines {
 }
 
 /// The input with all that can go gone. It keeps the stage and the interface that the tool expects.
-fn emptiest(input: &Input, policy: &Policy) -> Result<Module, AnyError> {
-    let policy = input.restrict(Policy {
-        rules: Some(verify::strictest_rules(&input.module)),
-        keep_interface: policy.keep_interface,
-        ..Policy::default()
-    });
-    let settings = Settings { policy, ..Settings::default() };
+fn emptiest(input: &Input, policy: &Policy) -> Result<Arc<Case>, AnyError> {
+    let mut settings = Settings { keeps_specialization: true, ..Settings::default() };
+    settings.policy.keep_interface = policy.keep_interface;
+    if input.format.is_module() {
+        // The command may count its arguments.
+        settings.case_passes.clear();
+    }
+    let settings = input.restrict(settings);
 
-    let module = input.module.clone();
-    Ok(search::reduce(module, &settings, &Anything, None, &mut Anything, interrupt::flag())?.best)
+    let validities = input.case.shaders.iter().map(|(&id, shader)| {
+        (
+            id,
+            Validity {
+                rules: Some(verify::strictest_rules(&shader.module)),
+                ..Validity::default()
+            },
+        )
+    });
+    let (case, validities) = (input.case.clone(), validities.collect());
+    Ok(search::reduce(case, &settings, &Anything, &validities, &mut Unobserved, interrupt::flag())?
+        .best)
 }
 
 struct Anything;
 
 impl Test for Anything {
-    fn run(&self, _: &[u8], _: &Job) -> Result<Verdict, AnyError> {
+    fn run(&self, _: &Case, _: &Job) -> Result<Verdict, AnyError> {
         Ok(Verdict::Interesting)
-    }
-}
-
-impl Observer for Anything {
-    fn notify(&mut self, _: Event<'_>, _: &Statistics) -> Result<(), AnyError> {
-        Ok(())
     }
 }

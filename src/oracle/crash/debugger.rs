@@ -13,7 +13,8 @@ use super::stack::Stack;
 use super::transcript::Transcript;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::oracle::runner::{Runner, TestFile};
+use crate::oracle::runner::Runner;
+use crate::oracle::test_files::TestFiles;
 use crate::search::Job;
 use crate::sys::process::{End, Finished, Limits};
 use crate::sys::scratch::Scratch;
@@ -61,7 +62,7 @@ pub enum Trace {
 pub struct FailedRun<'a> {
     pub command: &'a CommandTemplate,
     pub runner: &'a Runner,
-    pub subject: &'a TestFile<'a>,
+    pub subject: &'a TestFiles<'a>,
     pub failure: &'a Finished,
     pub job: &'a Job,
     pub shortcut: Option<&'a Shortcut>,
@@ -153,6 +154,7 @@ impl Debugger {
         gdb.args(["-ex", "follow"].repeat(RESTARTS));
         // gdb starts only binaries, not scripts, and quotes arguments for a POSIX shell.
         gdb.args(["--args", shell::SHELL, "-c", r#"exec "$@""#, "sh"]).env("SHELL", shell::SHELL);
+        let command = command.for_case(subject.case, &Job::default().for_candidate(true));
         gdb.args(command.words(&runner.write(subject, &scratch)?));
 
         let limits = Limits {

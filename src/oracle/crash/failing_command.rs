@@ -3,14 +3,16 @@
 use regex::Regex;
 
 use super::baseline::Baselines;
+use super::signature::FAILED_EXPECTATION;
 use super::stack_finder::StackFinder;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
+use crate::oracle::harness::Harness;
 use crate::oracle::mistakes;
 use crate::oracle::runner::CANNOT_TELL;
 use crate::sys::process::{End, Finished};
 use crate::sys::signal;
-use crate::vulkan;
+use crate::vulkan::{self, Activity};
 
 /// The failures that count.
 pub enum Expectation {
@@ -24,8 +26,6 @@ pub enum Expectation {
 pub struct FailingCommand {
     pub command: CommandTemplate,
     pub expectation: Expectation,
-    /// The command is `spv-reduce vulkan`, whose own errors are not the driver's.
-    pub(super) is_driver: bool,
     pub stacks: StackFinder,
     pub(super) baselines: Baselines,
 }
@@ -45,22 +45,42 @@ pub enum Symptom {
 }
 
 impl FailingCommand {
-    pub fn new(command: CommandTemplate, expectation: Expectation, is_driver: bool) -> Self {
-        Self {
-            command,
-            expectation,
-            is_driver,
-            stacks: StackFinder::new(),
-            baselines: Baselines::default(),
+    pub fn new(command: CommandTemplate, expectation: Expectation) -> Self {
+        Self { command, expectation, stacks: StackFinder::new(), baselines: Baselines::default() }
+    }
+
+    /// If the command is `spv-reduce vulkan`, whose own errors are not the driver's.
+    pub fn harness(&self) -> Option<&Harness> {
+        match &self.command {
+            CommandTemplate::Harness(harness) => Some(harness),
+            _ => None,
         }
+    }
+
+    pub(super) fn is_driver(&self) -> bool {
+        self.harness().is_some()
+    }
+
+    /// The hang that our harness has reported, if it has.
+    pub(super) fn reported_hang(&self, run: &Finished) -> Option<String> {
+        let has_given_up = self.is_driver() && run.end == End::Exited(vulkan::DRIVER_ERROR.into());
+        let hangs = [Activity::Building, Activity::Running].map(vulkan::Error::Hang);
+        let mut lines = hangs.iter().map(ToString::to_string);
+        lines.find(|line| has_given_up && run.stderr.text().contains(line))
+    }
+
+    pub(super) fn has_failed_expectation(&self, run: &Finished) -> bool {
+        self.is_driver() && run.end == End::Exited(vulkan::EXPECTATION_FAILED.into())
     }
 
     /// The command, with this program by its name and not by where it is installed.
     pub fn spelling(&self) -> String {
         match &self.command {
-            CommandTemplate::Program(words) if self.is_driver => {
-                CommandTemplate::Program([&["spv-reduce".into()], &words[1..]].concat()).to_string()
-            }
+            CommandTemplate::Harness(harness) => CommandTemplate::Harness(Harness {
+                program: "spv-reduce".into(),
+                ..harness.clone()
+            })
+            .to_string(),
             command => command.to_string(),
         }
     }
@@ -78,7 +98,7 @@ impl FailingCommand {
 
     /// Whether the command may be one that reads only binaries.
     pub fn may_misread_text(&self) -> bool {
-        !self.is_driver && !self.is_for_hangs()
+        !self.is_driver() && !self.is_for_hangs()
     }
 
     pub fn symptom(&self, run: &Finished) -> Symptom {
@@ -90,8 +110,11 @@ impl FailingCommand {
             // Unless the user says otherwise, this is a busy device and no bug.
             (_, CANNOT_TELL) if self.pattern().is_none() => return Symptom::Unexpected,
             (_, End::OutOfMemory) => "out of memory".into(),
+            _ if self.has_failed_expectation(run) => FAILED_EXPECTATION.into(),
             (Some(number), _) | (None, End::Signalled(number)) => signal::name(number),
-            (None, End::Exited(status)) => format!("exit status {status}"),
+            (None, End::Exited(status)) => {
+                self.reported_hang(run).unwrap_or_else(|| format!("exit status {status}"))
+            }
         };
 
         let stderr = run.stderr.text();
@@ -101,9 +124,10 @@ impl FailingCommand {
         {
             return Symptom::Refused(reason.trim_start_matches(':').trim().into());
         }
-        let is_own_error =
-            matches!(run.end, End::Exited(..128)) && !is_status(vulkan::DRIVER_ERROR);
-        if self.is_driver && is_own_error {
+        let is_own_error = matches!(run.end, End::Exited(..128))
+            && !is_status(vulkan::DRIVER_ERROR)
+            && !is_status(vulkan::EXPECTATION_FAILED);
+        if self.is_driver() && is_own_error {
             return Symptom::Unusable;
         }
 
@@ -123,7 +147,7 @@ impl FailingCommand {
         let flaky = "if it fails only rarely, add --retries N";
         let (problem, remedy) = match self.symptom(run) {
             Symptom::Refused(reason) => return format!("{}: {reason}", vulkan::REFUSAL).into(),
-            Symptom::Unusable if self.is_driver => {
+            Symptom::Unusable if self.is_driver() => {
                 return format!("the driver cannot be reached:\n{}", run.excerpt()).into();
             }
             Symptom::Unusable => {
@@ -140,7 +164,9 @@ impl FailingCommand {
                 ),
                 "lower --timeout if it is only slow, or use --crash if it fails",
             ),
-            Symptom::Succeeded if self.is_driver => ("the driver accepts the module".into(), flaky),
+            Symptom::Succeeded if self.is_driver() => {
+                ("the driver accepts the module".into(), flaky)
+            }
             Symptom::Succeeded => ("the command succeeds on it".into(), flaky),
             Symptom::Unexpected => (
                 format!("{ended}, but its output does not match"),

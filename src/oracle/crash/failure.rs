@@ -9,6 +9,7 @@ use super::message::{Background, Message, is_diagnostic};
 use super::printed_stacks::TraceSplitter;
 use super::signature::Signature;
 use super::stack::Stack;
+use crate::case::Case;
 use crate::sys::process::Finished;
 
 /// What one run printed.
@@ -18,7 +19,7 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn of(run: &Finished, module: &[u8], background: &Background) -> Self {
+    pub fn of(run: &Finished, case: &Case, background: &Background) -> Self {
         let texts = [&run.stdout, &run.stderr].map(|stream| stream.text());
         let texts =
             texts.each_ref().map(|text| console::strip_ansi_codes(text).replace('\r', "\n"));
@@ -29,7 +30,7 @@ impl Output {
 
         let message = Message::read(
             [&stdout, &stderr],
-            &Vocabulary::of(module),
+            &Vocabulary::of(case),
             background,
             !stacks.is_empty(),
         );

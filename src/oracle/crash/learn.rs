@@ -10,7 +10,8 @@ use super::signature::{Signature, StackSource};
 use super::stack::Stack;
 use crate::error::AnyError;
 use crate::formats::Input;
-use crate::oracle::runner::{Runner, TestFile};
+use crate::oracle::runner::Runner;
+use crate::oracle::test_files::TestFiles;
 use crate::search::Job;
 use crate::sys::process::{End, Finished};
 use crate::sys::signal;
@@ -20,7 +21,7 @@ use crate::sys::signal;
 pub struct FailedInput<'a> {
     pub input: &'a Input,
     pub policy: &'a Policy,
-    pub subject: &'a TestFile<'a>,
+    pub subject: &'a TestFiles<'a>,
     pub run: &'a Finished,
 }
 
@@ -66,7 +67,7 @@ impl FailingCommand {
         let may_be_all_harmless = detail == Detail::WholeFailure && !failure.telling.is_empty();
         if has_choice || may_be_all_harmless {
             failure.background.harmless = self.baselines.harmless_lines(input, policy, target)?;
-            failure.set_message(Output::of(run, subject.module, &failure.background).message);
+            failure.set_message(Output::of(run, subject.case, &failure.background).message);
         }
 
         let causes = failure.relevant.filter(&failure.telling);
@@ -76,7 +77,7 @@ impl FailingCommand {
         }
         if lines.len() > 1 {
             let again = runner.run(&self.command, subject, job)?;
-            let printed = Output::of(&again, subject.module, &Background::default()).message.all;
+            let printed = Output::of(&again, subject.case, &Background::default()).message.all;
             let lasting: Vec<_> =
                 lines.iter().filter(|line| line.is_among(&printed)).cloned().collect();
             if again.end == run.end && !lasting.is_empty() {
@@ -105,18 +106,20 @@ impl FailingCommand {
         };
         let mut signature = Signature::ending_as(ending);
 
-        let is_over_limit = matches!(end, End::TimedOut | End::OutOfMemory);
+        let is_over_limit = matches!(end, End::TimedOut | End::OutOfMemory)
+            || self.reported_hang(target.failure).is_some();
+        let says_it_all = is_over_limit || self.has_failed_expectation(target.failure);
         let Output { mut message, stacks } =
-            Output::of(target.failure, target.subject.module, background);
-        if is_over_limit {
-            // Where the limit strikes is chance.
+            Output::of(target.failure, target.subject.case, background);
+        if says_it_all {
+            // Where a limit strikes is chance, and the line of an expectation moves.
             message.telling.clear();
             message.unexplained.clear();
         }
 
-        let is_compared = self.pattern().is_none() && !is_over_limit;
+        let is_compared = self.pattern().is_none() && !says_it_all;
         // Our own harness returns a driver's error from `main`.
-        let has_no_stack = self.is_driver && end.signal().is_none();
+        let has_no_stack = self.is_driver() && end.signal().is_none();
         let is_stack_wanted = is_compared || detail == Detail::WholeFailure;
         let (stacks, source) = match is_stack_wanted && !has_no_stack {
             true => self.stacks.find(
@@ -162,7 +165,7 @@ impl FailingCommand {
         &self,
         failure: &Failure,
         runner: &Runner,
-        other: &TestFile<'_>,
+        other: &TestFiles<'_>,
     ) -> Result<bool, AnyError> {
         let job = Job::default();
         let run = runner.run(&self.command, other, &job)?;

@@ -7,12 +7,12 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use reducer_passes::ir::Module;
 use reducer_passes::reflect;
 use reducer_passes::spirv::Op;
 use regex::{Captures, Regex};
 
 use super::fixed;
+use crate::case::{Case, Origin};
 
 pub const NUMBER: &str = "№";
 const MAX_LENGTH: usize = 2000;
@@ -45,22 +45,29 @@ static MAYBE_OPCODE: LazyLock<Regex> = LazyLock::new(|| {
     fixed(r"(?i-u)\b(op|opc|operation|operator|inst|insn|instruction)[ :=#(]+(?<number>\d+)\b")
 });
 
-/// Finds what comes from one module in a text.
+/// Finds what comes from one case in a text.
 pub struct Vocabulary {
     names: Option<AhoCorasick>,
     pub(super) opcodes: BTreeSet<u32>,
 }
 
 impl Vocabulary {
-    pub fn of(module: &[u8]) -> Self {
+    pub fn of(case: &Case) -> Self {
         /// Lower ones are in every module, and as common as indices are.
         const FIRST_TELLING_OPCODE: u32 = Op::Function as u32;
 
-        let Ok(module) = Module::parse(module) else { return Self::new([]) };
-        let opcodes = module.instructions().map(|instruction| instruction.opcode());
+        let instructions = case.modules().flat_map(|module| module.instructions());
+        let opcodes = instructions.map(|instruction| instruction.opcode());
+        let mut names: Vec<String> = case.modules().flat_map(reflect::names).collect();
+        if case.origin == Origin::Script {
+            names.extend(case.shaders.values().map(|shader| shader.name.clone()));
+            names.extend(case.buffers.values().map(|buffer| buffer.name.clone()));
+            names.extend(case.pipelines.values().map(|pipeline| pipeline.name.clone()));
+        }
+
         Self {
             opcodes: opcodes.filter(|&opcode| opcode >= FIRST_TELLING_OPCODE).collect(),
-            ..Self::new(reflect::names(&module).iter().map(String::as_str))
+            ..Self::new(names.iter().map(String::as_str))
         }
     }
 
@@ -164,7 +171,7 @@ fn replacement_for(found: &Captures<'_>) -> Option<String> {
         "c", "cc", "cpp", "cs", "cxx", "go", "h", "hpp", "inc", "java", "m", "mm", "py", "rs",
         "zig",
     ];
-    const SHADERS: &[&str] = &["amber", "spv", "spvasm"];
+    const SHADERS: &[&str] = &["amber", "foz", "shader_test", "spv", "spvasm"];
 
     let Some(path) = found.name("path").map(|path| path.as_str()) else {
         return Some(format!("%{NUMBER}"));

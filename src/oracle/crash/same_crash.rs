@@ -10,7 +10,8 @@ use super::learn::Detail;
 use super::signature::{Signature, StackSource};
 use crate::digest::Digest;
 use crate::error::AnyError;
-use crate::oracle::runner::{Runner, TestFile, verdict_without_bug};
+use crate::oracle::runner::{Runner, verdict_without_bug};
+use crate::oracle::test_files::TestFiles;
 use crate::search::{Clue, Job, Verdict};
 use crate::sync::lock;
 use crate::sys::process::Finished;
@@ -48,7 +49,7 @@ impl SameCrash {
     pub fn judge(
         &self,
         runner: &Runner,
-        subject: &TestFile<'_>,
+        subject: &TestFiles<'_>,
         job: &Job,
     ) -> Result<Verdict, AnyError> {
         let run = runner.run(&self.failing_command.command, subject, job)?;
@@ -69,9 +70,9 @@ impl SameCrash {
     }
 
     /// The verdict as far as it can be told without a debugger.
-    pub fn judge_output(&self, subject: &TestFile<'_>, run: &Finished) -> Verdict {
+    pub fn judge_output(&self, subject: &TestFiles<'_>, run: &Finished) -> Verdict {
         let signature = self.signature();
-        let output = || Output::of(run, subject.module, &self.failure.background);
+        let output = || Output::of(run, subject.case, &self.failure.background);
         let near_miss = |output: Output| {
             let miss = NearMiss::new(&signature.lines, &output.message.all, run.succeeded());
             miss.map_or(Verdict::Boring, |miss| Verdict::NearMiss(miss.into()))
@@ -80,6 +81,7 @@ impl SameCrash {
         match self.failing_command.symptom(run) {
             Symptom::Failed(end) if end == signature.end => {}
             Symptom::Succeeded if signature.lines.len() > 1 => return near_miss(output()),
+            _ if self.failing_command.reported_hang(run).is_some() => return Verdict::TimedOut,
             _ => return verdict_without_bug(run.end),
         }
         let has_printed_stack = signature.stack_source == StackSource::Printed;
@@ -105,7 +107,7 @@ impl SameCrash {
         if signature.stack_source != StackSource::Debugger {
             return Ok(true);
         }
-        let file = Some(Digest::of(&target.subject.file));
+        let file = Some(target.subject.digest()?);
         if *lock(&self.traced) == file {
             return Ok(true);
         }
@@ -144,7 +146,7 @@ impl SameCrash {
     pub fn compare(
         &self,
         runner: &Runner,
-        result: &TestFile<'_>,
+        result: &TestFiles<'_>,
         tries: u32,
     ) -> Result<FailureComparison, AnyError> {
         let job = Job::default();

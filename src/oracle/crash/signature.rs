@@ -10,6 +10,9 @@ use super::fixed;
 use super::line::Line;
 use super::stack::{SHOWN, Stack};
 use crate::digest::Digest;
+use crate::vulkan::{Activity, Error as HarnessError};
+
+pub(super) const FAILED_EXPECTATION: &str = "a failed expectation";
 
 /// Stored by triage. The first three fields are what a person reads; the others are what is compared.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,6 +46,22 @@ pub(super) enum StackSource {
 impl Signature {
     pub(super) fn ending_as(end: String) -> Self {
         Self { end, ..Self::default() }
+    }
+
+    pub fn is_failed_expectation(&self) -> bool {
+        self.end == FAILED_EXPECTATION
+    }
+
+    /// Of our harness.
+    pub fn is_hang_in_a_command(&self) -> bool {
+        self.end == HarnessError::Hang(Activity::Running).to_string()
+    }
+
+    /// Of our harness: a lost device, or a fault in code that the driver has generated.
+    pub fn is_in_running_shader(&self) -> bool {
+        let lost = HarnessError::DeviceLost(Activity::Running).to_string();
+        self.message.as_ref().is_some_and(|message| message.contains(&lost))
+            || self.frames.first().is_some_and(|frame| frame == "?")
     }
 
     pub(super) fn set_lines(&mut self, lines: Vec<Line>) {

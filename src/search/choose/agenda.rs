@@ -1,14 +1,13 @@
 //! The order in which moves are taken, and how many go into one candidate.
 //!
 //! A test tells most when it could go either way. So a candidate takes moves, pass after pass,
-//! until their risks add up to even odds.
+//! until their risks add up to a budget at which it fails a little more often than not.
 
-use reducer_passes::analysis::Snapshot;
-use reducer_passes::edit::{Edit, Opportunity};
+use reducer_passes::edit::Edit;
 use reducer_passes::passes::Property;
 use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, Extension};
+use super::draft::{Draft, Extension, OnModule};
 use super::evidence::Evidence;
 use super::moves::{Move, MoveId, by_pass, chance_of, total_risk};
 use crate::search::context::{Halt, PassIndex, PassList};
@@ -39,12 +38,12 @@ impl Tier {
 
 /// One pass's moves of one tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stage {
+pub struct Turn {
     pub tier: Tier,
     pass: PassIndex,
 }
 
-impl Stage {
+impl Turn {
     pub fn first(passes: &PassList) -> Option<Self> {
         Some(Self { tier: Tier::Untried, pass: passes.indices().next()? })
     }
@@ -74,19 +73,19 @@ pub struct Agenda<'a> {
 }
 
 impl Agenda<'_> {
-    /// Takes what the stage offers, if anything, and adds what else fits. Returns the chance that
+    /// Takes what the turn offers, if anything, and adds what else fits. Returns the chance that
     /// the draft keeps the bug.
-    pub fn gather(&self, draft: &mut Draft<'_>, stage: Stage, pace: Pace) -> Result<f32, Halt> {
+    pub fn gather(&self, draft: &mut Draft<'_>, turn: Turn, pace: Pace) -> Result<f32, Halt> {
         // A retry nearly always fails again, unless the last ones have not.
-        let do_retries_gain = stage.tier == Tier::Retry && self.evidence.retries_gained > 1;
+        let do_retries_gain = turn.tier == Tier::Retry && self.evidence.retries_gained > 1;
         match pace {
-            Pace::Chunked(scale) if stage.tier < Tier::Grows || do_retries_gain => {
-                self.fill(draft, stage, RISK_BUDGET * scale)?;
+            Pace::Chunked(scale) if turn.tier < Tier::Grows || do_retries_gain => {
+                self.fill(draft, turn, RISK_BUDGET * scale)?;
                 Ok(chance_of(draft.moves()))
             }
             _ => {
-                self.extend(draft, stage, 0.0)?;
-                Ok(match stage.tier {
+                self.extend(draft, turn, 0.0)?;
+                Ok(match turn.tier {
                     Tier::Retry => 0.0,
                     Tier::Grows => CHANCE_OF_GROWTH,
                     _ => chance_of(draft.moves()),
@@ -95,7 +94,7 @@ impl Agenda<'_> {
         }
     }
 
-    fn fill(&self, draft: &mut Draft<'_>, first: Stage, budget: f32) -> Result<(), Halt> {
+    fn fill(&self, draft: &mut Draft<'_>, first: Turn, budget: f32) -> Result<(), Halt> {
         let mut extension = self.extend(draft, first, budget)?;
         for _ in 1..MOST_CHUNKS {
             if extension != Extension::Added {
@@ -117,10 +116,9 @@ impl Agenda<'_> {
         last_tier: Tier,
         budget: f32,
     ) -> Result<Extension, Halt> {
-        let stages =
-            std::iter::successors(Stage::first(self.passes), |stage| stage.next(self.passes));
-        for stage in stages.take_while(|stage| stage.tier <= last_tier) {
-            match self.extend(draft, stage, budget)? {
+        let turns = std::iter::successors(Turn::first(self.passes), |turn| turn.next(self.passes));
+        for turn in turns.take_while(|turn| turn.tier <= last_tier) {
+            match self.extend(draft, turn, budget)? {
                 Extension::Exhausted => {}
                 extension => return Ok(extension),
             }
@@ -128,29 +126,30 @@ impl Agenda<'_> {
         Ok(Extension::Exhausted)
     }
 
-    fn extend(&self, draft: &mut Draft<'_>, stage: Stage, budget: f32) -> Result<Extension, Halt> {
-        let filter = |snapshot: &Snapshot, opportunity: &Opportunity, planned: Move| {
-            if self.tier_of(snapshot, opportunity, planned.id) != Some(stage.tier) {
+    fn extend(&self, draft: &mut Draft<'_>, turn: Turn, budget: f32) -> Result<Extension, Halt> {
+        let filter = |found: OnModule<'_>, planned: Move| {
+            if self.tier_of(found, planned.id) != Some(turn.tier) {
                 return None;
             }
 
-            let risk = match stage.tier {
+            let risk = match turn.tier {
                 // Too much to share a candidate.
-                _ if opportunity.grows => 4.0 * RISK_BUDGET,
+                _ if found.is_some_and(|(_, opportunity)| opportunity.grows) => 4.0 * RISK_BUDGET,
                 Tier::Retry => 1.0 / (1.0 + self.evidence.retries_gained as f32),
                 _ => planned.risk,
             };
             Some(Move { risk, ..planned })
         };
-        draft.extend(stage.pass, &filter, budget)
+        draft.extend(turn.pass, &filter, budget)
     }
 
     /// What the draft's moves have left unused is nearly safe to remove, so it rides along.
     fn remove_leftovers(&self, draft: &mut Draft<'_>) -> Result<(), Halt> {
         let budget = total_risk(draft.moves()) + LEFTOVER_BUDGET;
-        let filter = |snapshot: &Snapshot, opportunity: &Opportunity, planned: Move| {
+        let filter = |found: OnModule<'_>, planned: Move| {
+            let (_, opportunity) = found?;
             let is_leftover = opportunity.keeps_values && opportunity.is_removal();
-            let is_untried = self.tier_of(snapshot, opportunity, planned.id) == Some(Tier::Untried);
+            let is_untried = self.tier_of(found, planned.id) == Some(Tier::Untried);
             (is_leftover && is_untried).then_some(planned)
         };
 
@@ -163,20 +162,21 @@ impl Agenda<'_> {
     }
 
     /// `None` for a move that has no place in this round.
-    fn tier_of(&self, snapshot: &Snapshot, opportunity: &Opportunity, id: MoveId) -> Option<Tier> {
+    fn tier_of(&self, found: OnModule<'_>, id: MoveId) -> Option<Tier> {
         if let Some(&failed_in) = self.evidence.failed.get(&id) {
-            (failed_in < self.round).then_some(Tier::Retry)
-        } else if opportunity.edits == [Edit::Renumber] {
-            self.may_renumber.then_some(Tier::Renumber)
-        } else if opportunity.grows && !self.passes[id.pass].has(Property::EnablesOthers) {
-            Some(Tier::Grows)
-        } else if opportunity.may_hang(snapshot) {
-            Some(Tier::MayHang)
-        } else if self.evidence.is_backed_off(id.pass) {
-            Some(Tier::BackedOff)
-        } else {
-            Some(Tier::Untried)
+            return (failed_in < self.round).then_some(Tier::Retry);
         }
+
+        if let Some((snapshot, opportunity)) = found {
+            if opportunity.edits == [Edit::Renumber] {
+                return self.may_renumber.then_some(Tier::Renumber);
+            } else if opportunity.grows && !self.passes[id.pass].has(Property::EnablesOthers) {
+                return Some(Tier::Grows);
+            } else if opportunity.may_hang(snapshot) {
+                return Some(Tier::MayHang);
+            }
+        }
+        Some(if self.evidence.is_backed_off(id.pass) { Tier::BackedOff } else { Tier::Untried })
     }
 }
 
@@ -190,8 +190,7 @@ pub fn retake(draft: &mut Draft<'_>, moves: &[Move]) -> Result<(), Halt> {
         // A move may be offered only once another of the same pass has been made.
         for _ in 0..MOST_CHUNKS {
             let taken_before = draft.moves().len();
-            let filter =
-                |_: &Snapshot, _: &Opportunity, found: Move| wanted.get(&found.id).copied();
+            let filter = |_: OnModule<'_>, found: Move| wanted.get(&found.id).copied();
             let extension = draft.extend(pass, &filter, f32::INFINITY)?;
 
             for taken in &draft.moves()[taken_before..] {

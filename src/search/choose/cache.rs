@@ -1,10 +1,11 @@
 //! The verdicts so far, so that no candidate is tested twice.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use reducer_passes::edit::renumber;
-use reducer_passes::ir::Module;
 use rustc_hash::FxHashSet;
+
+use crate::case::Case;
 
 #[derive(Clone, Copy)]
 pub struct CandidateHash {
@@ -15,17 +16,20 @@ pub struct CandidateHash {
 
 impl CandidateHash {
     /// With `ids_matter`, for a candidate whose ids are the very thing being tested.
-    pub fn of(module: &Module, ids_matter: bool) -> Self {
-        let exact = hash(module);
-        let shape = if ids_matter { exact } else { !hash(&renumber::densely(module)) };
+    pub fn of(case: &Case, ids_matter: bool) -> Self {
+        let exact = case.fingerprint();
+        // Inverted, so that a densely numbered module's exact hash is not taken for a shape.
+        let shape = if ids_matter { exact } else { !renumbered(case).fingerprint() };
         Self { exact, shape }
     }
 }
 
-fn hash(module: &Module) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (module.version().0, module.header().bound, module.words()).hash(&mut hasher);
-    hasher.finish()
+fn renumbered(case: &Case) -> Case {
+    let mut renumbered = case.clone();
+    for (&id, shader) in &case.shaders {
+        renumbered.replace_module(id, Arc::new(renumber::densely(&shader.module)));
+    }
+    renumbered
 }
 
 /// A module that differs only in its ids is assumed to be just as boring, but never just as interesting.

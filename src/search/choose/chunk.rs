@@ -6,15 +6,20 @@ use reducer_passes::edit::{self, Opportunity};
 use super::moves::Move;
 
 /// An opportunity, and the move that it is.
-pub type Offer = (Opportunity, Move);
+pub type Offer<O> = (O, Move);
 
-#[derive(Default)]
-pub struct Chunk {
-    pub opportunities: Vec<Opportunity>,
+pub struct Chunk<O> {
+    pub opportunities: Vec<O>,
     pub moves: Vec<Move>,
 }
 
-impl Chunk {
+impl<O> Default for Chunk<O> {
+    fn default() -> Self {
+        Self { opportunities: Vec::new(), moves: Vec::new() }
+    }
+}
+
+impl<O> Chunk<O> {
     pub fn len(&self) -> usize {
         self.moves.len()
     }
@@ -23,21 +28,23 @@ impl Chunk {
         self.moves.is_empty()
     }
 
-    pub fn into_offers(self) -> impl Iterator<Item = Offer> {
+    pub fn into_offers(self) -> impl Iterator<Item = Offer<O>> {
         self.opportunities.into_iter().zip(self.moves)
     }
 
     pub fn split_off(&mut self, at: usize) -> Self {
         Self { opportunities: self.opportunities.split_off(at), moves: self.moves.split_off(at) }
     }
+}
 
+impl Chunk<Opportunity> {
     /// Adds offers until those that would take effect have this much risk, and returns only those.
     ///
     /// An offer may have no effect until a later one joins it, so all stay in play to the end.
     pub fn filled(
         mut self,
         snapshot: &Snapshot,
-        offers: &mut impl Iterator<Item = Offer>,
+        offers: &mut impl Iterator<Item = Offer<Opportunity>>,
         wanted_risk: f32,
     ) -> Self {
         // Offers that all clash may each be as large as the module.
@@ -83,8 +90,8 @@ impl Chunk {
     }
 }
 
-impl Extend<Offer> for Chunk {
-    fn extend<I: IntoIterator<Item = Offer>>(&mut self, offers: I) {
+impl<O> Extend<Offer<O>> for Chunk<O> {
+    fn extend<I: IntoIterator<Item = Offer<O>>>(&mut self, offers: I) {
         for (opportunity, planned) in offers {
             self.opportunities.push(opportunity);
             self.moves.push(planned);

@@ -6,27 +6,34 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use reducer_passes::analysis::Snapshot;
-use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::{Edit, Opportunity};
 use reducer_passes::ir::opcodes;
+use reducer_passes::passes::Pass;
 use rustc_hash::FxHashSet;
 
 use super::chunk::Chunk;
 use super::evidence::Evidence;
-use super::moves::{Move, MoveId, count_fitting, total_risk};
+use super::moves::{Anchor, Move, MoveId, count_fitting, total_risk};
 use super::proposal::Proposal;
-use crate::search::context::{Context, Halt, PassIndex};
-use crate::search::interface::Validator;
+use super::validators::Validators;
+use crate::case::ShaderId;
+use crate::case::passes::{CaseOpportunity, CasePass, Effect};
+use crate::search::candidate::CaseCandidate;
+use crate::search::context::{AnyPass, Context, Halt, PassIndex};
+use crate::search::interface::Settings;
 use crate::search::tuning::{EFFORT_FOR_A_CHUNK, FEWEST_ATTEMPTS};
 
-/// Says whether an opportunity may be taken, and at what risk if not the usual one.
-pub type Filter<'a> = &'a dyn Fn(&Snapshot, &Opportunity, Move) -> Option<Move>;
+/// The opportunity behind a move, if that is on a module.
+pub type OnModule<'a> = Option<(&'a Snapshot, &'a Opportunity)>;
+
+/// Says whether a move may be taken, and at what risk if not the usual one.
+pub type Filter<'a> = &'a dyn Fn(OnModule<'_>, Move) -> Option<Move>;
 
 pub struct Draft<'a> {
     context: &'a Context<'a>,
     evidence: &'a Evidence,
-    /// Asked about every chunk. That is slow, so it is done only to find what it objects to.
-    validator: Option<&'a dyn Validator>,
+    /// Asked about every chunk. That is slow, so it is done only to find what they object to.
+    validators: Option<Validators<'a>>,
     /// For the chunk that is being added.
     attempts_left: usize,
     so_far: Proposal,
@@ -54,14 +61,17 @@ pub enum Extension {
 }
 
 /// A chunk's result, and which of its opportunities took effect.
-type Applied = (Candidate, Vec<bool>);
+type Applied = (CaseCandidate, Vec<bool>);
+
+/// Applies a chunk to the draft; `None` if that gives no candidate.
+type Attempt<'a, O> = &'a dyn Fn(&Chunk<O>) -> Option<Applied>;
 
 impl<'a> Draft<'a> {
     pub fn new(
         context: &'a Context<'a>,
         evidence: &'a Evidence,
-        start: Rc<Candidate>,
-        validator: Option<&'a dyn Validator>,
+        start: Rc<CaseCandidate>,
+        validators: Option<Validators<'a>>,
     ) -> Self {
         let so_far = Proposal {
             candidate: start,
@@ -74,7 +84,7 @@ impl<'a> Draft<'a> {
         Self {
             context,
             evidence,
-            validator,
+            validators,
             attempts_left: 0,
             so_far,
             obstacles: Obstacles::default(),
@@ -121,53 +131,147 @@ impl<'a> Draft<'a> {
         budget: f32,
     ) -> Result<Extension, Halt> {
         let start = self.so_far.candidate.clone();
-        let snapshot = &start.snapshot;
-        let evidence = self.evidence;
-        let finder = &self.context.passes[pass];
-        let risk_factor = evidence.risk_factor(pass);
-        let refused_on_the_way = self.so_far.refused_on_the_way.clone();
+        let finder = match self.context.passes[pass] {
+            AnyPass::OnCase(finder) => return self.add_on_case((pass, finder), filter, budget),
+            AnyPass::OnModule(finder) => finder,
+        };
 
-        let found = finder.opportunities_given(snapshot, &|tag| evidence.needed.contains(&tag));
+        // Later stages first, since what they stop reading the earlier ones need not write.
+        let only = self.context.settings.only_shader;
+        for &shader in start.modules.keys().rev().filter(|&&id| only.is_none_or(|only| id == only))
+        {
+            match self.add_on_module((pass, finder), shader, filter, budget)? {
+                Extension::Exhausted => {}
+                extension => return Ok(extension),
+            }
+        }
+        Ok(Extension::Exhausted)
+    }
+
+    fn add_on_module(
+        &mut self,
+        (pass, finder): (PassIndex, &Pass),
+        shader: ShaderId,
+        filter: Filter<'_>,
+        budget: f32,
+    ) -> Result<Extension, Halt> {
+        let start = self.so_far.candidate.clone();
+        let snapshot = &start.modules[&shader].snapshot;
+        let evidence = self.evidence;
+        let settings = self.context.settings;
+        let plan = self.planner_for(pass);
+
+        let is_needed = |tag| evidence.needed.contains(&Anchor { shader, tag });
+        let found = finder.opportunities_given(snapshot, &is_needed);
         let mut offers = found.filter_map(|opportunity| {
             let anchor = snapshot.at(opportunity.anchor);
-            let id = MoveId { pass, anchor: anchor.tag, variant: opportunity.variant };
-            let is_refused = evidence.refused.contains(&id) || refused_on_the_way.contains(&id);
-            if is_refused || snapshot.is_pinned(anchor) {
+            let is_barred = settings.keeps_results && !opportunity.keeps_values
+                || settings.keeps_loops_finite && opportunity.may_hang(snapshot);
+            if is_barred || snapshot.is_pinned(anchor) {
                 return None;
             }
 
-            let stated_risk = opportunity.risk.unwrap_or(finder.risk);
-            let risk = stated_risk * risk_factor;
-            let usual = Move { id, stated_risk, risk, is_removal: opportunity.is_removal() };
-            filter(snapshot, &opportunity, usual).map(|planned| (opportunity, planned))
+            let anchor = Some(Anchor { shader, tag: anchor.tag });
+            let usual = plan(anchor, opportunity.variant, opportunity.risk.unwrap_or(finder.risk))?;
+            let usual = Move { is_removal: opportunity.is_removal(), ..usual };
+            filter(Some((snapshot, &opportunity)), usual).map(|planned| (opportunity, planned))
         });
 
+        let needed_at_start = OnceCell::new();
+        let attempt = |chunk: &Chunk<Opportunity>| {
+            let (next, took_effect) = start.attempt_on_module(shader, &chunk.opportunities)?;
+
+            // What the bug is known to need may go in passing, with nothing in its place.
+            let count = |candidate| count_needed(evidence, candidate, shader);
+            let has_lost_needed = should_keep_all_needed(evidence, chunk)
+                && count(&next) < *needed_at_start.get_or_init(|| count(&start));
+            (!has_lost_needed).then_some((next, took_effect))
+        };
+        let fill = |chunk: Chunk<Opportunity>, room| chunk.filled(snapshot, &mut offers, room);
+
+        let (extension, taken) = self.add_from(pass, budget, fill, &attempt)?;
+        self.so_far.renumbers |= taken.iter().any(|one| one.edits.contains(&Edit::Renumber));
+        self.so_far.grows |= taken.iter().any(|one| one.grows);
+        Ok(extension)
+    }
+
+    fn add_on_case(
+        &mut self,
+        (pass, finder): (PassIndex, &CasePass),
+        filter: Filter<'_>,
+        budget: f32,
+    ) -> Result<Extension, Halt> {
+        let start = self.so_far.candidate.clone();
+        let settings = self.context.settings;
+        let plan = self.planner_for(pass);
+
+        let found = (finder.find)(&start.view()).into_iter();
+        let mut offers = found.filter(|found| allows(settings, found)).filter_map(|opportunity| {
+            let usual = plan(None, opportunity.variant, opportunity.risk.unwrap_or(finder.risk))?;
+            filter(None, usual).map(|planned| (opportunity, planned))
+        });
+
+        let attempt = |chunk: &Chunk<CaseOpportunity>| {
+            Some((start.attempt_on_case(&chunk.opportunities)?, vec![true; chunk.len()]))
+        };
+        let fill = |mut chunk: Chunk<CaseOpportunity>, _| {
+            chunk.extend(&mut offers);
+            chunk
+        };
+        Ok(self.add_from(pass, budget, fill, &attempt)?.0)
+    }
+
+    /// Makes a move of an anchor, a variant and a stated risk, unless it has been refused.
+    fn planner_for(
+        &self,
+        pass: PassIndex,
+    ) -> impl Fn(Option<Anchor>, u64, f32) -> Option<Move> + use<'a> {
+        let evidence = self.evidence;
+        let risk_factor = evidence.risk_factor(pass);
+        let refused_on_the_way = self.so_far.refused_on_the_way.clone();
+
+        move |anchor, variant, stated_risk| {
+            let id = MoveId { pass, anchor, variant };
+            let is_refused = evidence.refused.contains(&id) || refused_on_the_way.contains(&id);
+            let risk = stated_risk * risk_factor;
+            (!is_refused).then_some(Move { id, stated_risk, risk, is_removal: false })
+        }
+    }
+
+    /// `fill` adds offers to a chunk until it has some risk. Also returns what took effect.
+    fn add_from<O>(
+        &mut self,
+        pass: PassIndex,
+        budget: f32,
+        mut fill: impl FnMut(Chunk<O>, f32) -> Chunk<O>,
+        attempt: Attempt<'_, O>,
+    ) -> Result<(Extension, Vec<O>), Halt> {
         let is_first_chunk = self.moves().is_empty();
         let room = budget - total_risk(self.moves());
         let mut left_over = Chunk::default();
         self.attempts_left = self.attempts_for(pass);
         while self.attempts_left > 0 {
             self.context.may_go_on()?;
-            let mut chunk = left_over.filled(snapshot, &mut offers, room);
+            let mut chunk = fill(left_over, room);
             if chunk.is_empty() {
-                return Ok(Extension::Exhausted);
+                return Ok((Extension::Exhausted, Vec::new()));
             }
 
             let fitting = count_fitting(&chunk.moves, room).max(is_first_chunk.into());
             if fitting == 0 {
-                return Ok(Extension::Full);
+                return Ok((Extension::Full, Vec::new()));
             }
             left_over = chunk.split_off(fitting);
-            if self.apply_valid_part(&start, chunk)? {
-                return Ok(Extension::Added);
+            if let Some(taken) = self.apply_valid_part(chunk, attempt)? {
+                return Ok((Extension::Added, taken));
             }
         }
 
         if !is_first_chunk {
-            return Ok(Extension::Full);
+            return Ok((Extension::Full, Vec::new()));
         }
         self.obstacles.fruitless.push(pass);
-        Ok(Extension::Exhausted)
+        Ok((Extension::Exhausted, Vec::new()))
     }
 
     fn attempts_for(&self, pass: PassIndex) -> usize {
@@ -178,17 +282,20 @@ impl<'a> Draft<'a> {
             // The others have had their turn.
             usize::MAX
         } else {
-            let size = self.so_far.candidate.snapshot.instruction_count();
+            let size = self.so_far.candidate.case.instruction_count();
             (EFFORT_FOR_A_CHUNK / size.max(1)).max(FEWEST_ATTEMPTS)
         }
     }
 
     /// Applies the chunk, less those of its moves that bisection shows to spoil it. This costs no
-    /// tests. Returns whether any move was left.
-    fn apply_valid_part(&mut self, start: &Candidate, chunk: Chunk) -> Result<bool, Halt> {
+    /// tests. Returns the opportunities that took effect, unless none was left.
+    fn apply_valid_part<O>(
+        &mut self,
+        chunk: Chunk<O>,
+        attempt: Attempt<'_, O>,
+    ) -> Result<Option<Vec<O>>, Halt> {
         // Each attempt takes linear time, so settle for a part rather than search a huge chunk.
         let mut patience = 8 + 2 * chunk.len().ilog2();
-        let needed_at_start = OnceCell::new();
         let mut kept = Chunk::default();
         let mut result = None;
 
@@ -203,7 +310,9 @@ impl<'a> Draft<'a> {
 
             let kept_before = kept.len();
             kept.extend(part.into_offers());
-            if let Some(applied) = self.attempt(start, &kept, &needed_at_start)? {
+            if let Some(applied) = attempt(&kept)
+                && self.passes_validators(&applied.0)?
+            {
                 result = Some(applied);
                 continue;
             }
@@ -215,9 +324,7 @@ impl<'a> Draft<'a> {
             }
         }
 
-        let Some(applied) = result else { return Ok(false) };
-        self.adopt(kept, applied);
-        Ok(true)
+        Ok(result.map(|applied| self.adopt(kept, applied)))
     }
 
     fn refuse(&mut self, id: MoveId, is_at_start: bool) {
@@ -228,59 +335,52 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn adopt(&mut self, chunk: Chunk, (candidate, took_effect): Applied) {
+    fn adopt<O>(&mut self, chunk: Chunk<O>, (candidate, took_effect): Applied) -> Vec<O> {
+        let effective = chunk.into_offers().zip(took_effect).filter(|&(_, has)| has);
+        let (opportunities, moves): (Vec<_>, Vec<_>) = effective.map(|(offer, _)| offer).unzip();
+
         self.so_far.candidate = Rc::new(candidate);
-        for ((opportunity, taken), took_effect) in chunk.into_offers().zip(took_effect) {
-            if took_effect {
-                self.so_far.renumbers |= opportunity.edits.contains(&Edit::Renumber);
-                self.so_far.grows |= opportunity.grows;
-                self.so_far.moves.push(taken);
-            }
-        }
+        self.so_far.moves.extend(moves);
+        opportunities
     }
 
-    /// `None` if the chunk gives no candidate that is worth a test.
-    fn attempt(
-        &self,
-        start: &Candidate,
-        chunk: &Chunk,
-        needed_at_start: &OnceCell<usize>,
-    ) -> Result<Option<Applied>, Halt> {
-        let Ok((candidate, took_effect)) = start.attempt(&chunk.opportunities) else {
-            return Ok(None);
-        };
-
-        // What the bug is known to need may go in passing, with nothing in its place.
-        if self.should_keep_all_needed(chunk)
-            && self.count_needed(&candidate)
-                < *needed_at_start.get_or_init(|| self.count_needed(start))
-        {
-            return Ok(None);
-        }
-
-        if let Some(validator) = self.validator
-            && validator.objection(&candidate.snapshot.to_bytes())?.is_some()
-        {
-            return Ok(None);
-        }
-        Ok(Some((candidate, took_effect)))
+    fn passes_validators(&self, next: &CaseCandidate) -> Result<bool, Halt> {
+        let Some(validators) = self.validators else { return Ok(true) };
+        Ok(validators.objection(&self.so_far.candidate, next)?.is_none())
     }
+}
 
-    /// The chunk neither replaces anything, nor means to try a needed instruction again.
-    fn should_keep_all_needed(&self, chunk: &Chunk) -> bool {
-        let needed = &self.evidence.needed;
-        let is_retry = |planned: &Move| planned.is_removal && needed.contains(&planned.id.anchor);
-        !needed.is_empty()
-            && chunk.opportunities.iter().all(Opportunity::only_deletes)
-            && !chunk.moves.iter().any(is_retry)
-    }
+fn allows(settings: &Settings, opportunity: &CaseOpportunity) -> bool {
+    let policy = &settings.policy;
+    let greatest_effect = if settings.keeps_results {
+        Effect::None
+    } else if policy.keep_defined || settings.keeps_loops_finite {
+        Effect::OtherResults
+    } else {
+        Effect::OtherInputs
+    };
 
-    fn count_needed(&self, candidate: &Candidate) -> usize {
-        let needed =
-            candidate.snapshot.instructions().filter(|i| self.evidence.needed.contains(&i.tag));
-        // Of a construct, the bug may need just one exit.
-        needed.filter(|instruction| !opcodes::is_merge(instruction.op)).count()
-    }
+    opportunity.effect <= greatest_effect
+        && !(policy.keep_interface && opportunity.changes_interface)
+        && !(settings.keeps_specialization && opportunity.changes_specialization)
+}
+
+/// The chunk neither replaces anything, nor means to try a needed instruction again.
+fn should_keep_all_needed(evidence: &Evidence, chunk: &Chunk<Opportunity>) -> bool {
+    let needed = &evidence.needed;
+    let is_retry = |planned: &Move| {
+        planned.is_removal && planned.id.anchor.is_some_and(|anchor| needed.contains(&anchor))
+    };
+    !needed.is_empty()
+        && chunk.opportunities.iter().all(Opportunity::hands_nothing_over)
+        && !chunk.moves.iter().any(is_retry)
+}
+
+fn count_needed(evidence: &Evidence, candidate: &CaseCandidate, shader: ShaderId) -> usize {
+    let instructions = candidate.modules[&shader].snapshot.instructions();
+    let needed = instructions.filter(|i| evidence.needed.contains(&Anchor { shader, tag: i.tag }));
+    // Of a construct, the bug may need just one exit.
+    needed.filter(|instruction| !opcodes::is_merge(instruction.op)).count()
 }
 
 fn panic_message(payload: &(dyn Any + Send)) -> String {

@@ -1,9 +1,8 @@
 //! What this search has learned about moves and passes.
 
-use reducer_passes::ir::Tag;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moves::{Move, MoveId};
+use super::moves::{Anchor, Move, MoveId};
 use crate::search::context::PassIndex;
 use crate::search::tuning::{
     FAILURES_TO_BACK_OFF, PRIOR_WEIGHT, RECORD_DECAY, REFUTED_PRIOR_WEIGHT, SUCCESS_CREDIT,
@@ -16,7 +15,7 @@ pub struct Evidence {
     /// The moves that gave no candidate worth a test: an invalid one, or one that is no simpler.
     pub refused: FxHashSet<MoveId>,
     /// The instructions whose removal lost the bug.
-    pub needed: FxHashSet<Tag>,
+    pub needed: FxHashSet<Anchor>,
     pub panicked: FxHashSet<PassIndex>,
     /// How many moves that had failed before have gained since the last failure.
     pub retries_gained: u32,
@@ -62,7 +61,7 @@ impl Evidence {
     pub fn record_failure(&mut self, culprit: Move, round: u32) {
         self.retries_gained = 0;
         if culprit.is_removal {
-            self.needed.insert(culprit.id.anchor);
+            self.needed.extend(culprit.id.anchor);
         }
 
         let is_first_failure = self.failed.insert(culprit.id, round).is_none();

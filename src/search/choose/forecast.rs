@@ -6,9 +6,9 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use reducer_passes::ir::Module;
 use rustc_hash::FxHashMap;
 
+use crate::case::Case;
 use crate::search::tuning::{
     FORECAST_BIAS, FORECAST_PRIOR, FORECAST_RESEMBLANCE, FORECAST_RESEMBLANCE_SQUARED,
 };
@@ -18,9 +18,9 @@ const MOST_FAILURES: usize = 64;
 struct OpcodeCounts(FxHashMap<u32, u32>);
 
 impl OpcodeCounts {
-    fn of(module: &Module) -> Self {
+    fn of(case: &Case) -> Self {
         let mut counts = FxHashMap::default();
-        for instruction in module.instructions() {
+        for instruction in case.modules().flat_map(|module| module.instructions()) {
             *counts.entry(instruction.opcode()).or_default() += 1;
         }
         Self(counts)
@@ -56,7 +56,7 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    pub fn record_failure(&mut self, current: &Module, candidate: &Module) {
+    pub fn record_failure(&mut self, current: &Case, candidate: &Case) {
         let before = OpcodeCounts::of(current);
         let after = OpcodeCounts::of(candidate);
         let lost = before.0.iter().filter(|&(&opcode, &had)| after.get(opcode) < had);
@@ -68,7 +68,7 @@ impl Forecast {
     }
 
     /// Corrects a chance that was derived from risks alone.
-    pub fn chance(&self, current: &Module, candidate: &Module, prior: f32) -> f32 {
+    pub fn chance(&self, current: &Case, candidate: &Case, prior: f32) -> f32 {
         let prior = prior.clamp(0.03, 0.97);
         let resemblance = self.resemblance(current, candidate);
 
@@ -79,7 +79,7 @@ impl Forecast {
     }
 
     /// From 0 to 1, how surely the candidate repeats the loss that made an earlier one boring.
-    fn resemblance(&self, current: &Module, candidate: &Module) -> f32 {
+    fn resemblance(&self, current: &Case, candidate: &Case) -> f32 {
         /// For the chance that no loss of an opcode was the reason.
         const OTHER_REASONS: f32 = 0.02;
 

@@ -2,13 +2,22 @@
 
 use reducer_passes::ir::Tag;
 
+use crate::case::ShaderId;
 use crate::search::context::PassIndex;
 use crate::search::tuning::RISK_OVERRUN;
+
+/// An instruction of one of the case's modules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Anchor {
+    pub shader: ShaderId,
+    pub tag: Tag,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MoveId {
     pub pass: PassIndex,
-    pub anchor: Tag,
+    /// `None` for a move of a pass on the case.
+    pub anchor: Option<Anchor>,
     pub variant: u64,
 }
 

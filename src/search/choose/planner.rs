@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use reducer_passes::candidate::Candidate;
-
 use super::cache::{CandidateHash, VerdictCache};
 use super::forecast::Forecast;
 use super::proposal::{Notice, Proposal};
 use super::strategy::Strategy;
+use super::validators::{Rejected, Validators};
+use crate::case::ShaderId;
+use crate::search::candidate::CaseCandidate;
 use crate::search::context::{Context, Halt};
-use crate::search::interface::{SLOW_TO_VALIDATE, Settings};
+use crate::search::interface::{SLOW_TO_VALIDATE, first_objection};
 
 /// A plain value, so that speculation can copy it and feed it guesses.
 #[derive(Clone)]
@@ -17,9 +18,7 @@ pub struct Planner {
     pub(super) strategy: Strategy,
     cache: VerdictCache,
     forecast: Forecast,
-    /// The latest best module, while the validator rejects that as it did the input. Until it
-    /// accepts one, it has no say on candidates.
-    rejected_best: Option<Rc<Candidate>>,
+    rejected: Rejected,
 }
 
 /// A proposal that awaits its test.
@@ -27,22 +26,22 @@ pub struct Trial {
     pub proposal: Proposal,
     /// The chance that it is interesting.
     pub forecast: f32,
-    /// The validator has yet to see it.
-    pub is_unvalidated: bool,
+    /// The shaders that their validators have yet to see.
+    pub unvalidated: Vec<ShaderId>,
     key: CandidateHash,
 }
 
 impl Planner {
-    pub fn new(input: Rc<Candidate>, settings: &Settings) -> Self {
+    pub fn new(input: Rc<CaseCandidate>, context: &Context<'_>) -> Self {
         Self {
-            rejected_best: settings.validator_rejects_input.then(|| input.clone()),
-            strategy: Strategy::new(input, settings.seed),
+            rejected: Rejected::of_input(&input, context.validities),
+            strategy: Strategy::new(input, context.settings.seed),
             cache: VerdictCache::default(),
             forecast: Forecast::default(),
         }
     }
 
-    pub fn best(&self) -> &Rc<Candidate> {
+    pub fn best(&self) -> &Rc<CaseCandidate> {
         self.strategy.best()
     }
 
@@ -56,37 +55,38 @@ impl Planner {
         context: &Context<'_>,
         notices: &mut Vec<Notice>,
     ) -> Result<Option<Trial>, Halt> {
-        self.ask_validator_about_best(context, notices)?;
-        let validator = context.validator.filter(|_| self.rejected_best.is_none());
+        if self.rejected.ask_again(self.strategy.best(), context.validities)? {
+            notices.push(Notice::ValidatorRequired);
+        }
+        let rejected = self.rejected.clone();
+        let validators = Validators { validities: context.validities, rejected: &rejected };
 
-        // Once the validator has rejected a candidate, it is asked about each chunk of the next.
+        // Once a validator has rejected a candidate, they are asked about each chunk of the next.
         let mut for_each_chunk = None;
         while let Some(proposal) = self.strategy.propose(context, for_each_chunk, notices)? {
-            let candidate = &proposal.candidate.snapshot;
-            let key = CandidateHash::of(candidate, proposal.renumbers);
+            let case = &proposal.candidate.case;
+            let key = CandidateHash::of(case, proposal.renumbers);
             if let Some(is_interesting) = self.cache.is_interesting(key) {
                 self.record(context, &proposal, key, is_interesting);
                 continue;
             }
 
-            let unasked = validator.filter(|_| for_each_chunk.is_none());
-            let is_slow = context.may_validate_late && candidate.byte_count() > SLOW_TO_VALIDATE;
-            if let Some(validator) = unasked.filter(|_| !is_slow)
-                && let Some(reason) = validator.objection(&candidate.to_bytes())?
-            {
+            let current = self.strategy.current();
+            let due = validators.due(current, &proposal.candidate);
+            let is_slow = |id: &ShaderId| {
+                !context.settings.fail_on_validation_error
+                    && case.shaders[id].module.byte_count() > SLOW_TO_VALIDATE
+            };
+            let (unvalidated, quick): (Vec<_>, Vec<_>) =
+                due.into_iter().filter(|_| for_each_chunk.is_none()).partition(is_slow);
+            if let Some(reason) = first_objection(context.validities, case, &quick)? {
                 notices.push(Notice::ValidatorRejected { pass: proposal.chief_pass(), reason });
-                for_each_chunk = Some(validator);
+                for_each_chunk = Some(validators);
                 continue;
             }
 
-            let forecast =
-                self.forecast.chance(&self.strategy.current().snapshot, candidate, proposal.chance);
-            return Ok(Some(Trial {
-                proposal,
-                forecast,
-                is_unvalidated: unasked.is_some() && is_slow,
-                key,
-            }));
+            let forecast = self.forecast.chance(&current.case, case, proposal.chance);
+            return Ok(Some(Trial { proposal, forecast, unvalidated, key }));
         }
         Ok(None)
     }
@@ -105,35 +105,16 @@ impl Planner {
     ) {
         self.cache.insert(key, is_interesting);
         if !is_interesting {
-            self.forecast
-                .record_failure(&self.strategy.current().snapshot, &proposal.candidate.snapshot);
+            self.forecast.record_failure(&self.strategy.current().case, &proposal.candidate.case);
         }
         self.strategy.learn(&context.passes, proposal, is_interesting);
-    }
-
-    fn ask_validator_about_best(
-        &mut self,
-        context: &Context<'_>,
-        notices: &mut Vec<Notice>,
-    ) -> Result<(), Halt> {
-        let best = self.strategy.best();
-        let is_new =
-            self.rejected_best.as_ref().is_some_and(|rejected| !Rc::ptr_eq(rejected, best));
-        let Some(validator) = context.validator.filter(|_| is_new) else { return Ok(()) };
-
-        let is_rejected = validator.objection(&best.snapshot.to_bytes())?.is_some();
-        self.rejected_best = is_rejected.then(|| best.clone());
-        if !is_rejected {
-            notices.push(Notice::ValidatorRequired);
-        }
-        Ok(())
     }
 }
 
 /// For when verdicts have proved untrue.
 impl Planner {
     /// Goes on from another module, with what has been learned.
-    pub fn moved_to(mut self, best: Rc<Candidate>) -> Self {
+    pub fn moved_to(mut self, best: Rc<CaseCandidate>) -> Self {
         self.cache.forget_interesting();
         self.strategy.move_to(best);
         self
@@ -151,7 +132,7 @@ impl Planner {
             strategy: self.strategy.restarted(seed),
             cache: VerdictCache::default(),
             forecast: Forecast::default(),
-            rejected_best: self.rejected_best.clone(),
+            rejected: self.rejected.clone(),
         }
     }
 }

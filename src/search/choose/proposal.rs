@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use reducer_passes::candidate::Candidate;
 use rustc_hash::FxHashSet;
 
 use super::moves::{Move, MoveId, by_pass, total_risk};
+use crate::search::candidate::CaseCandidate;
 use crate::search::context::PassIndex;
 
 /// A candidate, and the moves that lead to it from the current module.
 pub struct Proposal {
-    pub candidate: Rc<Candidate>,
+    pub candidate: Rc<CaseCandidate>,
     /// Never empty.
     pub moves: Vec<Move>,
     /// The chance that it is interesting, going by risks.

@@ -5,7 +5,7 @@
 //! Gathering ─────────────────────▶ Bisecting ◀──┐
 //!  ▲   │ ▲                           │   └──────┘
 //!  │   │ └───────────────────────────┘ one move is to blame
-//!  │   ▼ no stage offers anything
+//!  │   ▼ no turn offers anything
 //! EndOfRound ──▶ Finished, if the round gained nothing
 //! ```
 //!
@@ -16,17 +16,17 @@ use std::rc::Rc;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use reducer_passes::candidate::Candidate;
 use reducer_passes::passes::Property;
 use rustc_hash::FxHashSet;
 
-use super::agenda::{self, Agenda, Pace, Stage, Tier};
+use super::agenda::{self, Agenda, Pace, Tier, Turn};
 use super::draft::{Draft, Obstacles};
 use super::evidence::Evidence;
 use super::moves::{Move, chance_of, count_fitting, total_risk};
 use super::proposal::{Notice, Proposal};
+use super::validators::Validators;
+use crate::search::candidate::CaseCandidate;
 use crate::search::context::{Context, Halt, PassList};
-use crate::search::interface::Validator;
 use crate::search::tuning::{FEW_REFUSALS, LONGEST_DETOUR};
 
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub enum Phase {
     Gathering,
     /// These suspects lose the bug when they are all applied to the current module.
     Bisecting(Rc<[Move]>),
-    /// No stage has anything left for the current module.
+    /// No turn has anything left for the current module.
     EndOfRound,
     Finished,
 }
@@ -44,14 +44,14 @@ pub enum Phase {
 struct Round {
     number: u32,
     has_gained: bool,
-    /// The stages before this one have nothing to offer for the current module. `None` is the top.
-    resume_at: Option<Stage>,
+    /// The turns before this one have nothing to offer for the current module. `None` is the top.
+    resume_at: Option<Turn>,
 }
 
 /// The way back from a move that grew the module, should what follows not end smaller.
 #[derive(Clone)]
 struct Detour {
-    best: Rc<Candidate>,
+    best: Rc<CaseCandidate>,
     evidence: Evidence,
     cause: Move,
     steps: u32,
@@ -67,7 +67,7 @@ struct RefusalAge {
 #[derive(Clone)]
 pub struct Strategy {
     /// The best module, except during a detour.
-    current: Rc<Candidate>,
+    current: Rc<CaseCandidate>,
     phase: Phase,
     round: Round,
     detour: Option<Rc<Detour>>,
@@ -82,8 +82,8 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub fn new(input: Rc<Candidate>, seed: u64) -> Self {
-        let size = input.snapshot.instruction_count();
+    pub fn new(input: Rc<CaseCandidate>, seed: u64) -> Self {
+        let size = input.case.instruction_count();
         Self {
             current: input,
             phase: Phase::Gathering,
@@ -97,11 +97,11 @@ impl Strategy {
         }
     }
 
-    pub fn current(&self) -> &Rc<Candidate> {
+    pub fn current(&self) -> &Rc<CaseCandidate> {
         &self.current
     }
 
-    pub fn best(&self) -> &Rc<Candidate> {
+    pub fn best(&self) -> &Rc<CaseCandidate> {
         self.detour.as_ref().map_or(&self.current, |detour| &detour.best)
     }
 
@@ -115,20 +115,20 @@ impl Strategy {
         self.has_lost_bug_to_cosmetics
     }
 
-    /// Makes the next candidate; `None` when no pass can gain any more. With a validator, every
-    /// chunk is held to that too.
+    /// Makes the next candidate; `None` when no pass can gain any more. With validators, every
+    /// chunk is held to them too.
     pub fn propose(
         &mut self,
         context: &Context<'_>,
-        validator: Option<&dyn Validator>,
+        validators: Option<Validators<'_>>,
         notices: &mut Vec<Notice>,
     ) -> Result<Option<Proposal>, Halt> {
         loop {
             context.may_go_on()?;
             let proposal = match self.phase.clone() {
-                Phase::Gathering => self.gather(context, validator, notices)?,
+                Phase::Gathering => self.gather(context, validators, notices)?,
                 Phase::Bisecting(suspects) => {
-                    self.bisect(&suspects, context, validator, notices)?
+                    self.bisect(&suspects, context, validators, notices)?
                 }
                 Phase::EndOfRound => {
                     self.end_round();
@@ -174,14 +174,15 @@ impl Strategy {
     fn gather(
         &mut self,
         context: &Context<'_>,
-        validator: Option<&dyn Validator>,
+        validators: Option<Validators<'_>>,
         notices: &mut Vec<Notice>,
     ) -> Result<Option<Proposal>, Halt> {
         let passes = &context.passes;
-        if let Some(stage) = self.round.resume_at.or(Stage::first(passes)) {
-            self.before_tier(stage.tier);
+        if let Some(turn) = self.round.resume_at.or(Turn::first(passes)) {
+            self.before_tier(turn.tier);
         }
-        let Some(stage) = self.round.resume_at.or(Stage::first(passes)) else {
+        // That may have sent the round back to the top.
+        let Some(turn) = self.round.resume_at.or(Turn::first(passes)) else {
             self.phase = Phase::EndOfRound;
             return Ok(None);
         };
@@ -198,15 +199,15 @@ impl Strategy {
             round: self.round.number,
             may_renumber: !self.round.has_gained,
         };
-        let mut draft = Draft::new(context, &self.evidence, self.current.clone(), validator);
-        let chance = agenda.gather(&mut draft, stage, pace)?;
+        let mut draft = Draft::new(context, &self.evidence, self.current.clone(), validators);
+        let chance = agenda.gather(&mut draft, turn, pace)?;
 
         let (proposal, obstacles) = draft.finish(chance);
         if !self.note(obstacles, notices) {
             return Ok(None);
         }
         if proposal.is_none() {
-            match stage.next(passes) {
+            match turn.next(passes) {
                 Some(next) => self.round.resume_at = Some(next),
                 None => self.phase = Phase::EndOfRound,
             }
@@ -234,14 +235,14 @@ impl Strategy {
         &mut self,
         suspects: &[Move],
         context: &Context<'_>,
-        validator: Option<&dyn Validator>,
+        validators: Option<Validators<'_>>,
         notices: &mut Vec<Notice>,
     ) -> Result<Option<Proposal>, Halt> {
         let half_of_risk = total_risk(suspects) * self.chunk_scale() / 2.0;
         let half = count_fitting(suspects, half_of_risk).min(suspects.len() - 1).max(1);
         let (front, back) = suspects.split_at(half);
 
-        let mut draft = Draft::new(context, &self.evidence, self.current.clone(), validator);
+        let mut draft = Draft::new(context, &self.evidence, self.current.clone(), validators);
         agenda::retake(&mut draft, front)?;
 
         // The chance that the front holds, given that all of them together do not.
@@ -285,7 +286,7 @@ impl Strategy {
     }
 
     fn accept(&mut self, proposal: &Proposal) {
-        if proposal.candidate.complexity < self.best().complexity {
+        if proposal.candidate.complexity() < self.best().complexity() {
             self.detour = None;
             self.round.has_gained = true;
             self.is_opening = false;
@@ -298,13 +299,13 @@ impl Strategy {
         self.advance_to(proposal.candidate.clone());
     }
 
-    fn advance_to(&mut self, candidate: Rc<Candidate>) {
+    fn advance_to(&mut self, candidate: Rc<CaseCandidate>) {
         self.current = candidate;
         self.round.resume_at = None;
         self.refusal_age.has_module_changed = true;
 
         let has_lost_a_quarter =
-            self.current.snapshot.instruction_count() * 4 <= self.refusal_age.size_when_cleared * 3;
+            self.current.case.instruction_count() * 4 <= self.refusal_age.size_when_cleared * 3;
         if has_lost_a_quarter {
             self.clear_refusals();
         }
@@ -323,7 +324,7 @@ impl Strategy {
 
     fn clear_refusals(&mut self) {
         self.evidence.refused.clear();
-        let size_when_cleared = self.current.snapshot.instruction_count();
+        let size_when_cleared = self.current.case.instruction_count();
         self.refusal_age = RefusalAge { has_module_changed: false, size_when_cleared };
         self.round.resume_at = None;
     }
@@ -356,7 +357,7 @@ impl Strategy {
 /// For when verdicts have proved untrue.
 impl Strategy {
     /// Goes on from another module, with what has been learned.
-    pub fn move_to(&mut self, best: Rc<Candidate>) {
+    pub fn move_to(&mut self, best: Rc<CaseCandidate>) {
         if let Some(detour) = self.detour.take() {
             self.evidence = detour.evidence.clone();
         }

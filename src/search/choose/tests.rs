@@ -5,18 +5,18 @@ use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 
 use reducer_passes::analysis::Snapshot;
-use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::Opportunity;
 use reducer_passes::ir::Module;
 use reducer_passes::passes::{IsNeeded, Opportunities, Pass};
-use reducer_passes::policy::Policy;
 use reducer_passes::spirv::{MAGIC_NUMBER, Op};
 
 use super::strategy::Phase;
 use super::{Notice, Planner};
+use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
-use crate::search::context::{Context, PassList};
-use crate::search::interface::{Settings, Validator};
+use crate::search::candidate::CaseCandidate;
+use crate::search::context::{AnyPass, Context, PassList};
+use crate::search::interface::{Settings, Validator, Validities, Validity};
 
 type Items = BTreeSet<u32>;
 
@@ -55,26 +55,30 @@ fn search_with(
     oracle: impl Fn(&Items) -> bool,
 ) -> Search {
     let stop = AtomicBool::new(false);
+    let settings = Settings::default();
+    let validities =
+        Validities::from([(ShaderId(0), Validity { validator, ..Validity::default() })]);
     let context = Context {
-        passes: PassList(passes.to_vec()),
-        validator,
-        may_validate_late: false,
+        settings: &settings,
+        passes: PassList(passes.iter().copied().map(AnyPass::OnModule).collect()),
+        validities: &validities,
         stop: &stop,
         deadline: None,
     };
-    let input = Candidate::input(module_of(input), Policy::default());
-    let mut planner = Planner::new(Rc::new(input), &Settings::default());
+    let input =
+        CaseCandidate::input(Case::of_module(module_of(input)).into(), &settings, &validities);
+    let mut planner = Planner::new(Rc::new(input), &context);
 
     let mut steps = Vec::new();
     let mut notices = Vec::new();
     while let Ok(Some(trial)) = planner.plan(&context, &mut notices) {
-        let candidate = items_of(&trial.proposal.candidate.snapshot);
+        let candidate = items_of(trial.proposal.candidate.case.lone_module().unwrap());
         planner.learn(&context, &trial, oracle(&candidate));
         steps.push((candidate, planner.strategy.phase().clone()));
     }
 
     assert!(matches!(planner.strategy.phase(), Phase::Finished));
-    Search { result: items_of(&planner.best().snapshot), steps, notices }
+    Search { result: items_of(planner.best().case.lone_module().unwrap()), steps, notices }
 }
 
 fn search(count: u32, oracle: impl Fn(&Items) -> bool) -> Search {

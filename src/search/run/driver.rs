@@ -1,22 +1,22 @@
 //! Keeps the jobs busy, and commits their verdicts in the order that one job would give.
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-use reducer_passes::candidate::Candidate;
-use reducer_passes::ir::Module;
 
 use super::history::History;
 use super::jobs::{JobId, JobRequest, JobUpdate, Jobs};
 use super::speculation::{Branch, Frontier, Speculation, State};
+use crate::case::Case;
 use crate::error::SearchError;
+use crate::search::candidate::CaseCandidate;
 use crate::search::choose::{Notice, Planner};
 use crate::search::context::{Context, Halt};
 use crate::search::interface::{
     Clue, Ending, Event, LastSteps, Observer, PassStatistics, Settings, Statistics, Verdict,
 };
 use crate::search::sample::{Goal, Repeats, Sample};
-use crate::search::tuning::{WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
+use crate::search::tuning::{QUICK_TEST_RATIO, WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
 
 /// How long a signal or the time limit may go unnoticed.
 const POLL: Duration = Duration::from_millis(20);
@@ -30,6 +30,8 @@ pub struct Driver<'scope, 'env> {
     pub planner: Planner,
     /// Grows from `planner`.
     tree: Option<Box<Speculation>>,
+    /// Knows what was true of each module of the input.
+    pub input: Rc<CaseCandidate>,
     pub history: History,
     pub repeats: Repeats,
     pub statistics: Statistics,
@@ -41,21 +43,24 @@ pub struct Driver<'scope, 'env> {
     /// The awaited verdict comes from a stopped run. So will the next, and guessing would cost real tests.
     is_replaying: bool,
     has_seen_boring: bool,
+    /// How long the last candidate took to make.
+    planning_time: Duration,
 }
 
 impl<'scope, 'env> Driver<'scope, 'env> {
     pub fn new(
-        input: Candidate,
-        settings: &'env Settings,
+        input: CaseCandidate,
         context: &'env Context<'env>,
         jobs: Jobs<'scope, 'env>,
         observer: &'scope mut dyn Observer,
     ) -> Self {
-        let history = History::new(input.snapshot.module().clone());
-        let planner = Planner::new(Rc::new(input), settings);
+        let settings = context.settings;
+        let history = History::new(input.case.clone());
+        let input = Rc::new(input);
+        let planner = Planner::new(input.clone(), context);
         let blank = |name| PassStatistics { name, tests: 0, gains: 0, instructions_removed: 0 };
         let passes =
-            context.passes.indices().map(|pass| blank(context.passes[pass].name)).collect();
+            context.passes.indices().map(|pass| blank(context.passes[pass].name())).collect();
         Self {
             settings,
             context,
@@ -68,9 +73,11 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             is_replaying: false,
             planner,
             tree: None,
+            input,
             history,
             statistics: Statistics { passes, ..Statistics::default() },
             has_seen_boring: false,
+            planning_time: Duration::ZERO,
         }
     }
 
@@ -88,8 +95,12 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     pub fn accepts_empty_module(&self) -> bool {
-        let has_code = self.planner.best().snapshot.code().next().is_some();
-        !has_code && !self.has_seen_boring && !self.history.is_at_input()
+        let best = self.planner.best();
+        let has_code = best.modules.values().any(|module| module.snapshot.code().next().is_some());
+        !has_code
+            && !best.modules.is_empty()
+            && !self.has_seen_boring
+            && !self.history.is_at_input()
     }
 
     /// Whether the test, given the clues so far, accepts more than it did.
@@ -124,13 +135,13 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         }
         let mut root = match self.tree.take() {
             Some(root) => root,
-            None => Box::new(Speculation::plan(self.planner.clone(), self.context)?),
+            None => Speculation::plan(self.planner.clone(), self.context, &mut self.planning_time)?,
         };
         for notice in std::mem::take(&mut root.notices) {
             self.report(notice)?;
         }
         let Some(trial) = &root.trial else { return Ok(Some(Ending::Minimal)) };
-        self.is_replaying = self.jobs.test.recalls(&trial.proposal.candidate.snapshot.to_bytes());
+        self.is_replaying = self.jobs.test.recalls(&trial.proposal.candidate.case);
         self.tree = Some(root);
         loop {
             if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
@@ -175,18 +186,22 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let node = self.tree.as_mut().and_then(|root| root.descendant(&branch.path));
         let Some(Speculation { trial: Some(trial), state, .. }) = node else { return };
 
-        let validator = self.context.validator.filter(|_| trial.is_unvalidated);
-        let request = JobRequest { repeats: self.repeats, validator };
-        let module = trial.proposal.candidate.snapshot.to_bytes();
-        *state = State::Running(self.jobs.start(slot, module, request));
+        let request = JobRequest {
+            case: trial.proposal.candidate.case.clone(),
+            is_candidate: true,
+            repeats: self.repeats,
+            unvalidated: trial.unvalidated.clone(),
+        };
+        *state = State::Running(self.jobs.start(slot, request));
     }
 
     fn plan(&mut self, branch: &Branch) -> Result<(), Halt> {
         if let Some((&verdict, path)) = branch.path.split_last()
             && let Some(parent) = self.tree.as_mut().and_then(|root| root.descendant(path))
         {
-            let child = Speculation::plan(parent.after(self.context, verdict), self.context)?;
-            *parent.child(verdict) = Some(Box::new(child));
+            let planner = parent.after(self.context, verdict);
+            let child = Speculation::plan(planner, self.context, &mut self.planning_time)?;
+            *parent.child(verdict) = Some(child);
         }
         Ok(())
     }
@@ -203,17 +218,21 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     /// Runs the test on a module until the goal is settled; `None` if it cannot tell. This is no step.
-    pub fn sample(&mut self, module: &Module, goal: Goal) -> Result<Option<Sample>, Halt> {
-        let module = module.to_bytes();
-        self.is_replaying = self.jobs.test.recalls(&module);
+    pub fn sample(&mut self, case: &Arc<Case>, goal: Goal) -> Result<Option<Sample>, Halt> {
+        self.is_replaying = self.jobs.test.recalls(case);
 
         let mut sample = Some(Sample::default());
         let mut running = Vec::new();
         while let Some(so_far) = sample.filter(|&so_far| !goal.is_settled_by(so_far)) {
             let is_needed = so_far.hits + (running.len() as u32) < goal.hits;
             if let Some(slot) = self.jobs.free_slot().filter(|_| is_needed) {
-                let request = JobRequest { repeats: Repeats::ONCE, validator: None };
-                running.push(self.jobs.start(slot, module.clone(), request));
+                let request = JobRequest {
+                    case: case.clone(),
+                    is_candidate: false,
+                    repeats: Repeats::ONCE,
+                    unvalidated: Vec::new(),
+                };
+                running.push(self.jobs.start(slot, request));
                 continue;
             }
 
@@ -233,13 +252,22 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     /// Does one piece of speculation, or else waits a moment. Returns any update.
     fn work(&mut self) -> Result<Option<(JobId, JobUpdate)>, Halt> {
+        // A guess that takes far longer than the test would save little, and a wrong one costs much.
+        let is_test_quick = self.jobs.counts.mean_time() * QUICK_TEST_RATIO < self.planning_time;
+        if is_test_quick
+            && !self.jobs.is_idle()
+            && let Some(update) = self.collect(self.planning_time / (QUICK_TEST_RATIO / 2))?
+        {
+            return Ok(Some(update));
+        }
+
         let patience = if self.speculate()? { Duration::ZERO } else { POLL };
         self.collect(patience)
     }
 
     /// Waits before the next run on this module, unless that was had long ago.
-    pub fn pause(&mut self, time: Duration, next: &Module) -> Result<(), Halt> {
-        if self.jobs.test.recalls(&next.to_bytes()) {
+    pub fn pause(&mut self, time: Duration, next: &Case) -> Result<(), Halt> {
+        if self.jobs.test.recalls(next) {
             return Ok(());
         }
 
@@ -276,7 +304,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         }
 
         let proposal = &trial.proposal;
-        let candidate = proposal.candidate.snapshot.module();
+        let candidate = &proposal.candidate.case;
         let figures = &mut self.statistics.passes[proposal.chief_pass().get()];
         let pass = figures.name;
         figures.tests += 1;
@@ -284,17 +312,18 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         // During a detour, an interesting candidate need not be the best.
         let is_gain = Rc::ptr_eq(self.planner.best(), &proposal.candidate);
         if is_gain {
-            let removed = self.history.latest().instruction_count() - candidate.instruction_count();
+            let earlier = self.history.latest();
+            let removed = earlier.instruction_count() - candidate.instruction_count();
             figures.gains += 1;
             figures.instructions_removed += removed as u64;
-            if removed > 0 {
+            if removed > 0 || candidate.pipeline_count() < earlier.pipeline_count() {
                 self.last_steps = LastSteps::default();
             }
             self.history.push(candidate.clone());
         }
 
-        let edits = proposal.moves.len();
-        self.notify(Event::Step { pass, edits, candidate, forecast: trial.forecast, verdict })?;
+        let moves = proposal.moves.len();
+        self.notify(Event::Step { pass, moves, candidate, forecast: trial.forecast, verdict })?;
         if is_gain {
             self.notify(Event::Gain { pass, best: candidate })?;
         }
@@ -308,13 +337,16 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             Notice::ValidatorRejected { pass, reason }
                 if self.settings.fail_on_validation_error =>
             {
-                Err(Halt::Failed(SearchError::InvalidCandidate { pass: passes[pass].name, reason }))
+                Err(Halt::Failed(SearchError::InvalidCandidate {
+                    pass: passes[pass].name(),
+                    reason,
+                }))
             }
             Notice::ValidatorRejected { pass, reason } => {
-                self.notify(Event::ValidatorRejected { pass: passes[pass].name, reason: &reason })
+                self.notify(Event::ValidatorRejected { pass: passes[pass].name(), reason: &reason })
             }
             Notice::PassPanicked { pass, message } => {
-                self.notify(Event::PassPanicked { pass: passes[pass].name, message: &message })
+                self.notify(Event::PassPanicked { pass: passes[pass].name(), message: &message })
             }
         }
     }

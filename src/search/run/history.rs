@@ -1,31 +1,32 @@
-//! Earlier best modules, to go back to when a later one proves unreliable.
+//! Earlier best cases, to go back to when a later one proves unreliable.
 
-use reducer_passes::ir::Module;
+use std::sync::Arc;
 
+use crate::case::Case;
 use crate::search::sample::Sample;
 
 const CAPACITY: usize = 24;
 
 /// The input, the latest gains, and ever fewer of the older ones.
 pub struct History {
-    input: Module,
+    input: Arc<Case>,
     /// Each with its number among all gains.
-    gains: Vec<(u64, Module)>,
-    /// The runs on the latest module since it became that.
+    gains: Vec<(u64, Arc<Case>)>,
+    /// The runs on the latest case since it became that.
     rechecks: Sample,
 }
 
 impl History {
-    pub fn new(input: Module) -> Self {
+    pub fn new(input: Arc<Case>) -> Self {
         Self { input, gains: Vec::new(), rechecks: Sample::default() }
     }
 
-    pub fn input(&self) -> &Module {
+    pub fn input(&self) -> &Arc<Case> {
         &self.input
     }
 
-    pub fn latest(&self) -> &Module {
-        self.gains.last().map_or(&self.input, |(_, module)| module)
+    pub fn latest(&self) -> &Arc<Case> {
+        self.gains.last().map_or(&self.input, |(_, case)| case)
     }
 
     pub fn is_at_input(&self) -> bool {
@@ -44,12 +45,13 @@ impl History {
         self.rechecks = Sample::default();
     }
 
-    pub fn push(&mut self, module: Module) {
+    pub fn push(&mut self, case: Arc<Case>) {
         self.forget_rechecks();
         let now = self.gains.last().map_or(0, |(number, _)| number + 1);
-        self.gains.push((now, module));
+        self.gains.push((now, case));
         if self.gains.len() > CAPACITY {
-            // Drop the one that leaves the smallest gap for its age.
+            // Drop the one whose neighbours are closest for its age, so that gaps grow with age.
+            // The shift keeps the fraction of that quotient.
             let number = |index: usize| self.gains[index].0;
             let gap = |&at: &usize| ((number(at + 1) - number(at - 1)) << 16) / (now - number(at));
             let index = (1..CAPACITY).min_by_key(gap).unwrap_or_default();
@@ -58,8 +60,8 @@ impl History {
     }
 
     /// The gain this many steps before the latest, if one is kept.
-    pub fn before_latest(&self, steps: usize) -> Option<&Module> {
-        self.gains.iter().rev().nth(steps).map(|(_, module)| module)
+    pub fn before_latest(&self, steps: usize) -> Option<&Arc<Case>> {
+        self.gains.iter().rev().nth(steps).map(|(_, case)| case)
     }
 
     pub fn drop_latest(&mut self, count: usize) {

@@ -8,20 +8,25 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
-use crate::search::interface::{Job, Settings, Test, Validator, Verdict, waits_after_skips};
+use crate::search::context::Context;
+use crate::search::interface::{
+    Job, Settings, Test, Validities, Verdict, first_objection, waits_after_skips,
+};
 use crate::search::sample::Repeats;
 
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct JobId(u64);
 
-/// How a module is to be judged.
-#[derive(Clone, Copy)]
-pub struct JobRequest<'env> {
+/// A case, and how it is to be judged.
+pub struct JobRequest {
+    pub case: Arc<Case>,
+    pub is_candidate: bool,
     pub repeats: Repeats,
-    /// Has the last word on an interesting module.
-    pub validator: Option<&'env dyn Validator>,
+    /// Their validators have the last word on an interesting case.
+    pub unvalidated: Vec<ShaderId>,
 }
 
 /// What a job has come to.
@@ -69,6 +74,7 @@ pub struct Jobs<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     pub test: &'env dyn Test,
     settings: &'env Settings,
+    validities: &'env Validities<'env>,
     is_slot_taken: Vec<bool>,
     open: FxHashMap<JobId, OpenJob>,
     started: u64,
@@ -82,13 +88,15 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
     pub fn new(
         scope: &'scope Scope<'scope, 'env>,
         test: &'env dyn Test,
-        settings: &'env Settings,
+        context: &'env Context<'env>,
     ) -> Self {
+        let settings = context.settings;
         let (sender, receiver) = channel();
         Self {
             scope,
             test,
             settings,
+            validities: context.validities,
             is_slot_taken: vec![false; settings.jobs.max(1)],
             open: FxHashMap::default(),
             started: 0,
@@ -102,14 +110,16 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         self.is_slot_taken.iter().position(|&is_taken| !is_taken)
     }
 
-    pub fn start(&mut self, slot: usize, module: Vec<u8>, request: JobRequest<'env>) -> JobId {
+    pub fn start(&mut self, slot: usize, request: JobRequest) -> JobId {
         self.started += 1;
         let id = JobId(self.started);
-        let job = Arc::new(Job::in_slot(slot));
+        let job = Arc::new(Job::in_slot(slot).for_candidate(request.is_candidate));
         self.is_slot_taken[slot] = true;
         self.open.insert(id, OpenJob { job: job.clone(), holds_slot: true });
 
         let test = self.test;
+        let validities = self.validities;
+        let JobRequest { case, repeats, unvalidated, .. } = request;
         let sender = self.sender.clone();
         self.scope.spawn(move || {
             // Nobody listens once the search has failed.
@@ -117,14 +127,14 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
             let mut counts = RunCounts::default();
 
             let update = catch_unwind(AssertUnwindSafe(|| {
-                let verdict = judge(test, &module, &job, request.repeats, &mut counts)?;
+                let verdict = judge(test, &case, &job, repeats, &mut counts)?;
                 let is_wanted = verdict == Verdict::Interesting && !job.is_cancelled();
-                let Some(validator) = request.validator.filter(|_| is_wanted) else {
+                if !is_wanted || unvalidated.is_empty() {
                     return Ok(JobUpdate::Judged(verdict));
-                };
+                }
 
                 send(Ok(Ok(JobUpdate::Validating)), std::mem::take(&mut counts));
-                let is_valid = validator.objection(&module)?.is_none();
+                let is_valid = first_objection(validities, &case, &unvalidated)?.is_none();
                 Ok(JobUpdate::Judged(if is_valid { verdict } else { Verdict::Boring }))
             }));
             send(update, counts);
@@ -177,7 +187,7 @@ impl Drop for Jobs<'_, '_> {
 /// Runs the test as often as one verdict takes.
 fn judge(
     test: &dyn Test,
-    module: &[u8],
+    case: &Case,
     job: &Job,
     repeats: Repeats,
     counts: &mut RunCounts,
@@ -185,7 +195,7 @@ fn judge(
     let mut hits = 0;
     let mut misses_in_a_row = 0;
     loop {
-        let verdict = run_until_it_tells(test, module, job, counts)?;
+        let verdict = run_through_skips(test, case, job, counts)?;
         match verdict {
             Verdict::Skipped => return Ok(verdict),
             Verdict::Interesting => {
@@ -200,18 +210,18 @@ fn judge(
     }
 }
 
-fn run_until_it_tells(
+fn run_through_skips(
     test: &dyn Test,
-    module: &[u8],
+    case: &Case,
     job: &Job,
     counts: &mut RunCounts,
 ) -> Result<Verdict, AnyError> {
     let mut waits = waits_after_skips();
     loop {
         let wait = waits.next();
-        if test.recalls(module) {
+        if test.recalls(case) {
             counts.recalled += 1;
-            match test.run(module, job)? {
+            match test.run(case, job)? {
                 Verdict::Skipped if wait.is_some() => continue,
                 verdict => return Ok(verdict),
             }
@@ -219,7 +229,7 @@ fn run_until_it_tells(
 
         let start = Instant::now();
         counts.runs += 1;
-        let verdict = test.run(module, job)?;
+        let verdict = test.run(case, job)?;
         counts.time += start.elapsed();
         counts.timeouts += u64::from(verdict == Verdict::TimedOut);
 

@@ -13,22 +13,20 @@ mod jobs;
 mod speculation;
 mod supervisor;
 
-use reducer_passes::candidate::Candidate;
-
+use super::candidate::CaseCandidate;
 use super::context::Context;
-use super::interface::{Observer, Outcome, Settings, Test};
+use super::interface::{Observer, Outcome, Test};
 use crate::error::SearchError;
 
 pub fn search(
-    input: Candidate,
-    settings: &Settings,
+    input: CaseCandidate,
     context: &Context<'_>,
     test: &dyn Test,
     observer: &mut dyn Observer,
 ) -> Result<Outcome, SearchError> {
     std::thread::scope(|scope| {
-        let jobs = jobs::Jobs::new(scope, test, settings);
-        let driver = driver::Driver::new(input, settings, context, jobs, observer);
-        supervisor::Supervisor::new(driver, settings).run()
+        let jobs = jobs::Jobs::new(scope, test, context);
+        let driver = driver::Driver::new(input, context, jobs, observer);
+        supervisor::Supervisor::new(driver, context.settings).run()
     })
 }

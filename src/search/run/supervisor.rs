@@ -9,11 +9,11 @@
 //! | never, and later always | the rig was down | forget the verdicts since the last good check |
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
-use reducer_passes::ir::Module;
-
 use super::driver::Driver;
+use crate::case::Case;
 use crate::error::SearchError;
 use crate::search::choose::Planner;
 use crate::search::context::Halt;
@@ -94,7 +94,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     fn search(&mut self) -> Result<Ending, Halt> {
         if self.settings.has_missed_input && self.settings.step_limit != Some(0) {
-            self.is_input_steady()?;
+            self.measure_input_unless_steady()?;
         }
 
         while self.setbacks < MOST_SETBACKS {
@@ -120,13 +120,13 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
     /// Whether some of the boring verdicts may now come out differently.
     fn opens_another_round(&mut self) -> Result<bool, Halt> {
         let size = Some(self.driver.history.latest().instruction_count());
-        let retries_skipped = self.driver.skipped > 0 && self.size_at_last_repeat != size;
-        if retries_skipped {
+        let are_skips_asked_again = self.driver.skipped > 0 && self.size_at_last_repeat != size;
+        if are_skips_asked_again {
             self.size_at_last_repeat = size;
             self.driver.skipped = 0;
         }
 
-        let is_open = self.driver.relax_test()? || retries_skipped;
+        let is_open = self.driver.relax_test()? || are_skips_asked_again;
         if is_open {
             self.start_afresh();
         }
@@ -136,8 +136,8 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
     /// What can be said of a result that no pass could shrink.
     fn how_minimal(&self) -> Ending {
         let miss_chance = self.rate.map_or(0.0, |rate| self.driver.repeats.miss_chance(rate));
-        let is_unreduced = self.driver.history.latest().instruction_count()
-            == self.driver.history.input().instruction_count();
+        let size = |case: &Case| (case.instruction_count(), case.pipeline_count());
+        let is_unreduced = size(self.driver.history.latest()) == size(self.driver.history.input());
 
         let last = self.driver.last_steps;
         let over_limit = last.timed_out + last.out_of_memory;
@@ -203,7 +203,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     fn explain_first_miss(&mut self) -> Result<(), Halt> {
         let was_down = self.wait_for_input()?.misses() > 0;
-        if !self.is_input_steady()? {
+        if !self.measure_input_unless_steady()? {
             return Ok(());
         }
 
@@ -219,6 +219,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         let was_down = self.wait_for_input()?.runs > self.goal(1).within;
         self.outages += 1;
 
+        // Three hits, in the runs that five should take: lenient, since going back loses work.
         let goal = Goal { hits: 3, within: self.goal(5).within };
         let sample = self.sample_best(goal)?;
         if !goal.is_met_by(sample) || self.outages > MOST_OUTAGES {
@@ -230,8 +231,8 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         }
     }
 
-    /// If it is not, measures its rate and retries as that needs.
-    fn is_input_steady(&mut self) -> Result<bool, Halt> {
+    /// Returns whether the input always shows the bug. If not, retries follow its rate from now on.
+    fn measure_input_unless_steady(&mut self) -> Result<bool, Halt> {
         let input = self.driver.history.input().clone();
         let first = self.sample(&input, Goal::every(STEADY))?;
         if first.misses() == 0 {
@@ -251,6 +252,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         let is_first = self.rate.replace(rate).is_none();
         let needed = rate.retries_needed();
         let is_ours_to_choose = self.settings.retries.is_none() && self.settings.confirm == 1;
+        // Starting afresh is costly, so it takes half as many retries again.
         let is_raised = is_ours_to_choose && 2 * needed > 3 * self.driver.repeats.retries;
 
         if is_raised {
@@ -303,7 +305,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         self.driver.history.add_rechecks(rechecks);
 
         let best = self.driver.history.latest().clone();
-        let restored = Rc::new(self.driver.planner.best().restore(best.clone()));
+        let restored = Rc::new(self.driver.input.restore(best.clone()));
         self.driver.planner = self.checkpoint.clone().moved_to(restored).without_blame();
         self.checkpoint = self.driver.planner.clone();
         self.driver.notify(Event::Flaky { unreliable: &unreliable, best: &best })
@@ -340,15 +342,15 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
     }
 
     /// Waits for a test that cannot tell.
-    fn sample(&mut self, module: &Module, goal: Goal) -> Result<Sample, Halt> {
+    fn sample(&mut self, case: &Arc<Case>, goal: Goal) -> Result<Sample, Halt> {
         let mut waits = self.waits();
         loop {
-            if let Some(sample) = self.driver.sample(module, goal)? {
+            if let Some(sample) = self.driver.sample(case, goal)? {
                 return Ok(sample);
             }
             let wait = waits.next().ok_or(Halt::Failed(SearchError::RigBusy))?;
             self.driver.notify(Event::RigBusy { wait })?;
-            self.driver.pause(wait, module)?;
+            self.driver.pause(wait, case)?;
         }
     }
 

@@ -3,22 +3,28 @@
 use std::fs;
 use std::path::Path;
 
-use super::summary::BugEntry;
+use super::summary::{BugEntry, file_name};
+use crate::case::{Case, Origin};
+use crate::formats::Format;
 use crate::oracle::conditions::DRIVER_LISTS;
+use crate::search::Job;
 use crate::sys::files::{WriteError, make_executable, write_atomically};
 use crate::sys::shell::quoted;
 use crate::triage::bugs::Bug;
 use crate::triage::records::Setup;
 use crate::triage::request::Triage;
 
-const FILES: [&str; 5] =
-    ["reduced.spv", "reduced.spvasm", "reproduce.sh", "inputs.txt", "report.md"];
+const FILES: [&str; 4] = ["reduced.spvasm", "reproduce.sh", "inputs.txt", "report.md"];
+const RESULT_FORMATS: [Format; 4] =
+    [Format::Binary, Format::Amber, Format::VkRunner, Format::Fossilize];
 
 pub struct Contents<'a> {
     pub bug: &'a Bug<'a>,
     pub entry: &'a BugEntry,
     /// Each result, the smallest first.
-    pub modules: Vec<Vec<u8>>,
+    pub results: Vec<Vec<u8>>,
+    /// The smallest as a script or an archive, if it is a module.
+    pub reproducer: Option<Vec<u8>>,
     /// Of the smallest.
     pub assembly: &'a Assembly,
 }
@@ -39,19 +45,30 @@ impl Contents<'_> {
         triage: &Triage<'_>,
     ) -> Result<(), WriteError> {
         fs::create_dir_all(folder).map_err(WriteError::at(folder))?;
-        let [module, assembly, script, inputs, report] = FILES.map(|name| folder.join(name));
-        write_atomically(&module, &self.modules[0])?;
+        let [assembly, script, inputs, report] = FILES.map(|name| folder.join(name));
+        remove_results(folder, &[Some(&self.entry.file), self.entry.reproducer.as_ref()]);
+        write_atomically(&folder.join(&self.entry.file), &self.results[0])?;
+        if let Some((name, contents)) = self.entry.reproducer.as_ref().zip(self.reproducer.as_ref())
+        {
+            write_atomically(&folder.join(name), contents)?;
+        }
         match &self.assembly.exact {
             Some(text) => write_atomically(&assembly, text.as_bytes())?,
             None => drop(fs::remove_file(assembly)),
         }
-        write_atomically(&script, self::script(setup, triage).as_bytes())?;
+        write_atomically(
+            &script,
+            self::script(setup, triage, self.bug.results[0].0.format).as_bytes(),
+        )?;
         make_executable(&script);
         write_atomically(&inputs, &self.inputs())?;
         write_atomically(&report, self.report(setup).as_bytes())?;
-        let mut variants = self.modules.iter().enumerate().skip(1);
+        let mut variants = self.results.iter().enumerate().skip(1);
         variants.try_for_each(|(number, module)| {
-            write_atomically(&folder.join(variant(number)), module)
+            write_atomically(
+                &folder.join(variant(number, self.bug.results[number].0.format)),
+                module,
+            )
         })
     }
 
@@ -61,20 +78,27 @@ impl Contents<'_> {
             bytes if bytes.contains(&b'\n') => format!("{path:?}\n").into_bytes(),
             bytes => [bytes, b"\n"].concat(),
         };
-        self.bug.inputs.iter().flat_map(line).collect()
+        self.bug.paths().iter().flat_map(line).collect()
     }
 
     fn report(&self, setup: &Setup) -> String {
-        let BugEntry { signature, before, after, inputs, .. } = self.entry;
+        let BugEntry { signature, before, after, inputs, file, .. } = self.entry;
         let settings =
             setup.environment.iter().map(|(name, value)| format!("{name}={} ", quoted(value)));
-        let command = settings.collect::<String>() + &setup.command.replace("{}", "reduced.spv");
+        let command = settings.collect::<String>() + &setup.command.replace("{}", file);
         let verb = if setup.is_for_hangs { "hangs" } else { "fails" };
+        let (noun, heading) = match self.bug.results[0].0.format {
+            Format::Binary => ("a module", "The module"),
+            Format::Fossilize => ("an archive", "The modules of the archive"),
+            _ => ("a script", "The script"),
+        };
         let mut parts = vec![
             format!("# {}", code(signature)),
-            format!("This command {verb} on a module of {} instructions:", after.instructions),
+            format!("This command {verb} on {noun} of {} instructions:", after.instructions),
             block("sh", &command),
         ];
+        parts.extend(self.entry.driver.as_ref().map(driver_list));
+        parts.extend(self.entry.reproducer.as_deref().map(how_to_run));
         let output = &self.bug.results[0].1.output;
         if !output.is_empty() {
             let lines: Vec<_> =
@@ -91,7 +115,7 @@ impl Contents<'_> {
         if !self.entry.differences.is_empty() {
             parts.push(block("text", &self.entry.differences.join("\n")));
         }
-        parts.extend(["The module, `reduced.spv`:".into(), block("text", &self.assembly.listing)]);
+        parts.extend([format!("{heading}, `{file}`:"), block("text", &self.assembly.listing)]);
         parts.push(format!(
             "spv-reduce {} reduced it from {} instructions in {}. Inputs that seem to show this bug: {}.",
             env!("CARGO_PKG_VERSION"),
@@ -99,12 +123,16 @@ impl Contents<'_> {
             code(&self.entry.reduced_from),
             inputs.len()
         ));
-        let variants = self.bug.results.iter().enumerate().skip(1).map(|(number, (_, result))| {
-            let size = result.after.instructions;
-            let signature = code(&result.signature.to_string());
-            format!("- `{}`, {size} instructions: {signature}", variant(number))
-        });
-        if self.modules.len() > 1 {
+        let variants =
+            self.bug.results.iter().enumerate().skip(1).map(|(number, (reduction, result))| {
+                let size = result.after.instructions;
+                let signature = code(&result.signature.to_string());
+                format!(
+                    "- `{}`, {size} instructions: {signature}",
+                    variant(number, reduction.format)
+                )
+            });
+        if self.results.len() > 1 {
             parts.push("Other inputs were reduced to these, which look like the same bug:".into());
             parts.push(variants.collect::<Vec<_>>().join("\n"));
         }
@@ -121,15 +149,60 @@ pub fn remove(output: &Path, name: &str) {
     for file in FILES {
         let _ = fs::remove_file(folder.join(file));
     }
-    let _ = (1..).try_for_each(|number| fs::remove_file(folder.join(variant(number))));
+    remove_results(&folder, &[]);
+    let remove_variant = |number| {
+        RESULT_FORMATS
+            .iter()
+            .any(|&format| fs::remove_file(folder.join(variant(number, format))).is_ok())
+    };
+    (1..).take_while(|&number| remove_variant(number)).for_each(drop);
     let _ = fs::remove_dir(folder);
 }
 
-fn variant(number: usize) -> String {
-    format!("variant-{number}.spv")
+/// A smaller result may be of another format.
+fn remove_results(folder: &Path, kept: &[Option<&String>]) {
+    for name in RESULT_FORMATS.map(file_name).iter().filter(|name| !kept.contains(&Some(name))) {
+        let _ = fs::remove_file(folder.join(name));
+    }
 }
 
-fn script(setup: &Setup, triage: &Triage<'_>) -> String {
+fn variant(number: usize, format: Format) -> String {
+    format!("variant-{number}.{}", format.extension())
+}
+
+fn driver_list(driver: &serde_json::Value) -> String {
+    let rows = [
+        ("Device", "device"),
+        ("Driver", "driver"),
+        ("Driver version", "driver_version"),
+        ("Vulkan", "api_version"),
+        ("Extensions in use", "extensions"),
+        ("Features in use", "features"),
+    ];
+    let row = |(label, key): (&str, &str)| {
+        let values =
+            driver[key].as_array().map_or(std::slice::from_ref(&driver[key]), Vec::as_slice);
+        let values: Vec<_> = values.iter().filter_map(|value| value.as_str()).map(code).collect();
+        format!("- {label}: {}", if values.is_empty() { "none".into() } else { values.join(", ") })
+    };
+    rows.map(row).join("\n")
+}
+
+fn how_to_run(file: &str) -> String {
+    let tool = match Format::named_by(file.as_ref()) {
+        Some(Format::Fossilize) => "fossilize-replay",
+        Some(Format::VkRunner) => "vkrunner",
+        _ => "amber",
+    };
+    format!("Without spv-reduce: `{tool} {file}`.")
+}
+
+fn script(setup: &Setup, triage: &Triage<'_>, format: Format) -> String {
+    let file = file_name(format);
+    let origin = if format.is_module() { Origin::Modules } else { Origin::Script };
+    let case = Case { origin, ..Case::default() };
+    let command = triage.failing_command.command.for_case(&case, &Job::default());
+
     // The user's own settings win, so that a fix can be checked on another driver.
     let export = |(name, value): (&String, &String)| {
         let rivals = if DRIVER_LISTS.contains(&name.as_str()) {
@@ -154,11 +227,11 @@ fn script(setup: &Setup, triage: &Triage<'_>) -> String {
     }
     format!(
         r#"#!/bin/sh
-# Runs the failing command on reduced.spv, or on the module in $1, and ends as the command does.
+# Runs the failing command on {file}, or on the file in $1, and ends as the command does.
 {limits}TMPDIR=$(mktemp -d) || exit
 trap 'rm -rf "$TMPDIR"' EXIT
-module=$TMPDIR/reduced.spv
-cat -- "${{1:-$(dirname -- "$0")/reduced.spv}}" >"$module" || exit
+module=$TMPDIR/{file}
+cat -- "${{1:-$(dirname -- "$0")/{file}}}" >"$module" || exit
 names_driver={names_driver}
 {exports}export module TMPDIR SPV_REDUCE_JOB=0 MESA_SHADER_CACHE_DISABLE="${{MESA_SHADER_CACHE_DISABLE-true}}"
 cd {} 2>/dev/null
@@ -167,7 +240,7 @@ cd {} 2>/dev/null
 )
 "#,
         quoted(&setup.directory),
-        triage.failing_command.command.shell_line(r#""$module""#)
+        command.shell_line(r#""$module""#)
     )
 }
 

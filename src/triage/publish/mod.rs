@@ -10,13 +10,13 @@ use std::fs;
 use bug_folder::Assembly;
 pub use summary::Summary;
 
-use super::bugs;
+use super::bugs::{self, FinishedReduction};
 use super::finding::Finding;
 use super::request::{Triage, TriageEvent};
 use super::store::{self, Part, Store};
 use crate::digest::Digest;
 use crate::error::AnyError;
-use crate::formats::{Ids, disassemble};
+use crate::formats::{CaseFile, Format, Ids, disassemble, read_back};
 use crate::sys::files::write_atomically;
 use crate::sys::interrupt::{self, Interrupted};
 
@@ -64,14 +64,18 @@ impl<'a> Publisher<'a> {
 
         let mut listings = Vec::new();
         for (bug, entry) in bugs.iter().zip(&summary.bugs) {
-            let paths = bug
-                .results
-                .iter()
-                .map(|(reduction, _)| self.store.part(&reduction.input, Part::Best));
-            let modules = paths.map(fs::read).collect::<Result<Vec<_>, _>>()?;
-            let assembly = self.assembly(&modules[0], &bug.name)?;
+            let stored = |(reduction, _): &FinishedReduction, part| {
+                fs::read(self.store.part(&reduction.input, part))
+            };
+            let results = bug.results.iter().map(|one| stored(one, Part::Best(one.0.format)));
+            let results = results.collect::<Result<Vec<_>, _>>()?;
+            let (reduction, result) = bug.results[0];
+            let reproducer =
+                result.reproducer.map(|_| stored(bug.results[0], Part::Reproducer)).transpose()?;
+            let assembly = self.assembly(&results[0], reduction.format, &bug.name)?;
 
-            let contents = bug_folder::Contents { bug, entry, modules, assembly: &assembly };
+            let contents =
+                bug_folder::Contents { bug, entry, results, reproducer, assembly: &assembly };
             contents.write(&self.triage.output.join(&bug.name), &self.store.setup, self.triage)?;
             listings.push(assembly.listing);
         }
@@ -85,24 +89,48 @@ impl<'a> Publisher<'a> {
     }
 
     /// A missing or old `spirv-dis` costs only the assembly.
-    fn assembly(&mut self, module: &[u8], bug: &str) -> Result<Assembly, Interrupted> {
-        let digest = Digest::of(module);
+    fn assembly(
+        &mut self,
+        file: &[u8],
+        format: Format,
+        bug: &str,
+    ) -> Result<Assembly, Interrupted> {
+        let digest = Digest::of(file);
         if let Some(known) = self.assemblies.get(&digest) {
             return Ok(known.clone());
         }
 
-        let text_with =
-            |ids| disassemble(module, ids).unwrap_or_else(|error| Err(error.to_string()));
-        let exact = text_with(Ids::Numeric);
-        let listing =
-            text_with(Ids::Named).unwrap_or_else(|reason| format!("; no assembly: {reason}"));
-        interrupt::check()?;
-        if let Err(reason) = &exact {
-            (self.triage.tell)(TriageEvent::Warning(&format!("{bug} has no assembly: {reason}")));
-        }
+        let assembly = match format {
+            Format::Binary => {
+                let exact = text_of(file, Ids::Numeric);
+                interrupt::check()?;
+                if let Err(reason) = &exact {
+                    (self.triage.tell)(TriageEvent::Warning(&format!(
+                        "{bug} has no assembly: {reason}"
+                    )));
+                }
+                Assembly { exact: exact.ok(), listing: listing_of(file) }
+            }
+            Format::Fossilize => {
+                let input = read_back(&CaseFile::whole(file), format);
+                let modules = input.iter().flat_map(|input| input.case.modules());
+                let listings: Vec<_> =
+                    modules.map(|module| listing_of(&module.to_bytes())).collect();
+                Assembly { exact: None, listing: listings.join("\n") }
+            }
+            _ => Assembly { exact: None, listing: String::from_utf8_lossy(file).into_owned() },
+        };
 
-        let assembly = Assembly { exact: exact.ok(), listing };
+        interrupt::check()?;
         self.assemblies.insert(digest, assembly.clone());
         Ok(assembly)
     }
+}
+
+fn text_of(module: &[u8], ids: Ids) -> Result<String, String> {
+    disassemble(module, ids).unwrap_or_else(|error| Err(error.to_string()))
+}
+
+fn listing_of(module: &[u8]) -> String {
+    text_of(module, Ids::Named).unwrap_or_else(|reason| format!("; no assembly: {reason}"))
 }

@@ -65,7 +65,7 @@ fn section(bug: &BugEntry, listing: &str) -> String {
     let plot = plot(&bug.curve);
     let reservations: String =
         bug.reservations().map(|sentence| format!(" <strong>{sentence}</strong>")).collect();
-    let links = ["report.md", "reduced.spv", "reproduce.sh"]
+    let links = ["report.md", &bug.file, "reproduce.sh"]
         .map(|file| format!(r#"<a href="{name}/{file}">{file}</a>"#))
         .join(" &middot; ");
     let lists = [

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::formats::Format;
 use crate::report::{Conclusion, Size};
 use crate::triage::bugs::Bug;
 use crate::triage::finding::{Examination, Finding, Status};
@@ -29,6 +30,11 @@ pub struct BugEntry {
     pub marks: BTreeSet<String>,
     pub inputs: Vec<String>,
     pub reduced_from: String,
+    /// The result, in the bug's folder.
+    pub file: String,
+    /// For `--vulkan`: the file there that shows the bug without spv-reduce.
+    pub reproducer: Option<String>,
+    pub driver: Option<serde_json::Value>,
     pub before: Size,
     pub after: Size,
     pub tests: u64,
@@ -43,6 +49,8 @@ pub struct BugEntry {
 #[derive(Serialize)]
 pub struct FileEntry {
     pub path: String,
+    /// An archive has an entry for each pipeline that fails.
+    pub pipeline: Option<String>,
     pub status: Status,
     pub bug: Option<String>,
     pub detail: Option<String>,
@@ -55,7 +63,7 @@ impl Summary {
         findings: &[Finding],
         complete: bool,
     ) -> Self {
-        let owners = bugs.iter().flat_map(|bug| bug.inputs.iter().map(|&path| (path, &bug.name)));
+        let owners = bugs.iter().flat_map(|bug| bug.inputs.iter().map(|&item| (item, &bug.name)));
         let owners: BTreeMap<_, _> = owners.collect();
         let file = |finding: &Finding| {
             let (status, detail) = match &finding.outcome {
@@ -64,8 +72,15 @@ impl Summary {
                 }
                 Examination::SetAside(status, detail) => (*status, detail.clone()),
             };
-            let bug = owners.get(&*finding.path).map(|&name| name.clone());
-            FileEntry { path: finding.path.display().to_string(), status, bug, detail }
+            let bug = owners.get(&finding.item).map(|&name| name.clone());
+            let pipeline = finding.failing().and_then(|failing| failing.pipeline.clone());
+            FileEntry {
+                path: finding.item.path.display().to_string(),
+                pipeline,
+                status,
+                bug,
+                detail,
+            }
         };
         Self {
             format_version: FORMAT_VERSION,
@@ -77,10 +92,14 @@ impl Summary {
     }
 
     pub fn headline(&self) -> String {
-        let failures = self.files.iter().filter(|file| file.status == Status::Failed).count();
+        let count = |is_counted: fn(&&FileEntry) -> bool| {
+            let paths = self.files.iter().filter(is_counted).map(|file| &file.path);
+            paths.collect::<BTreeSet<_>>().len()
+        };
+        let failures = count(|file| file.status == Status::Failed);
         let bugs = if self.bugs.len() == 1 { "bug" } else { "bugs" };
         let so_far = if self.complete { "" } else { " so far" };
-        format!("{} {bugs}{so_far} in {failures} of {} files", self.bugs.len(), self.files.len())
+        format!("{} {bugs}{so_far} in {failures} of {} files", self.bugs.len(), count(|_| true))
     }
 
     /// The files that belong to no bug.
@@ -91,6 +110,10 @@ impl Summary {
         }
         groups
     }
+}
+
+pub fn file_name(format: Format) -> String {
+    format!("reduced.{}", format.extension())
 }
 
 impl BugEntry {
@@ -104,8 +127,15 @@ impl BugEntry {
             signature,
             other_signatures,
             marks: result.marks.clone(),
-            inputs: bug.inputs.iter().map(|path| path.display().to_string()).collect(),
+            inputs: bug.paths().iter().map(|path| path.display().to_string()).collect(),
             reduced_from: reduction.path.clone(),
+            file: file_name(reduction.format),
+            reproducer: result
+                .reproducer
+                .or(Some(reduction.format).filter(|format| !format.is_module()))
+                .filter(|_| result.driver.is_some())
+                .map(file_name),
+            driver: result.driver.clone(),
             before: reduction.before,
             after: result.after,
             tests: result.tests,

@@ -1,4 +1,4 @@
-//! A path to an [`Input`], by what the file holds and not by its name.
+//! A file that holds one module: a binary, its numbers, or assembly.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,26 +7,42 @@ use std::path::Path;
 use reducer_passes::ir::{MAX_BYTES, Module, ParseError, Version};
 use reducer_passes::spirv::Op;
 
-use super::input::{Format, Input};
-use super::{amber_blocks, assembly, numbers, paste, sniff};
+use super::splice::SplicedScript;
+use super::{amber, assembly, numbers, paste, sniff};
 use crate::error::AnyError;
 use crate::validation::version_of_env;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct LoadOptions<'a> {
-    /// The one shader to take from an Amber script.
-    pub shader: Option<&'a str>,
-    /// Gives the version of assembly that names none.
-    pub target_env: Option<&'a str>,
+pub struct ModuleFile {
+    pub module: Module,
+    /// The text, cleaned up, if it is assembly.
+    pub assembly: Option<String>,
+    /// What had to be assumed to read the file.
+    pub assumptions: Vec<String>,
+    pub was_numbers: bool,
 }
 
-/// An error names the file, what it seems to be, and what to do.
-pub fn load(path: &Path, options: LoadOptions) -> Result<Input, AnyError> {
-    let input = read_within_limit(path).and_then(|bytes| decode(bytes, options));
-    input.map_err(|error| format!("{}: {error}", path.display()).into())
+impl ModuleFile {
+    fn binary(module: Module) -> Self {
+        Self { module, assembly: None, assumptions: Vec::new(), was_numbers: false }
+    }
 }
 
-fn read_within_limit(path: &Path) -> Result<Vec<u8>, AnyError> {
+/// Of an Amber script, its first assembly shader. An error names the file.
+pub fn load_module(path: &Path) -> Result<Module, AnyError> {
+    let load = || {
+        let bytes = read_within_limit(path)?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        if !amber::is_script(&text) {
+            return Ok(decode(&bytes, None)?.module);
+        }
+
+        let (_, case) = SplicedScript::new(&text, None)?;
+        Ok(case.modules().next().ok_or("it has no shader")?.clone())
+    };
+    load().map_err(|error: AnyError| format!("{}: {error}", path.display()).into())
+}
+
+pub(super) fn read_within_limit(path: &Path) -> Result<Vec<u8>, AnyError> {
     let file = File::open(path).map_err(|error| format!("cannot read it: {error}"))?;
     let metadata = file.metadata()?;
     if metadata.is_dir() {
@@ -44,21 +60,15 @@ fn read_within_limit(path: &Path) -> Result<Vec<u8>, AnyError> {
     Ok(bytes)
 }
 
-fn decode(bytes: Vec<u8>, options: LoadOptions) -> Result<Input, AnyError> {
-    let input = match parse_binary(&bytes) {
-        Ok(module) => Input::binary(module),
+/// `target_env` gives the version of assembly that names none.
+pub(super) fn decode(bytes: &[u8], target_env: Option<&str>) -> Result<ModuleFile, AnyError> {
+    match parse_binary(bytes) {
+        Ok(module) => Ok(ModuleFile::binary(module)),
         Err(error @ ParseError::NotSpirv { .. }) => {
-            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-            if amber_blocks::is_script(&text) {
-                return Input::amber(text.into_owned(), options.shader);
-            }
-            from_text(&text, options)?.ok_or_else(|| sniff::explain(&error, &bytes, &text))?
+            let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+            Ok(from_text(&text, target_env)?.ok_or_else(|| sniff::explain(&error, bytes, &text))?)
         }
-        Err(error) => return Err(sniff::explain(&error, &bytes, "").into()),
-    };
-    match options.shader {
-        Some(_) => Err("--shader picks a shader of an Amber script, and this is not one".into()),
-        None => Ok(input),
+        Err(error) => Err(sniff::explain(&error, bytes, "").into()),
     }
 }
 
@@ -83,7 +93,7 @@ fn parse_binary(bytes: &[u8]) -> Result<Module, ParseError> {
 }
 
 /// `None` if the text is no module in any spelling.
-fn from_text(text: &str, options: LoadOptions) -> Result<Option<Input>, AnyError> {
+fn from_text(text: &str, target_env: Option<&str>) -> Result<Option<ModuleFile>, AnyError> {
     // A C string is dumped with its terminator.
     let text = text.trim_end_matches('\0');
     if text.contains('\0') || sniff::is_other_script(text) {
@@ -92,19 +102,21 @@ fn from_text(text: &str, options: LoadOptions) -> Result<Option<Input>, AnyError
 
     let text = paste::plain(text);
     if let Some(pasted) = paste::assembly(&text) {
-        return from_assembly(pasted, options).map(Some);
+        return from_assembly(pasted, target_env).map(Some);
     }
 
     let Some(bytes) = numbers::read(&text).transpose()? else { return Ok(None) };
     let explain = |error| {
         format!("it is SPIR-V written out as numbers, but {}", sniff::explain(&error, &bytes, ""))
     };
-    let mut input = Input::binary(parse_binary(&bytes).map_err(explain)?);
-    input.was_numbers = true;
-    Ok(Some(input))
+    let module = parse_binary(&bytes).map_err(explain)?;
+    Ok(Some(ModuleFile { was_numbers: true, ..ModuleFile::binary(module) }))
 }
 
-fn from_assembly(pasted: paste::PastedAssembly, options: LoadOptions) -> Result<Input, AnyError> {
+fn from_assembly(
+    pasted: paste::PastedAssembly,
+    target_env: Option<&str>,
+) -> Result<ModuleFile, AnyError> {
     let paste::PastedAssembly { text, dropped } = pasted;
     let mut assumptions = Vec::new();
     if let [first, others @ ..] = &dropped[..] {
@@ -116,7 +128,7 @@ fn from_assembly(pasted: paste::PastedAssembly, options: LoadOptions) -> Result<
     let (module, header) = match assembly::header_version(&text) {
         Some(version) => (assembly::assemble(&text, version)?, String::new()),
         None => {
-            let newest = options.target_env.and_then(version_of_env);
+            let newest = target_env.and_then(version_of_env);
             let versions: Vec<_> = match newest {
                 Some(newest) => (0..=newest.minor()).rev().map(Version::one_dot).collect(),
                 None => (0..=6).map(Version::one_dot).collect(),
@@ -134,6 +146,6 @@ fn from_assembly(pasted: paste::PastedAssembly, options: LoadOptions) -> Result<
         }
     };
 
-    let contents = header + text.trim_start_matches('\n');
-    Ok(Input::new(module, contents.into(), Format::Assembly, assumptions))
+    let assembly = Some(header + text.trim_start_matches('\n'));
+    Ok(ModuleFile { module, assembly, assumptions, was_numbers: false })
 }

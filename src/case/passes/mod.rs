@@ -1,0 +1,22 @@
+//! The passes on a case: on its pipelines, state, data and commands.
+//!
+//! Like the passes on a module they only describe, and need not be sure that the stages still link.
+
+mod apply;
+mod attachments;
+mod bindings;
+mod commands;
+mod data;
+mod opportunity;
+mod pipelines;
+mod references;
+mod specialization;
+mod stages;
+mod state;
+mod table;
+mod unused;
+mod varyings;
+
+pub use apply::apply;
+pub use opportunity::{CaseOpportunity, CaseView, Effect};
+pub use table::{CASE_PASSES, CasePass};

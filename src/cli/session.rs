@@ -1,0 +1,212 @@
+//! The searches of the main command, and what is done with their result.
+//!
+//! There is one search for each form that the case takes: an archive's unread pipelines, the case
+//! itself, and its translation into the format of OUT.
+
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::args::ReduceArgs;
+use super::progress::Progress;
+use super::target::{Target, labelled_stem};
+use super::{resume, summary};
+use crate::error::AnyError;
+use crate::formats::Input;
+use crate::journal::Journal;
+use crate::oracle::Oracle;
+use crate::reduction::Reduction;
+use crate::report::Conclusion;
+use crate::search::{Event, Observer, Outcome, Settings, Statistics};
+use crate::sync::lock;
+use crate::sys::files::{self, write_atomically};
+use crate::sys::interrupt;
+use crate::validation::Validations;
+
+pub struct Session<'a> {
+    pub args: &'a ReduceArgs,
+    pub settings: Settings,
+    pub oracle: Oracle,
+    pub journal: Option<Arc<Journal>>,
+    /// Shared with the thread that ends a run which is slow to obey a signal.
+    pub progress: Mutex<Progress>,
+}
+
+impl Session<'_> {
+    pub fn reduce(&self, mut input: Input, mut validations: Validations) -> Result<(), AnyError> {
+        self.progress().save_input(&input, "input")?;
+        loop {
+            let reduction =
+                Reduction { input: &input, oracle: &self.oracle, journal: self.journal.as_deref() };
+            let settings = self.begin_search(&input, &validations);
+            let mut observer = Following { session: self, input: &input };
+            let outcome = reduction.run(&validations, &settings, &mut observer)?;
+            self.progress().end_search(&input, &outcome, self.oracle.signature());
+
+            let Some(next) = self.next_form(reduction, &outcome)? else {
+                return self.examine(reduction, &outcome);
+            };
+            input = next;
+            validations = self.args.search.validation.request().choose_all(&input.case)?;
+            self.progress().save_input(&input, "rewritten")?;
+        }
+    }
+
+    /// Returns the settings with what is left of the limits.
+    fn begin_search(&self, input: &Input, validations: &Validations) -> Settings {
+        let mut progress = self.progress();
+        progress.begin_search(input, validations);
+
+        let Settings { step_limit, time_limit, .. } = self.settings;
+        Settings {
+            step_limit: step_limit.map(|limit| limit.saturating_sub(progress.report().steps)),
+            time_limit: time_limit.map(|limit| limit.saturating_sub(progress.start.elapsed())),
+            ..self.settings.clone()
+        }
+    }
+
+    /// The form in which the result can be reduced further, if there is one.
+    fn next_form(
+        &self,
+        reduction: Reduction<'_>,
+        outcome: &Outcome,
+    ) -> Result<Option<Input>, AnyError> {
+        if interrupt::signal().is_some() {
+            return Ok(None);
+        }
+
+        match reduction.open(outcome)? {
+            Some(Ok(opened)) => return Ok(Some(opened)),
+            Some(Err(reason)) if !outcome.ending.is_cut_short() => {
+                self.progress().leave_unread(&reason)
+            }
+            _ => {}
+        }
+
+        self.progress().settle(reduction.input, outcome)?;
+        let awaits_translation = self.progress().destination.awaits_translation();
+        if awaits_translation { self.translate(reduction, outcome) } else { Ok(None) }
+    }
+
+    /// Only our own harness is known to take any format, and so can vouch for a translation.
+    fn translate(
+        &self,
+        reduction: Reduction<'_>,
+        outcome: &Outcome,
+    ) -> Result<Option<Input>, AnyError> {
+        let (file, out) = {
+            let progress = self.progress();
+            let destination = &progress.destination;
+            let note = |text: &str| progress.console.say(text);
+            let out = destination.out.clone();
+            (destination.translator.write(reduction.input, &outcome.best, out.format, &note)?, out)
+        };
+
+        let problem = match file {
+            Err(reason) => reason,
+            Ok(file) if self.oracle.harness().is_none() => {
+                self.progress().destination.save_translation(file)?;
+                return Ok(None);
+            }
+            Ok(file) => match reduction.check_translation(&file, out.format, outcome)? {
+                Some(translated) => {
+                    let mut progress = self.progress();
+                    progress.destination.save_translation(file)?;
+                    progress.destination.trust_translation();
+                    return Ok(Some(translated));
+                }
+                None => "the bug does not show in that form".into(),
+            },
+        };
+
+        self.examine(reduction, outcome)?;
+        self.progress().destination.withdraw_translation();
+        let (path, format) = (out.path.display(), out.format.description());
+        Err(format!("{path} is not written, since the result cannot be {format}: {problem}").into())
+    }
+
+    /// Compares the result's failure with the input's, and gathers what a report says of the driver.
+    fn examine(&self, reduction: Reduction<'_>, outcome: &Outcome) -> Result<(), AnyError> {
+        if interrupt::signal().is_some() {
+            return Ok(());
+        }
+        if self.progress().has_new_result() {
+            let comparison = reduction.compare(outcome)?.unwrap_or_default();
+            self.progress().report_comparison(comparison);
+        }
+
+        let Some(report) = self.args.report.as_deref().filter(|_| self.oracle.harness().is_some())
+        else {
+            return Ok(());
+        };
+        let driver = self.oracle.describe(reduction.input, &outcome.best)?;
+        let result = self.progress().destination.trusted().clone();
+        let reproducer = match result.format.is_module() {
+            false => Some(result),
+            true if files::is_stream(report) => None,
+            true => self.save_reproducer(reduction, outcome, &report.with_extension(""))?,
+        };
+        self.progress().report_driver(driver, reproducer.map(|target| target.path));
+        Ok(())
+    }
+
+    fn save_reproducer(
+        &self,
+        reduction: Reduction<'_>,
+        outcome: &Outcome,
+        beside: &Path,
+    ) -> Result<Option<Target>, AnyError> {
+        let translator = self.progress().destination.translator.clone();
+        let Some((file, format)) = reduction.reproducer(&translator, outcome)? else {
+            self.progress().console.warn("no script or archive of the result shows the bug");
+            return Ok(None);
+        };
+
+        let target = Target::named(&labelled_stem(beside, "reproducer"), format, &outcome.best);
+        target.save(&[file])?;
+        Ok(Some(target))
+    }
+
+    /// Sums up, also for a run that a signal or an error has cut short.
+    pub fn conclude(&self, has_succeeded: bool) -> Result<(), AnyError> {
+        let mut progress = self.progress();
+        let mut report = progress.report();
+        progress.console.end_status();
+        if interrupt::signal().is_some() {
+            report.ending = Conclusion::Signal;
+        } else if !has_succeeded {
+            report.ending = Conclusion::Error;
+        } else if progress.destination.earlier().is_none() {
+            summary::show_small_result(&progress.console, &progress.best);
+        }
+
+        progress.destination.close()?;
+        if progress.destination.holds_result() {
+            summary::summarise(&progress, &report, self.journal.is_some());
+        }
+        if let Some(path) = &self.args.report {
+            write_atomically(path, report.to_json().as_bytes())?;
+        }
+
+        // A scheduler that always passes --resume may start a finished job once more.
+        if self.journal.is_some() && !report.ending.is_cut_short() && !self.args.resume {
+            let _ = fs::remove_file(resume::journal_path(&progress.destination.out.path));
+        }
+        Ok(())
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        lock(&self.progress)
+    }
+}
+
+struct Following<'a> {
+    session: &'a Session<'a>,
+    input: &'a Input,
+}
+
+impl Observer for Following<'_> {
+    fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), AnyError> {
+        self.session.progress().notify(self.input, event, statistics)
+    }
+}

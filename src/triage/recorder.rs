@@ -1,0 +1,137 @@
+//! Keeps the course and the result of one reduction in the store.
+
+use std::time::SystemTime;
+
+use super::finding::Failing;
+use super::item;
+use super::records::{ReductionRecord, ResultRecord};
+use super::request::{Triage, TriageEvent};
+use super::store::{Part, Store};
+use crate::case::Case;
+use crate::error::AnyError;
+use crate::formats::{CaseFile, Format, Input, Style};
+use crate::reduction::Reduction;
+use crate::report::Size;
+use crate::search::{self, Observer, Outcome, Statistics};
+
+/// An input of a triage is one file, and so is all that is made of it.
+pub fn file_of(input: &Input, case: &Case) -> Result<CaseFile, AnyError> {
+    Ok(input.encode(case, input.format, Style::default())??.pop().ok_or("the case is empty")?)
+}
+
+/// Saves each gain.
+pub struct Recorder<'a> {
+    triage: &'a Triage<'a>,
+    store: &'a Store<'a>,
+    record: ReductionRecord,
+    start: &'a Input,
+    /// What it took to get to the start of this search.
+    earlier_tests: u64,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(
+        triage: &'a Triage<'a>,
+        store: &'a Store<'a>,
+        mut record: ReductionRecord,
+        start: &'a Input,
+    ) -> Self {
+        // A resumed search retraces the gains since its start.
+        let before_start = record
+            .curve
+            .iter()
+            .take_while(|&&(_, size)| size >= start.case.instruction_count())
+            .count();
+        record.curve.truncate(before_start.max(1));
+        let earlier_tests = record.curve.last().map_or(0, |&(tests, _)| tests);
+        Self { triage, store, record, start, earlier_tests }
+    }
+
+    fn tests(&self, statistics: &Statistics) -> u64 {
+        self.earlier_tests + statistics.tests + statistics.recalled
+    }
+
+    fn save_reproducer(
+        &self,
+        reduction: Reduction<'_>,
+        outcome: &Outcome,
+    ) -> Result<Option<Format>, AnyError> {
+        if reduction.oracle.harness().is_none() || !self.record.format.is_module() {
+            return Ok(None);
+        }
+        let Some((file, format)) = reduction.reproducer(&self.triage.translator, outcome)? else {
+            return Ok(None);
+        };
+        file.save(&self.store.part(&self.record.input, Part::Reproducer))?;
+        Ok(Some(format))
+    }
+
+    pub fn conclude(
+        mut self,
+        failing: &Failing,
+        reduction: Reduction<'_>,
+        outcome: &Outcome,
+    ) -> Result<(), AnyError> {
+        let oracle = reduction.oracle;
+        let comparison = reduction.compare(outcome)?.unwrap_or_default();
+        let reproducer = self.save_reproducer(reduction, outcome)?;
+        let after = Size::of(&outcome.best);
+        let tests = self.tests(&outcome.statistics);
+        let ending = outcome.ending.into();
+        let signature =
+            oracle.same_crash().map_or(failing.signature.clone(), |test| test.signature());
+
+        self.record.curve.push((tests, after.instructions));
+        self.record.result = Some(ResultRecord {
+            after,
+            tests,
+            // What the passes put in says nothing about which other inputs have the bug.
+            marks: &item::marks(&outcome.best) & &failing.marks,
+            output: comparison.run.as_ref().map(|run| run.excerpt()).unwrap_or_default(),
+            flaky: outcome.flaky || comparison.run.is_none(),
+            time: SystemTime::now(),
+            signature: (*signature).clone(),
+            stack: comparison.stack,
+            differences: comparison.differences.clone(),
+            ending,
+            effort: self.triage.effort(),
+            limit: self.triage.limit_behind(ending),
+            has_skipped: outcome.last_steps.skipped > 0,
+            driver: oracle.describe(self.start, &outcome.best)?,
+            reproducer,
+        });
+        self.store.save_reduction(&self.record, &file_of(self.start, &outcome.best)?)?;
+
+        let before = self.record.before.instructions;
+        (self.triage.tell)(TriageEvent::Reduced {
+            before,
+            outcome,
+            tests,
+            differences: &comparison.differences,
+        });
+        Ok(())
+    }
+}
+
+impl Observer for Recorder<'_> {
+    fn notify(
+        &mut self,
+        event: search::Event<'_>,
+        statistics: &Statistics,
+    ) -> Result<(), AnyError> {
+        match event {
+            search::Event::Gain { best, .. } | search::Event::Flaky { best, .. } => {
+                let tests = self.tests(statistics);
+                self.record.curve.push((tests, best.instruction_count()));
+                (self.triage.tell)(TriageEvent::Shrunk { size: Size::of(best), tests });
+                self.store.save_reduction(&self.record, &file_of(self.start, best)?)?;
+            }
+            search::Event::PassPanicked { pass, message } => {
+                let text = format!("going on without pass {pass}, which panicked: {message}");
+                (self.triage.tell)(TriageEvent::Warning(&text));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
