@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ash::vk::{self, PrimitiveTopology as Topology};
+use ash::vk::PrimitiveTopology as Topology;
 
-use super::{Action, Case, Command, Origin, Pipeline, PipelineId, PipelineKind, Work};
+use super::{Action, Case, Command, Pipeline, PipelineId, PipelineKind, Work};
 
 /// The default is for a pipeline with no vertices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,15 +27,9 @@ impl Variant {
     }
 
     /// For a pipeline that no command runs.
-    pub fn of_state(case: &Case, pipeline: &Pipeline) -> Self {
+    pub fn of_state(pipeline: &Pipeline) -> Self {
         let PipelineKind::Graphics(state) = &pipeline.kind else { return Self::default() };
-        let tessellation = vk::ShaderStageFlags::TESSELLATION_CONTROL;
-        let is_script = case.origin == Origin::Script;
-
-        // A script states neither of these until it draws.
-        let has_patches = is_script && pipeline.stages.iter().any(|one| one.kind == tessellation);
-        let topology = if has_patches { Topology::PATCH_LIST } else { state.assembly.topology };
-        Self { topology, draws_rect: is_script && state.vertex_input.attributes.is_empty() }
+        Self { topology: state.assembly.topology, draws_rect: false }
     }
 }
 

@@ -44,7 +44,9 @@ pub fn check_links(case: &Case, request: Request<'_>) -> Result<Vec<PipelineId>,
         return Ok(case.pipelines.keys().copied().collect());
     }
 
-    let run: BTreeSet<_> = variants_run(case).into_iter().map(|(id, _)| id).collect();
+    let mut run: BTreeSet<_> = variants_run(case).into_iter().map(|(id, _)| id).collect();
+    run.extend(case.pipelines.values().flat_map(|pipeline| &pipeline.libraries));
+
     let (mut sound, mut left_out) = (Vec::new(), Vec::new());
     for (&id, pipeline) in &case.pipelines {
         let is_named = case.pipelines.len() > 1 || case.origin == Origin::Archive;

@@ -12,14 +12,14 @@ use super::request::Request;
 use super::run::{Outcome, Usage, execute};
 use super::support::{Agreement, Needs, negotiate};
 use super::watchdog::Watchdog;
-use crate::case::complete::{Goal, complete};
+use crate::case::complete::{Goal, complete, with_idle_pipelines_fitted};
 use crate::case::variant::{Variant, actions, variants_run};
 use crate::case::{Action, Case, Origin, PipelineId};
 
 pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, Error> {
     check_modules(case, request)?;
     let wants_results = case.origin == Origin::Modules;
-    let case = &complete(case, goal, request.note)?;
+    let case = &completed(case, goal, request)?;
     let sound = check_links(case, request)?;
     let usage = Usage::of(case)?;
 
@@ -49,8 +49,12 @@ pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, 
 }
 
 pub fn describe(case: &Case, goal: Goal, request: Request<'_>) -> Result<Description, Error> {
-    let case = complete(case, goal, request.note)?;
+    let case = completed(case, goal, request)?;
     Ok(Description::new(&request.adapter(&case.extras)?, &Needs::of(&case)))
+}
+
+fn completed(case: &Case, goal: Goal, request: Request<'_>) -> Result<Case, Error> {
+    Ok(with_idle_pipelines_fitted(complete(case, goal, request.note)?))
 }
 
 /// Each in every way that the commands run it, or as it stands if none does.
@@ -66,7 +70,7 @@ pub(super) fn build<'a>(
         let own = run.iter().filter(|(other, _)| *other == id);
         let mut variants: Vec<_> = own.map(|&(_, variant)| variant).collect();
         if variants.is_empty() {
-            variants.push(Variant::of_state(case, &case.pipelines[&id]));
+            variants.push(Variant::of_state(&case.pipelines[&id]));
         }
 
         for variant in variants {

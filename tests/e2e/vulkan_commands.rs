@@ -298,6 +298,59 @@ fn a_format_or_a_size_that_the_device_lacks_is_refused() {
 }
 
 #[test]
+fn a_pipeline_that_no_command_runs_is_built_unless_it_is_unfit() {
+    let rest = "SHADER vertex tinted GLSL
+        #version 450
+        layout(location = 3) in ivec2 cell;
+        layout(binding = 0) uniform Scale { float scale; };
+        void main() { gl_Position = vec4(cell, 0, scale); }
+        END
+        BUFFER scale DATA_TYPE float DATA 1 END
+        PIPELINE graphics unbound
+          ATTACH tinted
+          ATTACH green
+        END
+        DERIVE_PIPELINE bound FROM unbound
+          BIND BUFFER scale AS uniform DESCRIPTOR_SET 0 BINDING 0
+        END
+        ";
+    let sandbox = Sandbox::new();
+    script_on(Driver::Radv, &sandbox, &[GREEN, rest], &[])
+        .succeeds()
+        .says("not built, since no command runs it: unbound: nothing is bound")
+        .never_says(": bound:");
+
+    let parts = ["#!amber\n", GREEN, rest, "RUN unbound DRAW_RECT POS 0 0 SIZE 1 1"];
+    sandbox.write("case.amber", parts.concat());
+    run(&sandbox, &["vulkan", "case.amber"]).exits(3).says("unbound: nothing is bound");
+}
+
+#[test]
+fn a_sampler_that_vulkan_forbids_is_refused() {
+    let script = |modes: &str| {
+        format!(
+            "#!amber
+            SHADER compute idle GLSL
+            #version 450
+            void main() {{}}
+            END
+            SAMPLER texels UNNORMALIZED_COORDS {modes}
+            PIPELINE compute sampling
+              ATTACH idle
+              BIND SAMPLER texels DESCRIPTOR_SET 0 BINDING 0
+            END
+            RUN sampling 1 1 1"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("wraps.amber", script("ADDRESS_MODE_U repeat"));
+    run(&sandbox, &["vulkan", "wraps.amber"]).exits(3).says("settings that do not go together");
+    sandbox
+        .write("clamps.amber", script("ADDRESS_MODE_U clamp_to_edge ADDRESS_MODE_V clamp_to_edge"));
+    under_layer(Driver::Lavapipe, &sandbox, &["clamps.amber"]).succeeds();
+}
+
+#[test]
 fn flags_for_modules_are_not_ignored_with_a_script() {
     let sandbox = Sandbox::new();
     sandbox.write("case.amber", ["#!amber\n", DOUBLING].concat());

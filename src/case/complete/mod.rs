@@ -4,6 +4,7 @@ mod bindings;
 mod blocks;
 mod contents;
 mod draw;
+mod idle;
 mod images;
 mod layout;
 mod partners;
@@ -18,6 +19,7 @@ use reducer_passes::reflect::Unsupported;
 
 use super::{Case, Origin};
 
+pub use idle::with_idle_pipelines_fitted;
 pub use layout::layout_of;
 
 /// How far a case that has no commands of its own is taken.

@@ -8,7 +8,7 @@ use super::fault::Faults;
 use super::formats::{check_number, declared_format, element_format, view_type};
 use super::stages::descriptor_type;
 use crate::case::data::texel_size;
-use crate::case::{BindingPoint, BoundDescriptor, Buffer, Case, Pipeline, PipelineLayout};
+use crate::case::{BindingPoint, BoundDescriptor, Buffer, Case, Pipeline, PipelineLayout, Sampler};
 
 fn serves(given: Type, kind: Kind) -> bool {
     given == descriptor_type(kind)
@@ -113,7 +113,30 @@ pub fn check_bindings(case: &Case, chain: &Chain<'_>, pipeline: &Pipeline, fault
         if !bound.descriptors.iter().all(|one| is_whole(case, bound.kind, one)) {
             faults.invalid(format!("set {set}, binding {binding} is bound to nothing that exists"));
         }
+
+        let mut samplers =
+            bound.descriptors.iter().filter_map(|one| case.samplers.get(&one.sampler?));
+        if !samplers.all(|sampler| is_consistent(sampler)) {
+            faults.invalid(format!(
+                "the sampler at set {set}, binding {binding} has settings that do not go together"
+            ));
+        }
     }
+}
+
+/// Coordinates in texels allow one filter and one level, and no wrapping.
+fn is_consistent(sampler: &Sampler) -> bool {
+    use vk::SamplerAddressMode as Mode;
+
+    let [least, greatest] = sampler.lod_range.map(|end| end.0);
+    let clamps = |mode: &Mode| matches!(*mode, Mode::CLAMP_TO_EDGE | Mode::CLAMP_TO_BORDER);
+    let suits_texels = sampler.min_filter == sampler.mag_filter
+        && sampler.mipmap_mode == vk::SamplerMipmapMode::NEAREST
+        && [least, greatest] == [0.0; 2]
+        && sampler.address_modes[..2].iter().all(clamps)
+        && sampler.compare.is_none();
+
+    least <= greatest && (suits_texels || !sampler.has_unnormalized_coordinates)
 }
 
 /// It has all that its kind needs, and its range lies within its buffer.

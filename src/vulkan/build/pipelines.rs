@@ -66,7 +66,7 @@ impl<'a> Pipelines<'a> {
         let mut handles = Vec::new();
         for &id in &pipeline.libraries {
             let library = part(&self.case.pipelines, Some(id), "library")?;
-            let variant = Variant::of_state(self.case, library);
+            let variant = Variant::of_state(library);
             handles.push(self.get_nested(id, variant, depth + 1)?.handle);
         }
         Ok(handles)
@@ -76,7 +76,7 @@ impl<'a> Pipelines<'a> {
     fn base_of(&self, pipeline: &Pipeline) -> Option<vk::Pipeline> {
         let id = pipeline.base?;
         let base = self.case.pipelines.get(&id)?;
-        let built = self.built.get(&(id, Variant::of_state(self.case, base)))?;
+        let built = self.built.get(&(id, Variant::of_state(base)))?;
         base.flags.contains(Flags::ALLOW_DERIVATIVES).then_some(built.handle)
     }
 

@@ -10,6 +10,7 @@ mod target;
 
 use super::super::script::Inexpressible;
 use crate::case::Case;
+use crate::case::complete::with_idle_pipelines_fitted;
 
 /// The pipelines, with what they refer to. An archive has no place for commands and data.
 ///
@@ -19,6 +20,7 @@ pub fn write(case: &Case) -> Result<Vec<u8>, Inexpressible> {
         return Err(Inexpressible("an archive needs a pipeline".into()));
     }
 
+    let case = &with_idle_pipelines_fitted(case.clone());
     let mut entries = entries::Entries::new();
     application::add(case, &mut entries)?;
     pipeline::add_all(case, &mut entries)?;

@@ -83,7 +83,7 @@ impl Writer<'_> {
     fn variants(&self, id: PipelineId, pipeline: &Pipeline) -> Vec<Variant> {
         let drawn = self.drawn.iter().filter(|(drawn, _)| *drawn == id);
         let variants: Vec<_> = drawn.map(|&(_, variant)| variant).collect();
-        if variants.is_empty() { vec![Variant::of_state(self.case, pipeline)] } else { variants }
+        if variants.is_empty() { vec![Variant::of_state(pipeline)] } else { variants }
     }
 
     fn common(&self, pipeline: &Pipeline) -> Result<Value, Inexpressible> {
