@@ -111,6 +111,12 @@ pub(super) fn describe(
         value.ok_or_else(|| problem(&format!("has no {wanted:?} decoration")))
     };
 
+    if declarations.has(id, Decoration::BuiltIn) {
+        return Err(Unsupported(
+            "it uses a descriptor heap, which no pipeline layout describes".into(),
+        ));
+    }
+
     let contents = declarations.contents(variable);
     let (element, count) = contents
         .and_then(|contents| without_arrays(declarations, contents))

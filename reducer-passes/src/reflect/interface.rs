@@ -63,7 +63,7 @@ pub struct Interface {
     pub modes: Vec<(ExecutionMode, u32)>,
     /// How many vertices a patch must have for the stage's arrays of inputs.
     pub input_vertices: u32,
-    /// What the stage is handed, or for a task shader what it hands on.
+    /// What the stage is handed, or what a task shader declares.
     pub payload: Option<Payload>,
     /// What it hands to mesh workgroups, rays and calls.
     pub sent_payloads: Vec<Payload>,
@@ -194,7 +194,7 @@ impl Interface {
             }
             Some(IncomingRayPayloadKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT) => {
                 self.payload = contents.map(|contents| Payload::of(declarations, contents));
-                if self.stage == Some(ExecutionModel::TaskEXT) {
+                if usage.is_emitted {
                     self.sent_payloads.extend(self.payload.clone());
                 }
             }

@@ -35,6 +35,8 @@ pub(super) struct VariableUse {
     /// Code refers to it. Otherwise the entry point only lists it.
     pub is_accessed: bool,
     pub is_depth_compared: bool,
+    /// It is the payload of `OpEmitMeshTasksEXT`.
+    pub is_emitted: bool,
     pub accesses: BTreeSet<Access>,
 }
 
@@ -144,6 +146,7 @@ impl Usage {
         let Some((variable, indices)) = locate(declarations, id) else { return };
         let found = self.variables.entry(variable).or_default();
         found.is_accessed = true;
+        found.is_emitted |= user.op == Op::EmitMeshTasksEXT;
 
         if !derives_pointer(user.op) {
             let may_write = match user.view() {

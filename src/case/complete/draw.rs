@@ -1,7 +1,7 @@
 //! The vertex data and attachments of a draw.
 
 use ash::vk::{self, Format, PrimitiveTopology as Topology, SampleCountFlags as Samples};
-use reducer_passes::reflect::{NumericType, Unsupported};
+use reducer_passes::reflect::{DescriptorKind, Interface, NumericType, Unsupported};
 
 use super::contents::{texel, write_at};
 use super::images::add_shaped;
@@ -96,6 +96,7 @@ fn values_at([u, v]: [f64; 2], is_position: bool) -> [f64; 4] {
 pub fn add_attachments(
     store: &mut Store<'_>,
     target: &mut RenderTarget,
+    interfaces: &[Interface],
 ) -> Result<(), Unsupported> {
     let samples = target.samples;
 
@@ -125,11 +126,27 @@ pub fn add_attachments(
     let [width, height] = target.size;
     let shape =
         ImageShape { view_type: vk::ImageViewType::TYPE_2D, extent: [width, height, 1], layers: 1 };
-    for (index, input) in &mut target.inputs {
+    for (&index, input) in &mut target.inputs {
+        let samples = match is_multisampled(interfaces, index) {
+            true if samples == Samples::TYPE_1 => Samples::TYPE_4,
+            true => samples,
+            false => Samples::TYPE_1,
+        };
         let name = format!("input_{index}");
         input.buffer = Some(add_shaped(store, name, input.format, shape, samples)?);
     }
     Ok(())
+}
+
+fn is_multisampled(interfaces: &[Interface], input_attachment: u32) -> bool {
+    let mut descriptors = interfaces.iter().flat_map(|interface| &interface.descriptors);
+
+    descriptors.any(|descriptor| match descriptor.kind {
+        DescriptorKind::InputAttachment { index, multisampled: true, .. } => {
+            (index..index.saturating_add(descriptor.count)).contains(&input_attachment)
+        }
+        _ => false,
+    })
 }
 
 fn attach(store: &mut Store<'_>, name: String, attachment: &mut Attachment, samples: Samples) {

@@ -72,7 +72,7 @@ fn supply(
 
     let store = &mut Store::new(case, picture.is_some());
     let filler = &mut BlockFiller::new(&readers);
-    let work = add_work(store, pipeline, picture)?;
+    let work = add_work(store, pipeline, &interfaces, picture)?;
     bindings::bind_all(store, filler, pipeline, &interfaces)?;
 
     if filler.has_guessed {
@@ -105,6 +105,7 @@ fn reader<'a>(stage: &Stage, shader: &'a Shader, interface: &'a Interface) -> Re
 fn add_work(
     store: &mut Store<'_>,
     pipeline: &mut Pipeline,
+    interfaces: &[Interface],
     picture: Option<[u32; 2]>,
 ) -> Result<Work, Unsupported> {
     let groups = [u32::from(store.is_run); 3];
@@ -118,7 +119,7 @@ fn add_work(
             state.target.size = picture.unwrap_or(SMALL_TARGET);
             state.viewport.viewports.clear();
             state.viewport.scissors.clear();
-            draw::add_attachments(store, &mut state.target)?;
+            draw::add_attachments(store, &mut state.target, interfaces)?;
 
             if all_kinds(&pipeline.stages).contains(Stages::MESH_EXT) {
                 return Ok(Work::Dispatch(groups));

@@ -75,6 +75,12 @@ impl Graphics<'_> {
         if kinds.intersects(TESSELLATION) && !kinds.contains(TESSELLATION) {
             faults.invalid("it has only one of the two tessellation stages");
         }
+        let mesh = self.chain.get(Stages::MESH_EXT);
+        if mesh.is_some_and(|mesh| mesh.interface.payload.is_some())
+            && !kinds.contains(Stages::TASK_EXT)
+        {
+            faults.undefined("the mesh stage takes a payload, and there is no task stage");
+        }
         if !self.is_dynamic(DynamicState::PATCH_CONTROL_POINTS_EXT) {
             primitives::check_patch_size(
                 self.chain,

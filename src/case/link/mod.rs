@@ -13,6 +13,8 @@ mod primitives;
 mod resources;
 mod specialization;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod varyings;
 mod vertices;
 

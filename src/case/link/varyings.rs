@@ -183,14 +183,16 @@ fn check_built_ins(producer: &Link<'_>, consumer: &Link<'_>, faults: &mut Faults
 
 fn check_payloads(chain: &Chain<'_>, faults: &mut Faults) {
     let sent: Vec<_> = chain.links.iter().flat_map(|link| &link.interface.sent_payloads).collect();
-    let has_sender = chain.kinds.intersects(Stages::RAYGEN_KHR | Stages::TASK_EXT);
 
     for link in chain.links.iter().filter(|link| link.stage.kind != Stages::TASK_EXT) {
         let Some(taken) = &link.interface.payload else { continue };
-        let is_mesh = link.stage.kind == Stages::MESH_EXT;
 
-        // A ray stage that nothing invokes takes nothing.
-        if has_sender && (is_mesh || !sent.is_empty()) && !sent.iter().any(|one| one.matches(taken))
+        if sent.is_empty() {
+            if chain.get(Stages::TASK_EXT).is_some() {
+                faults.invalid("the mesh stage takes a payload, and the task stage sends none");
+            }
+        } else if chain.kinds.intersects(Stages::RAYGEN_KHR | Stages::TASK_EXT)
+            && !sent.iter().any(|one| one.matches(taken))
         {
             faults.undefined(format!("no stage sends the payload of the {} stage", link.name()));
         }

@@ -5,8 +5,7 @@ use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass
 use super::point::Point;
 use super::ports::{Arrays, Neighbours, Ports};
 use super::writer::{Built, StageWriter};
-use crate::reflect::interface::Interface;
-use crate::reflect::varyings::{NumericType, Rate, VaryingType, Vector};
+use crate::reflect::varyings::{NumericType, Payload, Rate, VaryingType, Vector};
 
 const THREE_INDICES: Vector = Vector { count: 3, ..Vector::INDEX };
 const TRIANGLES: [[u32; 3]; 2] = [[0, 1, 2], [3, 2, 1]];
@@ -16,7 +15,7 @@ const CORNERS: u32 = 4;
 pub(super) fn task(writer: &mut StageWriter, neighbours: Neighbours<'_>) -> Built<()> {
     let workgroup = start(writer)?;
 
-    let payload = declare_payload(writer, neighbours.after);
+    let payload = declare_payload(writer, neighbours.after.and_then(|mesh| mesh.payload.as_ref()));
     if let Some((_, ports)) = &payload {
         let values = Point::corner(writer, workgroup)?.values(writer, None)?;
         ports.write(writer, (Rate::Vertex, None), values, values)?;
@@ -41,7 +40,8 @@ pub(super) fn mesh(writer: &mut StageWriter, neighbours: Neighbours<'_>) -> Buil
 
     let arrays = Arrays { vertices: Some(CORNERS), primitives: Some(primitives) };
     let outputs = Ports::outputs(writer, neighbours.after, arrays);
-    let handed = match declare_payload(writer, neighbours.before) {
+    let sent = neighbours.before.and_then(|task| task.sent_payloads.first());
+    let handed = match declare_payload(writer, sent) {
         Some((_, payload)) => payload.mean(writer, None)?,
         None => None,
     };
@@ -77,8 +77,8 @@ fn start(writer: &mut StageWriter) -> Built<Word> {
     writer.builder.composite_extract(integer, None, workgroup, [0])
 }
 
-fn declare_payload(writer: &mut StageWriter, other: Option<&Interface>) -> Option<(Word, Ports)> {
-    let (of_type, slots) = other?.payload.as_ref()?.shape.as_ref()?;
+fn declare_payload(writer: &mut StageWriter, other: Option<&Payload>) -> Option<(Word, Ports)> {
+    let (of_type, slots) = other?.shape.as_ref()?;
     let variable = writer.variable(StorageClass::TaskPayloadWorkgroupEXT, of_type);
 
     Some((variable.id, Ports::of_payload(variable, slots)))
