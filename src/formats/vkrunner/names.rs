@@ -10,6 +10,10 @@ pub const DEFAULT_ENTRY_POINT: &str = "main";
 /// The one name that Amber takes for an instance extension.
 pub const PROPERTIES_2: &str = "VK_KHR_get_physical_device_properties2";
 
+/// These open a comment with a requirement that the tool cannot ask for. It is read back.
+pub const FEATURE_NOTE: &str = "# The device also needs the feature ";
+pub const PROPERTY_NOTE: &str = "# The device also needs the property ";
+
 /// In the order of a pipeline.
 pub const STAGES: [(Stages, &str); 6] = [
     (Stages::VERTEX, "vertex"),

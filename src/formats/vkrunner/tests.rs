@@ -363,3 +363,20 @@ fn the_size_of_a_patch_is_always_stated() {
         "patch parameter vertices 3\ndraw arrays PATCH_LIST 0 3\n"
     );
 }
+
+#[test]
+fn a_feature_that_the_tool_does_not_know_is_kept_in_a_comment() {
+    let sections = format!("[require]\nshaderInt8\nshaderTerminateInvocation\n{COMPUTE}");
+    let case = case_of(&sections, "compute 1 1 1", VkRunner);
+
+    for (dialect, known) in
+        [(VkRunner, "\nshaderInt8\n"), (VkScript, "\nFloat16Int8Features.shaderInt8\n")]
+    {
+        let script = script_of(&case, dialect);
+        assert!(
+            script.contains(known) && !script.contains("\nshaderTerminateInvocation"),
+            "{script}"
+        );
+        assert!(try_read(&script, dialect).unwrap().requirements.is_superset(&case.requirements));
+    }
+}

@@ -18,7 +18,7 @@ pub use sections::is_script;
 
 use self::commands::Test;
 use self::pipelines::Pipelines;
-use self::require::Required;
+use self::require::{Required, noted_requirements};
 use self::sections::{Heading, Section};
 use super::dialect::Dialect;
 use crate::case::{Case, Origin, ShaderId, VertexInput};
@@ -33,7 +33,7 @@ pub fn read(text: &str, dialect: Dialect, options: ScriptOptions<'_>) -> Result<
     for section in all(Heading::Require) {
         section.read_lines(|_, words| required.read_line(words))?;
     }
-    let requirements = required.of_device.clone();
+    let requirements = required.of_device.iter().cloned().chain(noted_requirements(text)).collect();
     let mut case = Case { origin: Origin::Script, requirements, ..Case::default() };
     if let Some(milliseconds) = required.fence_timeout {
         case.extras.insert(FENCE_TIMEOUT.into(), milliseconds.to_string().into());

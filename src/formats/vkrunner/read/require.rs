@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use ash::vk;
 
+use super::sections::lines;
 use super::words::Words;
 use crate::case::data::{aspects, texel_size};
 use crate::case::{DeviceRequirement, RenderTarget};
 use crate::formats::amber::feature_named;
 use crate::formats::script::MAX_DATA_BYTES;
-use crate::formats::vkrunner::names::{DEFAULT_COLOR_FORMAT, PROPERTIES_2};
+use crate::formats::vkrunner::names::{
+    DEFAULT_COLOR_FORMAT, FEATURE_NOTE, PROPERTIES_2, PROPERTY_NOTE,
+};
 
 pub struct Required {
     pub of_device: BTreeSet<DeviceRequirement>,
@@ -79,6 +82,16 @@ impl Required {
             self.of_device.insert(DeviceRequirement::ApiVersion { minor });
         }
     }
+}
+
+/// From the comments that open a script that we wrote.
+pub fn noted_requirements(text: &str) -> impl Iterator<Item = DeviceRequirement> {
+    let comments = lines(text).take_while(|line| !line.starts_with('['));
+    comments.filter_map(|line| {
+        let after = |note| line.strip_prefix(note).map(|name: &str| name.trim().to_owned());
+        let feature = after(FEATURE_NOTE).map(DeviceRequirement::Feature);
+        feature.or_else(|| after(PROPERTY_NOTE).map(DeviceRequirement::Property))
+    })
 }
 
 fn format(words: &mut Words<'_>, is_color: bool) -> Result<vk::Format, String> {

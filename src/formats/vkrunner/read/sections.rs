@@ -86,7 +86,7 @@ pub fn sections(text: &str) -> Result<Vec<Section<'_>>, ScriptError> {
     Ok(sections)
 }
 
-fn lines(text: &str) -> impl Iterator<Item = &str> {
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}').lines()
 }
 

@@ -4,12 +4,23 @@ use reducer_passes::ir::Version;
 
 use super::program::Program;
 use crate::case::data::format_name;
-use crate::case::needs::requirements;
+use crate::case::needs::{requirements, structures_of};
 use crate::case::{Case, DeviceRequirement, RenderTarget};
 use crate::formats::amber::{FENCE_TIMEOUT, feature_word};
 use crate::formats::shader_source::vulkan_env;
 use crate::formats::vkrunner::dialect::Dialect;
-use crate::formats::vkrunner::names::{DEFAULT_COLOR_FORMAT, PROPERTIES_2};
+use crate::formats::vkrunner::names::{
+    DEFAULT_COLOR_FORMAT, FEATURE_NOTE, PROPERTIES_2, PROPERTY_NOTE,
+};
+
+/// VkRunner takes a feature of any other structure for an extension, and so skips the test.
+const VKRUNNER_STRUCTURES: &str = "Features 16BitStorageFeatures 8BitStorageFeatures \
+    BlendOperationAdvancedFeaturesEXT BufferDeviceAddressFeatures \
+    ComputeShaderDerivativesFeaturesKHR CooperativeMatrixFeaturesKHR DescriptorIndexingFeatures \
+    FragmentDensityMapFeaturesEXT FragmentShaderBarycentricFeaturesKHR MultiviewFeatures \
+    ScalarBlockLayoutFeatures ShaderAtomicInt64Features ShaderFloat16Int8Features \
+    ShaderImageFootprintFeaturesNV ShadingRateImageFeaturesNV SubgroupSizeControlFeatures \
+    TransformFeedbackFeaturesEXT VariablePointersFeatures VulkanMemoryModelFeatures";
 
 pub struct Require {
     /// With the comments that go before it. Empty if nothing is required.
@@ -35,16 +46,7 @@ impl Require {
             match (&requirement, line(&requirement, dialect)?) {
                 (&DeviceRequirement::ApiVersion { minor: needed }, _) => minor = minor.max(needed),
                 (_, Some(line)) => lines.push(line),
-                // A feature that follows from the modules is left to whoever runs Amber, as in the
-                // conformance suite. One that only the file asked for would be lost.
-                (DeviceRequirement::Feature(name), None)
-                    if case.requirements.contains(&requirement) =>
-                {
-                    return Err(format!("the feature {name}"));
-                }
-                (_, None) => {
-                    comments.push(format!("The device also needs {}.", described(&requirement)))
-                }
+                (_, None) => comments.extend(note(&requirement)),
             }
         }
 
@@ -69,11 +71,11 @@ impl Require {
                 } else {
                     format!("spv{newest}")
                 };
-                comments.insert(0, format!("Run with: amber -t {env} -v 1.{minor}"));
+                comments.insert(0, format!("# Run with: amber -t {env} -v 1.{minor}"));
             }
         }
 
-        let mut text: String = comments.iter().map(|comment| format!("# {comment}\n")).collect();
+        let mut text: String = comments.iter().map(|comment| format!("{comment}\n")).collect();
         if !lines.is_empty() {
             text += &format!("[require]\n{}\n", lines.join("\n"));
         }
@@ -93,23 +95,30 @@ fn line(requirement: &DeviceRequirement, dialect: Dialect) -> Result<Option<Stri
     }
 
     Ok(match (requirement, dialect) {
-        (DeviceExtension(name), _) | (Feature(name), Dialect::VkRunner) => Some(name.clone()),
+        (DeviceExtension(name), _) => Some(name.clone()),
+        (Feature(name), Dialect::VkRunner) => is_known_to_vkrunner(name).then(|| name.clone()),
         (Feature(name), _) => feature_word(name),
         (InstanceExtension(name), Dialect::VkScript) if name == PROPERTIES_2 => Some(name.clone()),
         _ => None,
     })
 }
 
-fn described(requirement: &DeviceRequirement) -> String {
-    match requirement {
-        DeviceRequirement::Feature(name) => format!("the feature {name}"),
-        DeviceRequirement::Property(name) | DeviceRequirement::InstanceExtension(name) => {
-            name.clone()
-        }
+fn is_known_to_vkrunner(feature: &str) -> bool {
+    let mut structures =
+        structures_of(feature).into_iter().filter_map(|name| name.strip_prefix("VkPhysicalDevice"));
+    structures.any(|structure| VKRUNNER_STRUCTURES.split(' ').any(|known| known == structure))
+}
+
+fn note(requirement: &DeviceRequirement) -> Option<String> {
+    let what = match requirement {
+        DeviceRequirement::Feature(name) => return Some(format!("{FEATURE_NOTE}{name}")),
+        DeviceRequirement::Property(name) => return Some(format!("{PROPERTY_NOTE}{name}")),
+        DeviceRequirement::InstanceExtension(name) if name != PROPERTIES_2 => name.clone(),
         DeviceRequirement::SubgroupOperations(all) => format!("the subgroup operations {all:?}"),
         DeviceRequirement::SubgroupStages(all) => format!("subgroup operations in {all:?}"),
-        other => format!("{other:?}"),
-    }
+        _ => return None,
+    };
+    Some(format!("# The device also needs {what}"))
 }
 
 fn framebuffer(target: &RenderTarget) -> Vec<String> {
