@@ -169,13 +169,16 @@ fn shaders_of(script: &str) -> [&str; 2] {
 }
 
 #[test]
-fn every_assembly_shader_of_an_amber_script_is_reduced_in_place() {
+fn a_script_that_cannot_be_read_whole_has_its_assembly_shaders_reduced_in_place() {
     let (sandbox, _) = with_script();
+    sandbox.write("in.amber", sandbox.text("in.amber") + "NEWER_COMMAND\n");
     let run = sandbox.run(&["in.amber", "--test", "./test.sh", "--report=r.json"]).succeeds();
-    run.says("reducing shader first").says("reducing shader second");
+    run.says("NEWER_COMMAND").says("only its assembly shaders");
+
     let script = sandbox.text("in.reduced.amber");
+    let shaders = shaders_of(script.strip_suffix("NEWER_COMMAND\n").unwrap());
     let mut total = 0;
-    for (shader, version) in shaders_of(&script).into_iter().zip(["1.0", "1.3"]) {
+    for (shader, version) in shaders.into_iter().zip(["1.0", "1.3"]) {
         assert!(shader.contains(&format!("; Version: {version}")), "{shader}");
         assert!(shader.contains("Binding 0") && shader.contains("Binding 1"), "{shader}");
         sandbox.assemble("shader.spv", &format!("spv{version}"), shader);
@@ -198,7 +201,7 @@ fn one_shader_can_be_picked_and_line_ends_stay() {
     let [first, second] = shaders_of(&script);
     assert!(first == assembly && second.len() < assembly.len());
 
-    sandbox.run(&[&reduce[..], &["--shader=glsl"]].concat()).exits(1).says("first (SPIRV-ASM)");
+    sandbox.run(&[&reduce[..], &["--shader=none"]].concat()).exits(1).says("first, second");
     sandbox.run(&[&reduce[..], &["-o", "out.spv"]].concat()).exits(1).says("--shader");
     sandbox.run(&[&reduce[..], &["-o", "out.spv", "--shader=first"]].concat()).succeeds();
     assert!(sandbox.disassemble("out.spv").contains("OpFDiv"));

@@ -3,6 +3,7 @@
 mod amber;
 mod archive_builder;
 mod archives;
+mod cases;
 mod command;
 mod device_needs;
 mod drop_in;
