@@ -191,7 +191,7 @@ fn addresses_point_at_memory_and_lists_end() {
     );
 
     // Eight nodes, whose third word is 17.
-    assert_eq!(results(Driver::NewLavapipe, &sandbox, &[&compute]), "0.0[0]=136\n0.0[1]=17\n");
+    assert_eq!(results(Driver::Lavapipe, &sandbox, &[&compute]), "0.0[0]=136\n0.0[1]=17\n");
 }
 
 #[test]
