@@ -34,8 +34,15 @@ pub fn choose_types(case: &mut Case, refusals: &mut Refusals) {
             && probes.all(|probe| probe.is_direct(&layout) || probe.can_be_split(&layout))
     };
 
+    let keeps_its_type = |id: &BufferId| {
+        let element = original.buffers[id].element;
+        let is_direct =
+            |probe: &Probe| Layout::of(element).is_some_and(|own| probe.is_direct(&own));
+        probes.get(id).into_iter().flatten().all(is_direct) && suits(id, element)
+    };
+
     for family in families(&original).into_iter().filter(|family| family.is_disjoint(&fixed)) {
-        if family.iter().all(|id| suits(id, original.buffers[id].element)) {
+        if family.iter().all(keeps_its_type) {
             continue;
         }
 

@@ -12,16 +12,9 @@ use crate::formats::amber::features::{
 };
 use crate::formats::amber::words::{SUBGROUP_OPERATIONS, SUBGROUP_STAGES};
 
-/// Amber asks for Vulkan 1.1 unless it is told otherwise.
-const DEFAULT_MINOR: u32 = 1;
-
 pub fn write(text: &mut Text, case: &Case) {
     let mut requirements = needs::requirements(case);
-    requirements.retain(|requirement| {
-        let is_default =
-            matches!(requirement, DeviceRequirement::ApiVersion { minor: ..=DEFAULT_MINOR });
-        !is_default || case.requirements.contains(requirement)
-    });
+    requirements.retain(|one| !goes_without_saying(one) || case.requirements.contains(one));
     requirements
         .extend(subgroup_features(case).map(|name| DeviceRequirement::Feature(name.into())));
 
@@ -42,6 +35,17 @@ pub fn write(text: &mut Text, case: &Case) {
             }
             _ => text.refusals.add(key),
         }
+    }
+}
+
+/// Amber asks for Vulkan 1.1 unless it is told otherwise.
+fn goes_without_saying(requirement: &DeviceRequirement) -> bool {
+    match requirement {
+        DeviceRequirement::ApiVersion { minor } => *minor <= 1,
+        DeviceRequirement::InstanceExtension(name) => {
+            name == "VK_KHR_get_physical_device_properties2"
+        }
+        _ => false,
     }
 }
 
