@@ -69,9 +69,7 @@ SHADER fragment swap HLSL
 float4 main(float4 at : SV_Position) : SV_Target { return tint(picture.Load(int3(at.xy, 0))); }
 END
 
-BUFFER positions DATA_TYPE vec3<float> DATA
-  -1 -1 0   1 -1 1   -1 1 0   1 1 1
-END
+BUFFER positions DATA_TYPE vec3<float> SIZE 4 FILE TEXT positions.txt
 BUFFER indices DATA_TYPE uint16 DATA 0 1 2 2 1 3 END
 BUFFER picture FORMAT R8G8B8A8_UNORM
 BUFFER depth FORMAT D16_UNORM
@@ -112,6 +110,7 @@ EXPECT framebuffer IDX 0 4 SIZE 8 4 EQ_RGBA 0 0 0 0
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("start.txt", "100 200 300\n");
+    sandbox.write("positions.txt", "-1 -1 0\n1 -1 1\n-1 1 0\n1 1 1\n");
     sandbox
 }
 
@@ -142,9 +141,12 @@ fn a_written_script_needs_no_other_file_and_does_the_same() {
         let sandbox = sandbox();
         sandbox.write("test.amber", script);
 
-        // The first run is of the input, and the second of a candidate.
-        sandbox.script("test.sh", &format!("cp \"$1\" {}", sandbox.path("seen.amber").display()));
-        sandbox.run(&["test.amber", "--test", "./test.sh", "--max-tests", "1", "-o", "out.amber"]);
+        // The first run is of the whole case.
+        let seen = sandbox.path("seen.amber");
+        sandbox.script("test.sh", &format!("[ -e {0} ] || cp \"$1\" {0}", seen.display()));
+        sandbox
+            .run(&["test.amber", "--test", "./test.sh", "--step-limit", "1", "-o", "out.amber"])
+            .succeeds();
         let written = sandbox.text("seen.amber");
         assert!(!written.contains("GLSL\n") && !written.contains("FILE"), "{written}");
         assert!(written.contains("\nEXPECT "), "{written}");

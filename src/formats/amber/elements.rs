@@ -6,6 +6,9 @@ use super::words::SCALARS;
 use crate::case::data::{Layout, Role, describe, format_named, vector_format};
 use crate::case::{DataType, Element, Number, Scalar};
 
+/// Of one buffer. In memory a value takes many times its own size.
+pub const MAX_LISTED_VALUES: usize = 1 << 24;
+
 /// Such as `float`, `vec2<int8>` or `mat4x3<float>[]`, in `std430`.
 pub fn data_type_named(name: &str) -> Option<DataType> {
     let (name, is_array) = name.strip_suffix("[]").map_or((name, false), |name| (name, true));
@@ -94,6 +97,10 @@ pub fn series(scalar: Scalar, first: Number, step: Number) -> impl Iterator<Item
 
 /// The values that give these bytes back; `None` if there are none that a script can have.
 pub fn values_of(layout: &Layout, bytes: &[u8]) -> Option<Vec<Number>> {
+    if bytes.len() / layout.stride * layout.fields.len() > MAX_LISTED_VALUES {
+        return None;
+    }
+
     let mut values = layout.decode(bytes);
     for (index, value) in values.iter_mut().enumerate() {
         let scalar = layout.fields[index % layout.fields.len()].scalar;

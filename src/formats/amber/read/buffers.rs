@@ -11,7 +11,7 @@ use super::structs::Struct;
 use super::tokens::{Result, Token, Tokens};
 use crate::case::data::Layout;
 use crate::case::{DataType, Element, ImageShape, Number, Packing, Scalar};
-use crate::formats::amber::elements::{data_type_named, texel_format_named};
+use crate::formats::amber::elements::{MAX_LISTED_VALUES, data_type_named, texel_format_named};
 use crate::formats::amber::words::DIMENSIONS;
 use crate::formats::script::{MAX_DATA_BYTES, ScriptError, ScriptOptions};
 
@@ -201,6 +201,11 @@ impl<'a> Buffers<'a> {
         let mut values = Vec::new();
         while needs_end || tokens.clone().next_across_lines() != Token::End {
             let Some(token) = tokens.token_in_block(opening)? else { break };
+            if values.len() == MAX_LISTED_VALUES {
+                return Err(
+                    tokens.error(format!("a list is limited to {MAX_LISTED_VALUES} values"))
+                );
+            }
             let scalar = layout.fields[values.len() % layout.fields.len()].scalar;
             values.push(value(tokens, token, scalar)?);
         }

@@ -193,14 +193,12 @@ fn a_write_becomes_contents_or_a_copy() {
 
 #[test]
 fn a_colour_between_two_levels_accepts_the_same_pixels() {
-    let expected = Expectation::Pixels {
+    let expected = |tolerance| Expectation::Pixels {
         buffer: BufferId(0),
         rect: [0, 0, 1, 1],
         channels: [0.5, 0.0, 0.0].map(Number::real).into(),
-        tolerances: vec![Tolerance::Absolute(Number::real(0.01))],
+        tolerances: vec![tolerance],
     };
-    let case =
-        with_actions(read("IMAGE i FORMAT R8G8B8A8_UNORM WIDTH 1"), [Action::Expect(expected)]);
     let accepted = |case: &Case| {
         let accepts = |&red: &u8| {
             let (bytes, extent) = (&[red, 0, 0, 9], None);
@@ -211,8 +209,16 @@ fn a_colour_between_two_levels_accepts_the_same_pixels() {
         (0..=255).filter(accepts).collect::<Vec<_>>()
     };
 
-    assert_eq!(accepted(&case), [125, 126, 127, 128, 129, 130]);
-    assert_eq!(accepted(&read(&write(&case))), accepted(&case));
+    let tolerances = [
+        (Tolerance::Absolute(Number::real(0.01)), 125..=130),
+        (Tolerance::Percent(Number::real(10.0)), 116..=141),
+    ];
+    for (tolerance, levels) in tolerances {
+        let image = read("IMAGE i FORMAT R8G8B8A8_UNORM WIDTH 1");
+        let case = with_actions(image, [Action::Expect(expected(tolerance))]);
+        assert_eq!(accepted(&case), Vec::from_iter(levels));
+        assert_eq!(accepted(&read(&write(&case))), accepted(&case));
+    }
 }
 
 #[test]

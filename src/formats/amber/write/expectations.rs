@@ -28,9 +28,7 @@ pub fn write(text: &mut Text, named: &Named<'_>, expectation: &Expectation) {
         Expectation::Pixels { buffer, rect: [x, y, width, height], channels, tolerances } => {
             let name = text.name(&named.buffers, Some(*buffer));
             let Some(colors) = color_words(channels, tolerances) else {
-                return text
-                    .refusals
-                    .add("an expected colour outside 0 to 1, or with such a tolerance");
+                return text.refusals.add("an expected colour outside 0 to 1");
             };
             for color in colors.iter().filter(|_| *width > 0 && *height > 0) {
                 text.line(format_args!("EXPECT {name} IDX {x} {y} SIZE {width} {height} {color}"));
@@ -93,16 +91,28 @@ fn color_words(channels: &[Number], tolerances: &[Tolerance]) -> Option<Vec<Stri
 
     let bound = |round: fn(f64) -> f64| {
         let widened = channels.iter().zip(&tolerances).map(|(&value, tolerance)| {
-            let Tolerance::Absolute(amount) = tolerance else { return None };
+            let (value, amount) = centre_and_radius(value, *tolerance)?;
             let level = u8::try_from(round(value * 255.0) as i64).ok()?;
             let distance = (f64::from(channel(level)) - value).abs();
-            Some((level, Tolerance::Absolute(Number::real(amount.to_f64() + distance))))
+            Some((level, Tolerance::Absolute(Number::real(amount + distance))))
         });
         widened
             .collect::<Option<(Vec<_>, Vec<_>)>>()
             .map(|(levels, tolerances)| statement_end(levels, tolerances))
     };
     Some(vec![bound(f64::floor)?, bound(f64::ceil)?])
+}
+
+/// Of the values that are accepted. A percentage is of the actual value, not of the expected one.
+fn centre_and_radius(expected: f64, tolerance: Tolerance) -> Option<(f64, f64)> {
+    match tolerance {
+        Tolerance::Absolute(amount) => Some((expected, amount.to_f64())),
+        Tolerance::Percent(percent) => {
+            let share = Some(percent.to_f64() / 100.0).filter(|share| *share < 1.0)?;
+            let centre = expected / (1.0 - share * share);
+            Some((centre, centre * share))
+        }
+    }
 }
 
 fn statement_end(mut levels: Vec<u8>, mut tolerances: Vec<Tolerance>) -> String {

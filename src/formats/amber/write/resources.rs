@@ -9,7 +9,7 @@ use super::text::{Text, double, float, joined, number};
 use crate::case::data::{Layout, format_name};
 use crate::case::{Buffer, DataType, Element, ImageShape, Number, Packing, Sampler};
 use crate::formats::amber::dialect::default_sampler;
-use crate::formats::amber::elements::{filled, plain_scalar, series, values_of};
+use crate::formats::amber::elements::{MAX_LISTED_VALUES, filled, plain_scalar, series, values_of};
 use crate::formats::amber::words::{
     ADDRESS_MODES, BORDER_COLORS, COMPARE_OPS, DIMENSIONS, FILTERS, SCALARS,
 };
@@ -72,8 +72,9 @@ fn write_buffer(text: &mut Text, name: &str, buffer: &Buffer) -> Result<(), Stri
     };
 
     let contents = contents(buffer.element, &layout, &bytes);
-    let contents =
-        contents.ok_or_else(|| format!("contents that are no list of {type_name} values"))?;
+    let contents = contents.ok_or_else(|| {
+        format!("contents that are no list of at most {MAX_LISTED_VALUES} {type_name} values")
+    })?;
     let size = if shape.is_some() {
         String::new()
     } else {
