@@ -6,8 +6,9 @@ use ash::vk::{self, DescriptorType, FormatFeatureFlags as Features};
 
 use super::adapter::Adapter;
 use super::attachments::{Role, attachments};
-use super::run::{ImagePlan, Usage, texel_format};
+use super::run::{ImagePlan, Usage};
 use crate::case::data::aspects;
+use crate::case::link::element_format;
 use crate::case::{Case, GraphicsState, Pipeline, PipelineKind, Sampler};
 
 /// A clause for each use that the device cannot make.
@@ -106,7 +107,7 @@ impl Check<'_> {
                 if let Some(buffer) =
                     case.buffers.get(&id).filter(|_| usage.buffers.contains_key(&id))
                 {
-                    self.bound_buffer(binding.kind, texel_format(buffer));
+                    self.bound_buffer(binding.kind, element_format(buffer));
                 }
             }
         }

@@ -8,8 +8,8 @@ use super::fault::{Faults, LinkFault};
 use super::graphics::Graphics;
 use super::modules::stages_of_modules;
 use super::stages::{RAY_TRACING, clash};
-use super::varyings::VaryingPair;
 use super::{commands, groups, primitives, resources, specialization, varyings};
+use crate::case::variant::actions;
 use crate::case::{Action, Case, Origin, Pipeline, PipelineId, PipelineKind, Work};
 
 /// Stages against each other, the layout, the bindings, the state and the commands that run it.
@@ -32,7 +32,7 @@ pub fn faults(case: &Case, id: PipelineId) -> Vec<LinkFault> {
         faults.invalid("it links a library that does not exist");
     }
 
-    let actions = commands::actions(case);
+    let actions = actions(case);
     let own_work = actions.iter().filter_map(|action| match action {
         Action::Run { pipeline, work } if *pipeline == id => Some(work),
         _ => None,
@@ -65,22 +65,6 @@ pub fn faults_among_modules(case: &Case) -> Vec<LinkFault> {
         }
     }
     faults.finish()
-}
-
-/// Of each two adjacent stages, in all pipelines; sorted, and each once.
-pub fn varying_pairs(case: &Case) -> Vec<VaryingPair> {
-    let pipelines = match case.origin {
-        Origin::Modules => stages_of_modules(case, &|_| {}).unwrap_or_default(),
-        _ => case.pipelines.values().map(|pipeline| pipeline.stages.clone()).collect(),
-    };
-
-    let mut pairs = Vec::new();
-    for stages in pipelines.iter().filter(|stages| stages.len() > 1) {
-        pairs.extend(varyings::pairs(&Chain::of(case, stages, &mut Faults::default())));
-    }
-    pairs.sort();
-    pairs.dedup();
-    pairs
 }
 
 fn check_stages(chain: &Chain<'_>, faults: &mut Faults) {

@@ -3,22 +3,8 @@
 use super::fault::Faults;
 use crate::case::data::Layout;
 use crate::case::{
-    AccelerationContents, Action, Buffer, BufferId, Case, Command, Expectation, PipelineKind,
+    AccelerationContents, Action, Buffer, BufferId, Case, Expectation, PipelineKind,
 };
-
-/// Each action once, however often it is repeated.
-pub fn actions(case: &Case) -> Vec<&Action> {
-    let mut pending: Vec<&Command> = case.commands.values().map(|command| &**command).collect();
-    let mut actions = Vec::new();
-
-    while let Some(command) = pending.pop() {
-        match &command.action {
-            Action::Repeat { body, .. } => pending.extend(body),
-            action => actions.push(action),
-        }
-    }
-    actions
-}
 
 pub fn check(case: &Case, actions: &[&Action], faults: &mut Faults) {
     for action in actions {

@@ -10,6 +10,7 @@ use super::fault::Faults;
 use super::stages::TESSELLATION;
 use super::vertices::AttributeFormats;
 use super::{attachments, primitives, vertices};
+use crate::case::variant::Variant;
 use crate::case::{Case, GraphicsState, Origin, Pipeline, Work};
 
 pub struct Graphics<'a> {
@@ -116,10 +117,8 @@ impl Graphics<'_> {
                     faults,
                 );
             }
-            Work::DrawRect { is_patch, .. } if !has_meshes => {
-                let topology =
-                    if is_patch { Topology::PATCH_LIST } else { Topology::TRIANGLE_STRIP };
-                self.check_vertices(topology, true, faults);
+            Work::DrawRect { .. } if !has_meshes => {
+                self.check_vertices(Variant::of_work(work).topology, true, faults)
             }
             _ => faults.invalid("a command does not fit its stages"),
         }

@@ -230,19 +230,6 @@ fn an_archive_becomes_a_script_that_keeps_dynamic_buffers_and_names_what_it_lose
 }
 
 #[test]
-fn varyings_are_paired_across_each_two_adjacent_stages() {
-    let script = read(SCRIPT);
-
-    for case in [script.clone(), modules_of(script)] {
-        let pairs = varying_pairs(&case);
-        let mut places: Vec<_> =
-            pairs.iter().map(|pair| (pair.producer.0, pair.consumer.0, pair.location)).collect();
-        places.sort();
-        assert_eq!(places, [(0, 1, 1), (1, 2, 2), (1, 2, 3)]);
-    }
-}
-
-#[test]
 fn a_specialisation_value_takes_the_type_of_its_constant() {
     let mut case = modules_of(read(SCRIPT));
     case.specialization.insert(4, Number::Integer(-2));

@@ -3,25 +3,12 @@
 use std::collections::BTreeMap;
 
 use ash::vk::ShaderStageFlags as Stages;
-use reducer_passes::ir::Id;
 use reducer_passes::reflect::{BuiltInVariable, NumericType, Rate, Slot, Varying, Vector};
 use reducer_passes::spirv::BuiltIn;
 
 use super::chain::{Chain, Link};
 use super::fault::Faults;
 use super::formats::number_name;
-use crate::case::ShaderId;
-
-/// An output and the input of the next stage that reads it. They may be of one module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct VaryingPair {
-    pub producer: ShaderId,
-    pub output: Id,
-    pub consumer: ShaderId,
-    pub input: Id,
-    pub location: u32,
-    pub component: u32,
-}
 
 /// One 32-bit component. Patches have locations of their own, and so has the second blend source.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,26 +49,6 @@ fn occupants(varyings: &[Varying], mut on_overlap: impl FnMut(u32)) -> Occupants
         }
     }
     occupants
-}
-
-pub fn pairs(chain: &Chain<'_>) -> Vec<VaryingPair> {
-    let mut pairs = Vec::new();
-
-    for (producer, consumer) in chain.pairs() {
-        let outputs = occupants(&producer.interface.outputs, |_| {});
-        pairs.extend(consumer.interface.inputs.iter().filter_map(|input| {
-            let word = first_word(input)?;
-            Some(VaryingPair {
-                producer: producer.stage.shader,
-                output: outputs.get(&word)?.0.variable,
-                consumer: consumer.stage.shader,
-                input: input.variable,
-                location: word.location,
-                component: word.component,
-            })
-        }));
-    }
-    pairs
 }
 
 pub fn check(chain: &Chain<'_>, faults: &mut Faults) {

@@ -6,7 +6,8 @@ use ash::vk::{self, DescriptorType};
 
 use super::image::{LAYOUT, known_texel_size};
 use super::resources::{Resources, ViewKind};
-use super::usage::{ImageCopy, texel_format};
+use super::usage::ImageCopy;
+use crate::case::link::element_format;
 use crate::case::{BindingPoint, BoundDescriptor, BufferId, Case, Pipeline, PipelineLayout};
 use crate::vulkan::build::{BuiltLayout, create_sampler};
 use crate::vulkan::error::{Error, part};
@@ -155,7 +156,7 @@ impl Writer<'_, '_> {
         point: BindingPoint,
         descriptor: &BoundDescriptor,
     ) -> Result<vk::BufferView, Error> {
-        let format = texel_format(part(&self.case.buffers, Some(id), "buffer")?);
+        let format = element_format(part(&self.case.buffers, Some(id), "buffer")?);
         let texel_size = known_texel_size(format)? as u64;
         let buffer = self.resources.buffer(id);
         let rest = (buffer.bytes().len() as u64).saturating_sub(descriptor.offset);

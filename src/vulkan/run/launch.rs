@@ -5,7 +5,7 @@ use reducer_passes::reflect::entry_points;
 use reducer_passes::spirv::ExecutionModel;
 
 use super::resources::Resources;
-use super::usage::texel_format;
+use crate::case::link::element_format;
 use crate::case::{Case, ClipRect, Pipeline, PipelineKind, Span, VertexInput, Work};
 use crate::vulkan::error::{Error, part};
 use crate::vulkan::memory::MappedBuffer;
@@ -99,7 +99,7 @@ fn index_buffer(
     resources: &Resources<'_>,
 ) -> Result<(vk::Buffer, vk::IndexType), Error> {
     let buffer = part(&case.buffers, input.index_buffer, "index buffer")?;
-    let kind = match texel_format(buffer) {
+    let kind = match element_format(buffer) {
         vk::Format::R8_UINT | vk::Format::R8_SINT => vk::IndexType::UINT8_EXT,
         vk::Format::R16_UINT | vk::Format::R16_SINT => vk::IndexType::UINT16,
         _ => vk::IndexType::UINT32,

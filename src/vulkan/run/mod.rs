@@ -11,4 +11,4 @@ mod usage;
 
 pub use executor::{Outcome, execute};
 pub use outputs::Picture;
-pub use usage::{ImagePlan, Usage, texel_format};
+pub use usage::{ImagePlan, Usage};

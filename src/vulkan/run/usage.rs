@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use ash::vk::{self, BufferUsageFlags as BufferUsage, DescriptorType, ImageUsageFlags};
 
-use crate::case::data::{texel_size, vector_format};
+use crate::case::data::texel_size;
+use crate::case::link::element_format;
 use crate::case::variant::actions;
 use crate::case::{
-    Action, Buffer, BufferId, Case, DataType, Element, ImageShape, Pipeline, PipelineKind,
-    RenderTarget, Work,
+    Action, Buffer, BufferId, Case, ImageShape, Pipeline, PipelineKind, RenderTarget, Work,
 };
 use crate::vulkan::attachments::{attachments, samples};
 use crate::vulkan::error::{Error, part};
@@ -143,7 +143,7 @@ impl ImagePlan {
         let one_texel =
             ImageShape { view_type: vk::ImageViewType::TYPE_2D, extent: [1; 3], layers: 1 };
         Self {
-            format: texel_format(buffer),
+            format: element_format(buffer),
             shape: buffer.image.unwrap_or(one_texel),
             mip_levels: buffer.mip_levels.max(1),
             samples: buffer.samples,
@@ -262,15 +262,4 @@ pub fn is_storage(kind: DescriptorType) -> bool {
             | DescriptorType::STORAGE_TEXEL_BUFFER
             | DescriptorType::STORAGE_IMAGE
     )
-}
-
-/// The format of a buffer's elements as texels; `UNDEFINED` if there is none.
-pub fn texel_format(buffer: &Buffer) -> vk::Format {
-    match buffer.element {
-        Element::Texel(format) => format,
-        Element::Data(DataType { scalar, rows, columns: ..=1, .. }) => {
-            vector_format(scalar, rows.into()).unwrap_or_default()
-        }
-        Element::Data(_) => vk::Format::UNDEFINED,
-    }
 }
