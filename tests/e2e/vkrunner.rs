@@ -159,3 +159,36 @@ fn a_malformed_script_gets_its_line() {
         .exits(1)
         .says("line 14: expected subdata or a size, found 'sixteen'");
 }
+
+#[test]
+fn a_script_means_the_same_once_it_is_written_in_any_format() {
+    let sandbox = Sandbox::new();
+    sandbox.write("compute.shader_test", COMPUTE);
+    sandbox.write("corners.shader_test", CORNERS);
+    sandbox.write("draw.shader_test", DRAW);
+    let passes = format!("'{PROGRAM}' vulkan {{}} && test -s {{}}");
+
+    let conversions = [
+        ("compute.shader_test", "compute.vkscript"),
+        ("compute.vkscript", "compute.vk_shader_test"),
+        ("corners.shader_test", "corners.vkscript"),
+        ("draw.shader_test", "draw.vk_shader_test"),
+    ];
+    for (input, output) in conversions {
+        let args = [
+            input,
+            "--test",
+            &passes,
+            "--passes",
+            "remove-instruction",
+            "--step-limit",
+            "1",
+            "-o",
+            output,
+        ];
+        on_lavapipe(&sandbox, &args).succeeds();
+
+        assert!(sandbox.text(output).contains("\nprobe "), "{output} has no probe");
+        on_lavapipe(&sandbox, &["vulkan", output]).succeeds();
+    }
+}

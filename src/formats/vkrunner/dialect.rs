@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use crate::case::{Number, Tolerance};
+use crate::formats::format::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -15,9 +16,9 @@ pub enum Dialect {
 impl Dialect {
     /// By the file's extension or, if that says nothing, by what only VkScript has.
     pub fn of(path: &Path, text: &str) -> Self {
-        match path.extension().and_then(|extension| extension.to_str()) {
-            Some("shader_test" | "vk_shader_test") => Self::VkRunner,
-            Some("amber" | "vkscript") => Self::VkScript,
+        match Format::named_by(path) {
+            Some(Format::VkRunner) => Self::VkRunner,
+            Some(Format::Amber | Format::VkScript) => Self::VkScript,
             _ if text.contains(" spirv hex]") || text.contains("Features.") => Self::VkScript,
             _ => Self::VkRunner,
         }

@@ -55,7 +55,7 @@ pub fn test_and_data(
     let buffers =
         Buffers::new(case, program, &steps, &Vec::from_iter(probes.iter().flatten()), dialect)?;
 
-    let sees_attachments = program.target.is_some_and(|target| target.depth_stencil.is_some())
+    let sees_attachments = case.pipelines.values().any(|pipeline| reads_depth_or_stencil(pipeline))
         || steps.iter().any(|step| matches!(step, Action::Expect(Expectation::Pixels { .. })));
 
     // VkRunner documents a patch of 3, but starts with none.
@@ -220,4 +220,11 @@ impl<'a> Test<'a> {
             self.buffers.forget_push_constants();
         }
     }
+}
+
+fn reads_depth_or_stencil(pipeline: &Pipeline) -> bool {
+    let PipelineKind::Graphics(state) = &pipeline.kind else { return false };
+    let is_tested =
+        state.depth.test.is_some() || state.depth.bounds.is_some() || state.stencil.is_some();
+    is_tested && state.target.depth_stencil.is_some()
 }
