@@ -33,12 +33,12 @@ pub fn disassemble_shared(
     ids: Ids,
 ) -> Result<Result<Arc<str>, String>, AnyError> {
     /// A weak pointer keeps its address from being used again.
-    static KNOWN: Mutex<Vec<(Weak<Module>, Ids, Arc<str>)>> = Mutex::new(Vec::new());
+    type Known = (Weak<Module>, Ids, Arc<str>);
+    static KNOWN: Mutex<Vec<Known>> = Mutex::new(Vec::new());
 
     let mut known = lock(&KNOWN);
     known.retain(|(module, ..)| module.strong_count() > 0);
-    let same =
-        |entry: &&(Weak<Module>, Ids, _)| entry.0.as_ptr() == Arc::as_ptr(module) && entry.1 == ids;
+    let same = |entry: &&Known| entry.0.as_ptr() == Arc::as_ptr(module) && entry.1 == ids;
     if let Some((.., text)) = known.iter().find(same) {
         return Ok(Ok(Arc::clone(text)));
     }

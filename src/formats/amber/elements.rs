@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::words::SCALARS;
 use crate::case::data::{Layout, Role, describe, format_named, vector_format};
-use crate::case::{DataType, Element, Number, Scalar};
+use crate::case::{Buffer, DataType, Element, Number, Scalar};
 
 /// Of one buffer. In memory a value takes many times its own size.
 pub const MAX_LISTED_VALUES: usize = 1 << 24;
@@ -68,6 +68,12 @@ pub fn plain_scalar(element: Element) -> Option<Scalar> {
             _ => None,
         },
     }
+}
+
+/// Amber has no values of 24 bits, and nothing can be copied into an image of several samples.
+pub fn can_be_filled(image: &Buffer) -> bool {
+    image.samples == vk::SampleCountFlags::TYPE_1
+        && image.element != Element::Texel(vk::Format::D24_UNORM_S8_UINT)
 }
 
 /// Amber does not convert: where it wants a real and the script has an integer, or the other way

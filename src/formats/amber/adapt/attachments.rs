@@ -1,6 +1,6 @@
 //! Amber's colour attachments start at location 0 and have no gaps, and each buffer has one size.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ash::vk;
@@ -12,7 +12,7 @@ use crate::case::{
     PipelineKind, RenderTarget,
 };
 use crate::formats::amber::dialect::DEFAULT_COLOR_FORMAT;
-use crate::formats::amber::elements::{format_of, plain_scalar};
+use crate::formats::amber::elements::{can_be_filled, format_of, plain_scalar};
 use crate::formats::amber::refusals::Refusals;
 
 /// More than any device has.
@@ -22,6 +22,7 @@ const MAX_COLORS: u32 = 64;
 pub type Extents = BTreeMap<BufferId, [u32; 3]>;
 
 pub fn complete_attachments(case: &mut Case, refusals: &mut Refusals) -> Extents {
+    let uncleared = uncleared_attachments(case);
     let mut pipelines = std::mem::take(&mut case.pipelines);
     let mut extents = Extents::new();
 
@@ -40,7 +41,42 @@ pub fn complete_attachments(case: &mut Case, refusals: &mut Refusals) -> Extents
     }
 
     case.pipelines = pipelines;
+
+    // Only as an image with a size of its own can an attachment have contents.
+    for (id, &extent) in &extents {
+        let Some(buffer) = case.buffers.get_mut(id) else { continue };
+        if !buffer.contents.is_empty() || uncleared.contains(id) && can_be_filled(buffer) {
+            let shape = ImageShape { view_type: vk::ImageViewType::TYPE_2D, extent, layers: 1 };
+            Arc::make_mut(buffer).image.get_or_insert(shape);
+        }
+    }
     extents
+}
+
+/// Those whose first contents an expectation may depend on. In Amber they would be undefined.
+fn uncleared_attachments(case: &Case) -> BTreeSet<BufferId> {
+    let actions = actions(case);
+    if !actions.iter().any(|action| matches!(action, Action::Expect(_))) {
+        return BTreeSet::new();
+    }
+
+    let mut is_cleared_first = BTreeMap::new();
+    for action in actions {
+        let (Action::Run { pipeline, .. } | Action::Clear { pipeline, .. }) = action else {
+            continue;
+        };
+        for attachment in case.pipelines.get(pipeline).into_iter().flat_map(|one| attachments(one))
+        {
+            is_cleared_first
+                .entry(attachment.buffer)
+                .or_insert(matches!(action, Action::Clear { .. }));
+        }
+    }
+
+    let all = case.pipelines.values().flat_map(|pipeline| attachments(pipeline));
+    all.filter(|one| is_cleared_first.get(&one.buffer) != Some(&true))
+        .filter_map(|one| one.buffer)
+        .collect()
 }
 
 fn fill_gaps(case: &mut Case, target: &mut RenderTarget, refusals: &mut Refusals) {
@@ -70,13 +106,13 @@ fn fill_gaps(case: &mut Case, target: &mut RenderTarget, refusals: &mut Refusals
 }
 
 fn fit(
-    case: &mut Case,
+    case: &Case,
     attachment: Attachment,
     extent: [u32; 3],
     extents: &mut Extents,
 ) -> Result<(), &'static str> {
     let id = attachment.buffer.ok_or("an attachment with no buffer")?;
-    let buffer = case.buffers.get_mut(&id).ok_or("an attachment with no buffer")?;
+    let buffer = case.buffers.get(&id).ok_or("an attachment with no buffer")?;
     if format_of(buffer.element) != Some(attachment.format) {
         return Err("an attachment in another format than its buffer's");
     }
@@ -84,11 +120,6 @@ fn fit(
     let own_extent = buffer.image.map_or(extent, |image| image.extent);
     if *extents.entry(id).or_insert(own_extent) != extent {
         return Err("an attachment of another size than its framebuffer");
-    }
-
-    if buffer.image.is_none() && !buffer.contents.is_empty() {
-        let shape = ImageShape { view_type: vk::ImageViewType::TYPE_2D, extent, layers: 1 };
-        Arc::make_mut(buffer).image = Some(shape);
     }
     Ok(())
 }

@@ -262,6 +262,20 @@ fn missing_colour_attachments_are_made_up() {
 }
 
 #[test]
+fn an_attachment_that_is_checked_and_never_cleared_starts_as_zeros() {
+    let with = |commands: &str| {
+        write(&read(&format!(
+            "{VERTEX_SHADER}BUFFER c FORMAT R8_UNORM
+            PIPELINE graphics p\nATTACH vs\nFRAMEBUFFER_SIZE 2 3\nBIND BUFFER c AS color LOCATION 0\nEND
+            {commands}\nEXPECT c IDX 0 0 SIZE 1 1 EQ_RGB 0 0 0"
+        )))
+    };
+
+    assert!(with("").contains("\nIMAGE c FORMAT R8_UNORM DIM_2D WIDTH 2 HEIGHT 3 FILL 0\n"));
+    assert!(with("CLEAR p").contains("\nBUFFER c FORMAT R8_UNORM\n"));
+}
+
+#[test]
 fn a_requirement_that_amber_lacks_is_a_note() {
     let mut case = computing("", "");
     let feature = DeviceRequirement::Feature("scalarBlockLayout".into());

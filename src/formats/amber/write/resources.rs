@@ -9,7 +9,9 @@ use super::text::{Text, double, float, joined, number};
 use crate::case::data::{Layout, format_name};
 use crate::case::{Buffer, DataType, Element, ImageShape, Number, Packing, Sampler};
 use crate::formats::amber::dialect::default_sampler;
-use crate::formats::amber::elements::{MAX_LISTED_VALUES, filled, plain_scalar, series, values_of};
+use crate::formats::amber::elements::{
+    MAX_LISTED_VALUES, can_be_filled, filled, plain_scalar, series, values_of,
+};
 use crate::formats::amber::words::{
     ADDRESS_MODES, BORDER_COLORS, COMPARE_OPS, DIMENSIONS, FILTERS, SCALARS,
 };
@@ -81,7 +83,7 @@ fn write_buffer(text: &mut Text, name: &str, buffer: &Buffer) -> Result<(), Stri
         format!(" SIZE {}", bytes.len() / layout.stride)
     };
     match contents {
-        Contents::Zeros if shape.is_some() => text.line(heading),
+        Contents::Zeros if shape.is_some() && !can_be_filled(buffer) => text.line(heading),
         Contents::Zeros => text.line(format_args!("{heading}{size} FILL 0")),
         Contents::Regular(initializer) => text.line(format_args!("{heading}{size} {initializer}")),
         Contents::Listed(values) => write_list(text, &heading, &layout, &values),
