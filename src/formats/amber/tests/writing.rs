@@ -196,12 +196,12 @@ fn a_colour_between_two_levels_accepts_the_same_pixels() {
     let expected = |tolerance| Expectation::Pixels {
         buffer: BufferId(0),
         rect: [0, 0, 1, 1],
-        channels: [0.5, 0.0, 0.0].map(Number::real).into(),
+        channels: [0.5, 1.0, 0.0].map(Number::real).into(),
         tolerances: vec![tolerance],
     };
     let accepted = |case: &Case| {
         let accepts = |&red: &u8| {
-            let (bytes, extent) = (&[red, 0, 0, 9], None);
+            let (bytes, extent) = (&[red, 255, 0, 9], None);
             actions(case).iter().all(|action| {
                 matches!(action, Action::Expect(one) if mismatch(case, one, &|_| Contents { bytes, extent }).is_none())
             })

@@ -91,6 +91,10 @@ fn color_words(channels: &[Number], tolerances: &[Tolerance]) -> Option<Vec<Stri
 
     let bound = |round: fn(f64) -> f64| {
         let widened = channels.iter().zip(&tolerances).map(|(&value, tolerance)| {
+            if let Some(level) = level_of(value as f32) {
+                return Some((level, *tolerance));
+            }
+
             let (value, amount) = centre_and_radius(value, *tolerance)?;
             let level = u8::try_from(round(value * 255.0) as i64).ok()?;
             let distance = (f64::from(channel(level)) - value).abs();
