@@ -11,7 +11,7 @@ use crate::case::{
     Attachment, BlendEquation, BufferId, ColorAttachment, GraphicsState, Pipeline, PipelineKind,
     RayTracingState, ShaderId, Stage, StencilFace,
 };
-use crate::formats::amber::dialect::{DEFAULT_BLEND, DEFAULT_STENCIL};
+use crate::formats::amber::dialect::DEFAULT_STENCIL;
 use crate::formats::script::ScriptError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
