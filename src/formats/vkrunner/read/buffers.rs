@@ -109,7 +109,8 @@ impl Buffers {
 
             // Later commands may use other types, and put values where the first has padding.
             let scalars = [draft.data_type.map_or(UINT, |first| first.scalar), UINT];
-            let scalar = scalars.into_iter().find(|scalar| contents.len() % scalar.size() == 0);
+            let scalar =
+                scalars.into_iter().find(|scalar| contents.len().is_multiple_of(scalar.size()));
             buffer.element = Element::Data(DataType::vector(scalar.unwrap_or(BYTE), 1));
             buffer.contents = Arc::new(contents);
         }

@@ -246,7 +246,7 @@ impl<'a> Buffers<'a> {
         let suits = |scalar: &Scalar| {
             let is_spelled =
                 |one| numbers::value(*scalar, little_endian(one), self.dialect).is_some();
-            bytes.len() % scalar.size() == 0
+            bytes.len().is_multiple_of(scalar.size())
                 && (!scalar.is_float() || bytes.chunks(scalar.size()).all(is_spelled))
         };
         Ok(candidates(self.get(id)?).find(suits).unwrap_or(BYTE))

@@ -23,9 +23,8 @@ pub fn value(scalar: Scalar, bits: u64, dialect: Dialect) -> Option<String> {
 }
 
 pub fn single(number: f32, dialect: Dialect) -> Option<String> {
-    if number.is_subnormal() && dialect == Dialect::VkRunner {
-        return None;
-    } else if number.is_nan() && number.to_bits() != f32::NAN.to_bits() {
+    let has_payload = number.is_nan() && number.to_bits() != f32::NAN.to_bits();
+    if has_payload || number.is_subnormal() && dialect == Dialect::VkRunner {
         return None;
     }
 
