@@ -4,7 +4,10 @@ use ash::vk;
 
 use super::words::SCALARS;
 use crate::case::data::{Layout, Role, describe, format_named, vector_format};
-use crate::case::{DataType, Element, Number, Scalar};
+use crate::case::{Buffer, DataType, Element, Number, Scalar};
+
+/// Of one buffer. In memory a value takes many times its own size.
+pub const MAX_LISTED_VALUES: usize = 1 << 24;
 
 /// Such as `float`, `vec2<int8>` or `mat4x3<float>[]`, in `std430`.
 pub fn data_type_named(name: &str) -> Option<DataType> {
@@ -67,6 +70,12 @@ pub fn plain_scalar(element: Element) -> Option<Scalar> {
     }
 }
 
+/// Amber has no values of 24 bits, and nothing can be copied into an image of several samples.
+pub fn can_be_filled(image: &Buffer) -> bool {
+    image.samples == vk::SampleCountFlags::TYPE_1
+        && image.element != Element::Texel(vk::Format::D24_UNORM_S8_UINT)
+}
+
 /// Amber does not convert: where it wants a real and the script has an integer, or the other way
 /// round, it takes zero.
 pub fn unconverted(number: Number, wants_real: bool) -> Number {
@@ -94,6 +103,10 @@ pub fn series(scalar: Scalar, first: Number, step: Number) -> impl Iterator<Item
 
 /// The values that give these bytes back; `None` if there are none that a script can have.
 pub fn values_of(layout: &Layout, bytes: &[u8]) -> Option<Vec<Number>> {
+    if bytes.len() / layout.stride * layout.fields.len() > MAX_LISTED_VALUES {
+        return None;
+    }
+
     let mut values = layout.decode(bytes);
     for (index, value) in values.iter_mut().enumerate() {
         let scalar = layout.fields[index % layout.fields.len()].scalar;
