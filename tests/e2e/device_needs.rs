@@ -1,26 +1,21 @@
 //! The device is opened with what a case needs and no more, and a case that it cannot take is refused.
 
-use crate::support::{PROGRAM, Run, Running, Sandbox};
+use crate::support::{Run, Sandbox};
+use crate::vulkan::{Driver, on, under_layer};
 
-/// Lavapipe of a current Mesa, under the validation layer unless nothing is built.
-fn vulkan(sandbox: &Sandbox, args: &[&str], layers: &str) -> Run {
-    let driver = std::env::var_os("SPV_REDUCE_TEST_NEW_LAVAPIPE").expect("tests/run sets this");
-    let mut command = sandbox.command(PROGRAM);
-    command.env("VK_ICD_FILENAMES", driver).env("VK_INSTANCE_LAYERS", layers);
-    Running::start(command.env("VK_LOADER_DEBUG", "layer").arg("vulkan").args(args)).finish()
+fn vulkan(sandbox: &Sandbox, args: &[&str]) -> Run {
+    on(Driver::NewLavapipe, sandbox, &[&["vulkan"], args].concat(), "")
 }
 
 #[track_caller]
 fn validated(sandbox: &Sandbox, args: &[&str]) -> Run {
-    let run = vulkan(sandbox, args, "VK_LAYER_KHRONOS_validation");
-    assert!(!run.stdout.contains("Validation"), "{args:?}: {}", run.stdout);
-    run.says("libVkLayer_khronos_validation.so")
+    under_layer(Driver::NewLavapipe, sandbox, args)
 }
 
 /// The extensions and then the features.
 #[track_caller]
 fn enabled(sandbox: &Sandbox, file: &str) -> Vec<String> {
-    let output = vulkan(sandbox, &[file, "--describe"], "").succeeds().stdout;
+    let output = vulkan(sandbox, &[file, "--describe"]).succeeds().stdout;
     let description: serde_json::Value = serde_json::from_str(&output).unwrap();
 
     let lists = ["extensions", "features"].map(|key| description[key].as_array().unwrap());
@@ -35,7 +30,7 @@ fn assert_enables(sandbox: &Sandbox, file: &str, names: &[&str]) {
 
 #[track_caller]
 fn assert_refused(sandbox: &Sandbox, args: &[&str], cause: &str) {
-    vulkan(sandbox, args, "").exits(3).says(cause);
+    vulkan(sandbox, args).exits(3).says(cause);
 }
 
 /// A sandbox with `shader.spv`.
@@ -279,17 +274,10 @@ fn the_older_extension_for_addresses_gets_its_own_feature() {
            OpExtension "SPV_EXT_physical_storage_buffer""#,
         "",
     );
-    let mut command = sandbox.command(PROGRAM);
-    command.env("VK_ICD_FILENAMES", radv()).env("RADV_FORCE_FAMILY", "navi21");
 
-    let run = Running::start(command.args(["vulkan", "shader.spv", "--describe"])).finish();
-    let run =
-        run.succeeds().prints("VK_EXT_buffer_device_address").prints("bufferDeviceAddressEXT");
-    assert!(!run.stdout.contains(r#""bufferDeviceAddress""#), "{}", run.stdout);
-}
-
-fn radv() -> String {
-    format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", std::env::consts::ARCH)
+    let run = under_layer(Driver::Radv, &sandbox, &["shader.spv", "--describe"]).succeeds();
+    run.prints("VK_EXT_buffer_device_address").prints("bufferDeviceAddressEXT");
+    under_layer(Driver::Radv, &sandbox, &["shader.spv"]).succeeds();
 }
 
 fn drawing_script(requirements: &str, state: &str) -> Sandbox {
@@ -437,7 +425,7 @@ fn rays_hit_the_scene_through_a_library() {
     sandbox.write("falsified.amber", RAYS.replace("102 205 1", "102 1 1"));
 
     validated(&sandbox, &["rays.amber"]).succeeds();
-    vulkan(&sandbox, &["falsified.amber"], "").exits(5);
+    vulkan(&sandbox, &["falsified.amber"]).exits(5);
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn compile_stage(sandbox: &Sandbox, stage: &str) {
     sandbox.compile(&format!("{stage}.spv"), stage, &source);
 }
 
-fn on(driver: Driver, sandbox: &Sandbox, args: &[&str], layers: &str) -> Run {
+pub fn on(driver: Driver, sandbox: &Sandbox, args: &[&str], layers: &str) -> Run {
     let installed = |start| {
         let all = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|e| e.unwrap().path());
         std::env::join_paths(all.filter(|path| path.to_string_lossy().contains(start))).unwrap()

@@ -78,7 +78,7 @@ const DEPTH_CLAMP_RANGE: State = State::from_raw(1_000_582_000);
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::needs::structures_of;
+    use crate::case::needs::FeaturePlace;
 
     #[test]
     fn each_state_of_the_third_extension_names_a_feature() {
@@ -86,7 +86,8 @@ mod tests {
 
         for raw in first..=State::COVERAGE_REDUCTION_MODE_NV.as_raw() {
             let stem = third_extension_stem(State::from_raw(raw)).unwrap();
-            assert!(!structures_of(&format!("extendedDynamicState3{stem}")).is_empty(), "{stem}");
+            let feature = format!("extendedDynamicState3{stem}");
+            assert!(FeaturePlace::of(&feature, 2, |_| true).is_some(), "{feature}");
         }
     }
 }

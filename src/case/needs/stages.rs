@@ -141,8 +141,7 @@ fn add_float_controls(demands: &mut Demands, interface: &Interface) {
 }
 
 fn add_shading_rate(demands: &mut Demands, kind: Stages, interface: &Interface) {
-    let mut outputs = interface.built_in_outputs.iter();
-    if outputs.any(|output| output.built_in == BuiltIn::PrimitiveShadingRateKHR) {
+    if interface.writes(BuiltIn::PrimitiveShadingRateKHR) {
         let feature = match kind {
             Stages::MESH_EXT => "primitiveFragmentShadingRateMeshShader",
             _ => "primitiveFragmentShadingRate",
