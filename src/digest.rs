@@ -39,10 +39,6 @@ impl Digest {
     pub fn number(&self) -> u32 {
         self.0.get(..8).and_then(|start| u32::from_str_radix(start, 16).ok()).unwrap_or(0)
     }
-
-    pub fn as_bytes(&self) -> &[u8] {
-        self.0.as_bytes()
-    }
 }
 
 impl fmt::Display for Digest {

@@ -11,7 +11,6 @@
 //! ```
 
 #![warn(missing_docs)]
-#![allow(dead_code, unused_imports)]
 
 mod case;
 mod cli;

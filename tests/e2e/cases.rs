@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::archive_builder::ArchiveBuilder;
 use crate::support::{DIVIDES, PARTICLES, Sandbox};
-use crate::vulkan::{Driver, run, under_layer};
+use crate::vulkan::{Driver, compile_endless, run, under_layer};
 
 const VERTEX: &str = "#version 450
     layout(constant_id = 3) const float SCALE = 2;
@@ -253,19 +253,10 @@ fn one_pipeline_of_a_thousand_is_found_in_few_tests() {
     }
 }
 
-/// Inlining its calls would make 2^40 copies of the first function.
-fn endless(sandbox: &Sandbox) -> Vec<u8> {
-    let calls: String =
-        (1..=40).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1)).collect();
-    let first = "#version 450\nshared uint x; void f0() { x *= x; }\n";
-    sandbox.compile("endless.spv", "comp", &format!("{first}{calls}void main() {{ f40(); }}"));
-    sandbox.read("endless.spv")
-}
-
 #[test]
 fn a_hang_in_an_archive_becomes_a_script_that_hangs() {
     let sandbox = Sandbox::new();
-    let endless = endless(&sandbox);
+    let endless = compile_endless(&sandbox);
     write_archive(&sandbox, 6, &[(2, &endless), (4, &endless)]);
 
     let flags = ["--timeout=1.5", "--passes=remove-pipeline,remove-binding", "-o", "bug.amber"];
@@ -294,7 +285,7 @@ fn a_stopped_reduction_of_a_case_ends_as_an_unbroken_one() {
 #[test]
 fn triage_takes_scripts_and_archives_and_names_the_driver() {
     let sandbox = with_script(&SCRIPT.replace("7 7 7 7", "7 7 7 8"));
-    let endless = endless(&sandbox);
+    let endless = compile_endless(&sandbox);
     write_archive(&sandbox, 3, &[(1, &endless)]);
     sandbox.write("cases/game.foz", sandbox.read("game.foz"));
     sandbox.write("cases/endless.spv", &endless);

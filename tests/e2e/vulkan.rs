@@ -68,6 +68,15 @@ fn compile_stage(sandbox: &Sandbox, stage: &str) {
     sandbox.compile(&format!("{stage}.spv"), stage, &source);
 }
 
+/// Writes `endless.spv`. Inlining its calls would make 2^40 copies of the first function.
+pub fn compile_endless(sandbox: &Sandbox) -> Vec<u8> {
+    let calls: String =
+        (1..=40).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1)).collect();
+    let first = "#version 450\nshared uint x; void f0() { x *= x; }\n";
+    sandbox.compile("endless.spv", "comp", &format!("{first}{calls}void main() {{ f40(); }}"));
+    sandbox.read("endless.spv")
+}
+
 pub fn on(driver: Driver, sandbox: &Sandbox, args: &[&str], layers: &str) -> Run {
     let installed = |start| {
         let all = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|e| e.unwrap().path());

@@ -84,9 +84,8 @@ fn add_command(demands: &mut Demands, case: &Case, command: &Command) {
             body.iter().for_each(|command| add_command(demands, case, command));
         }
         Action::Clear { pipeline, depth, .. } => {
-            if graphics(case, *pipeline).is_some_and(|state| state.target.depth_stencil.is_some()) {
-                add_depths(demands, &[*depth]);
-            }
+            let attachment = graphics(case, *pipeline).and_then(|state| state.target.depth_stencil);
+            add_depths(demands, attachment.map(|_| *depth).as_slice());
         }
         Action::Run { work: Work::TraceRays { .. }, .. } => {
             demands.feature("bufferDeviceAddress", "a shader binding table");

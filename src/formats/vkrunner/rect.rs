@@ -14,13 +14,6 @@ pub fn vkrunner_corners(rect: ClipRect) -> Vec<u8> {
     corners.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect()
 }
 
-/// Two floats each.
-pub fn amber_corners(rect: ClipRect) -> Vec<u8> {
-    let [left, top, right, bottom] = edges(rect);
-    let corners = [[left, bottom], [left, top], [right, bottom], [right, top]];
-    corners.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect()
-}
-
 /// Whether these stages could draw another picture when the corners come in the other order.
 pub fn sees_corner_order(case: &Case, stages: &[Stage]) -> bool {
     stages.iter().any(|stage| {

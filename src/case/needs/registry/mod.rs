@@ -48,6 +48,11 @@ fn places_of(feature: &str) -> impl Iterator<Item = (&'static FeatureStructure, 
     })
 }
 
+/// The structures that hold a feature, such as `VkPhysicalDeviceShaderFloat16Int8Features`.
+pub fn structures_of(feature: &str) -> Vec<&'static str> {
+    places_of(feature).map(|(structure, _)| structure.name).collect()
+}
+
 fn extension(name: &str) -> Option<&'static ExtensionRow> {
     let index = tables::EXTENSIONS.binary_search_by_key(&name, |row| row.name).ok()?;
     Some(&tables::EXTENSIONS[index])
@@ -117,10 +122,6 @@ fn requirements(ways: &[Way]) -> Vec<DeviceRequirement> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn structures_of(feature: &str) -> Vec<&'static str> {
-        places_of(feature).map(|(structure, _)| structure.name).collect()
-    }
 
     #[test]
     fn extensions_are_sorted_for_the_search() {

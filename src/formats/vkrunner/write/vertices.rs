@@ -10,9 +10,7 @@ use crate::case::{
     BufferId, Case, ClipRect, Float, GraphicsState, Pipeline, Scalar, Span, VertexInput, Work,
 };
 use crate::formats::vkrunner::dialect::Dialect;
-use crate::formats::vkrunner::rect::{
-    amber_corners, has_built_in, sees_corner_order, vkrunner_corners,
-};
+use crate::formats::vkrunner::rect::{has_built_in, sees_corner_order, vkrunner_corners};
 
 pub struct Vertices<'a> {
     case: &'a Case,
@@ -62,7 +60,8 @@ impl<'a> Vertices<'a> {
                     return self.draw_rect(rect, is_patch);
                 }
 
-                let rows = amber_corners(rect).chunks(8).map(Vec::from).collect();
+                let bytes = |corner: [f32; 2]| corner.map(f32::to_le_bytes).concat();
+                let rows = rect.corners(None).into_iter().map(bytes).collect();
                 let table = Table { columns: vec![(0, vk::Format::R32G32_SFLOAT)], rows };
                 let topology =
                     if is_patch { Topology::PATCH_LIST } else { Topology::TRIANGLE_STRIP };
