@@ -172,14 +172,18 @@ fn amber_script(text: &str, path: &Path, options: &CaseOptions<'_>) -> Result<In
         }
     };
 
-    let only = options.shader.map(|name| shader_named(&case, name)).transpose()?;
+    let only = options.shader.map(|name| shader_named(&case, text, name)).transpose()?;
     Ok(Input::new(case, Format::Amber, Source::Script { text: text.into(), only }))
 }
 
-fn shader_named(case: &Case, name: &str) -> Result<ShaderId, String> {
+fn shader_named(case: &Case, text: &str, name: &str) -> Result<ShaderId, String> {
     let found = case.shaders.iter().find(|(_, shader)| shader.name == name);
     found.map(|(&id, _)| id).ok_or_else(|| {
-        let names: Vec<_> = case.shaders.values().map(|shader| shader.name.as_str()).collect();
+        // An assembly shader can be picked even if no pipeline has it.
+        let spliced = Input::splicing(text, None).map(|input| input.case).unwrap_or_default();
+        let shaders = case.shaders.values().chain(spliced.shaders.values());
+        let names: BTreeSet<_> = shaders.map(|shader| shader.name.as_str()).collect();
+        let names = Vec::from_iter(names);
         format!("this Amber script has no shader named '{name}'. Its shaders: {}", names.join(", "))
     })
 }

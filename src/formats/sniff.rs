@@ -25,7 +25,7 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
 
 /// Words that give a text away, what it then is, and the remedy.
 const WORDS: &[(&[&str], &str, &str)] = &[
-    (&[" shader]", " shader spirv]", " shader binary]"], "a VkRunner script", ONE_SHADER),
+    (&[" shader]", " shader spirv]", " shader binary]"], "a VkRunner script", FIRST_SECTION),
     (&["\nSHADER "], "an Amber script without its first line", "start it with '#!amber'"),
     (
         &["OpCapability", "OpFunctionEnd", "OpLabel"],
@@ -60,7 +60,7 @@ const WORDS: &[(&[&str], &str, &str)] = &[
 
 const GLSL: &str = "compile it first, with glslangValidator -V or glslc";
 
-const ONE_SHADER: &str = "give it on its own, or save one of its shaders as SPIR-V";
+const FIRST_SECTION: &str = "start it with a section, such as [require], and give it on its own";
 
 /// A script in which assembly is only one part, so that the rest must not be dropped as prose.
 pub fn is_other_script(text: &str) -> bool {

@@ -13,6 +13,8 @@ pub struct TestFiles<'a> {
     pub case: &'a Case,
     pub files: Vec<CaseFile>,
     pub format: Format,
+    /// The user gave several modules, whose names may tell a test their stages.
+    keeps_names: bool,
 }
 
 impl<'a> TestFiles<'a> {
@@ -24,7 +26,8 @@ impl<'a> TestFiles<'a> {
         spelling: Spelling,
     ) -> Result<Result<Self, String>, AnyError> {
         let files = input.encode(case, format, Style { spelling, ..Style::default() })?;
-        Ok(files.map(|files| Self { case, files, format }))
+        let keeps_names = input.case.shaders.len() > 1;
+        Ok(files.map(|files| Self { case, files, format, keeps_names }))
     }
 
     pub fn of_input(input: &'a Input) -> Result<Self, AnyError> {
@@ -38,7 +41,12 @@ impl<'a> TestFiles<'a> {
             shader: Some(id),
             contents: Contents::Bytes(shader.module.to_bytes()),
         });
-        Self { case, files: files.collect(), format: Format::Binary }
+        Self {
+            case,
+            files: files.collect(),
+            format: Format::Binary,
+            keeps_names: case.shaders.len() > 1,
+        }
     }
 
     /// Files as long as these that hold nothing.
@@ -54,10 +62,8 @@ impl<'a> TestFiles<'a> {
         digest_of(&self.files)
     }
 
-    /// One of several modules keeps its name, which may tell a test its stage.
     pub fn own_name(&self, file: &CaseFile) -> Option<&'a str> {
         let shader = self.case.shaders.get(&file.shader?)?;
-        let is_one_of_several = self.files.len() > 1 || file.shader != Some(Default::default());
-        is_one_of_several.then_some(&shader.name)
+        self.keeps_names.then_some(&shader.name)
     }
 }

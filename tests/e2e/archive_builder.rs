@@ -15,11 +15,17 @@ const STAGES: [&str; 14] = [
 pub struct ArchiveBuilder {
     pub bytes: Vec<u8>,
     count: u64,
+    packs: bool,
 }
 
 impl ArchiveBuilder {
     pub fn new() -> Self {
-        Self { bytes: b"\x81FOSSILIZEDB\0\0\0\x06".to_vec(), count: 0 }
+        Self { bytes: b"\x81FOSSILIZEDB\0\0\0\x06".to_vec(), count: 0, packs: true }
+    }
+
+    /// Its entries can be searched as text.
+    pub fn unpacked() -> Self {
+        Self { packs: false, ..Self::new() }
     }
 
     /// What the next entry will be known by.
@@ -39,8 +45,9 @@ impl ArchiveBuilder {
     }
 
     pub fn entry(&mut self, section: &str, payload: &[u8]) -> String {
-        let stored = deflate(payload);
-        self.raw_entry(section, &stored, [2, crc32fast::hash(&stored), payload.len() as u32])
+        let (stored, packing) =
+            if self.packs { (deflate(payload), 2) } else { (payload.to_vec(), 1) };
+        self.raw_entry(section, &stored, [packing, crc32fast::hash(&stored), payload.len() as u32])
     }
 
     /// `section` is such as `samplers`. Returns the object's handle.

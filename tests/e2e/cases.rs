@@ -111,8 +111,8 @@ layout(binding = 0) uniform Tint { vec4 tint; };
 layout(location = 0) out vec4 colour;
 void main() { colour = tint * sqrt(gl_FragCoord.x); }
 END
-BUFFER data DATA_TYPE float SIZE 4 FILL 1
-BUFFER spare DATA_TYPE float SIZE 4 FILL 1
+BUFFER data DATA_TYPE float SIZE 4 FILL 1.0
+BUFFER spare DATA_TYPE float SIZE 4 FILL 1.0
 BUFFER tint DATA_TYPE vec4<float> FILE TEXT tint.txt
 BUFFER picture FORMAT B8G8R8A8_UNORM
 BUFFER depth FORMAT D32_SFLOAT
@@ -232,7 +232,7 @@ fn a_vkrunner_script_is_reduced_as_one() {
 fn write_archive(sandbox: &Sandbox, count: usize, bad: &[(usize, &[u8])]) {
     sandbox.compile("fine.spv", "comp", "#version 450\nvoid main() {}");
     let fine = sandbox.read("fine.spv");
-    let mut archive = ArchiveBuilder::new();
+    let mut archive = ArchiveBuilder::unpacked();
     for place in 0..count {
         let code = bad.iter().find(|(at, _)| *at == place).map_or(&fine[..], |(_, code)| code);
         archive.compute(code);

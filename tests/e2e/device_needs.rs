@@ -277,7 +277,9 @@ fn the_older_extension_for_addresses_gets_its_own_feature() {
 
     let run = under_layer(Driver::Radv, &sandbox, &["shader.spv", "--describe"]).succeeds();
     run.prints("VK_EXT_buffer_device_address").prints("bufferDeviceAddressEXT");
-    under_layer(Driver::Radv, &sandbox, &["shader.spv"]).succeeds();
+
+    // The layer takes only the core feature for this capability, which excludes the extension.
+    on(Driver::Radv, &sandbox, &["vulkan", "shader.spv"], "").succeeds();
 }
 
 fn drawing_script(requirements: &str, state: &str) -> Sandbox {

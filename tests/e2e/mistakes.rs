@@ -75,11 +75,10 @@ fn a_test_that_accepts_anything_gets_a_result_and_a_warning() {
 fn a_bad_file_is_named_for_what_it_seems_to_be() {
     let sandbox = Sandbox::with_test("touch ran");
     sandbox.shell("gzip <in.spv >packed").succeeds();
-    let cases: [(&[u8], &str, &str); 15] = [
+    let cases: [(&[u8], &str, &str); 14] = [
         (b"OpCapability Shader\n\0OpMemoryModel", "zero bytes", "UTF-8"),
         (b"00000000: 0302 2307 0000 0100  ..#.....", "hex dump", "xxd -r"),
         (b"1 OpCapability Shader\n2 ; void main() { vec4 a; }", "line numbers", "spirv-dis"),
-        (b"[compute shader spirv]\nOpCapability Shader\n", "VkRunner", "one of its shaders"),
         (b"", "is empty", "word 0"),
         (&PARTICLES[..12], "cut short at word 3", "again"),
         (&PARTICLES[..24], "instruction at word 5 needs 2 words", "again"),

@@ -45,7 +45,6 @@ fn a_file_that_cannot_be_written_is_an_error_before_the_first_test() {
         ["-o", "tmp"],
         ["-o", "new/"],
         ["-o", "in.spv/out.spv"],
-        ["-o", "out.amber"],
         ["--report", "missing/r.json"],
         ["--history", "in.spv"],
         ["--temp-file-prefix", "missing/temp_"],
@@ -140,7 +139,7 @@ fn a_dangling_link_gets_its_file() {
 fn a_name_that_promises_another_format_gets_a_word() {
     let sandbox = Sandbox::with_test("true");
     let write = |name| sandbox.reduce(&["--step-limit=0", "-q", "-o", name]).succeeds();
-    for name in ["out.shader_test", "out.h", "out.glsl"] {
+    for name in ["out.h", "out.glsl"] {
         write(name).says("will hold a SPIR-V binary");
     }
     write("out.txt").says("will hold SPIR-V assembly");
