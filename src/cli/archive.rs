@@ -6,7 +6,6 @@ use super::console::counted;
 use super::first_run::FirstRuns;
 use crate::error::AnyError;
 use crate::formats::Input;
-use crate::formats::fossilize::Archive;
 use crate::oracle::failing_pipelines::{MOST_FAILURES, PipelineFinder};
 use crate::search::Job;
 
@@ -15,7 +14,10 @@ use crate::search::Job;
 pub fn narrow(first_runs: &FirstRuns<'_>, path: &Path, input: &Input) -> Result<Input, AnyError> {
     let FirstRuns { args, spec, console, runner } = first_runs;
     let archive = match (input.archive(), &args.pipeline) {
-        (Some(archive), Some(name)) => return named(archive, input, name),
+        (Some(archive), Some(name)) => {
+            let places = input.case.unread_pipelines.iter().copied();
+            return Ok(input.with_pipelines(archive.places_named(name, places)?));
+        }
         (None, Some(_)) => {
             return Err("--pipeline picks one of an archive, and this is none".into());
         }
@@ -48,21 +50,4 @@ pub fn narrow(first_runs: &FirstRuns<'_>, path: &Path, input: &Input) -> Result<
         console.say("taking the first; --pipeline HASH picks another, and triage takes them all");
     }
     finder.narrow(input, 0, first.place)
-}
-
-fn named(archive: &Archive, input: &Input, hash: &str) -> Result<Input, AnyError> {
-    let digits = |text: &str| text.trim_start_matches("0x").trim_start_matches('0').to_lowercase();
-    let is_named = |&place: &u32| {
-        archive
-            .pipeline_name(place)
-            .rsplit(' ')
-            .next()
-            .is_some_and(|own| digits(own) == digits(hash))
-    };
-
-    let places: Vec<_> = input.case.unread_pipelines.iter().copied().filter(is_named).collect();
-    if places.is_empty() {
-        return Err(format!("the archive has no whole pipeline with the hash {hash}").into());
-    }
-    Ok(input.with_pipelines(places))
 }

@@ -19,10 +19,20 @@ pub fn target(
         files::with_suffix(&labelled_stem(path, "reduced"), &extension)
     };
     let Some(path) = output else {
+        let paths: Vec<_> = inputs.iter().map(beside).collect();
+        if let Some(twice) =
+            paths.iter().find(|&path| paths.iter().filter(|&other| other == path).count() > 1)
+        {
+            let twice = twice.display();
+            return Err(
+                format!("two results would be {twice}; name a folder for them with -o").into()
+            );
+        }
+
         let first = beside(&inputs[0]);
         return Ok(match inputs {
             [_] => Target::file(first, input.format),
-            _ => Target::modules(first, input.format, &input.case, inputs.iter().map(beside)),
+            _ => Target::modules(first, input.format, &input.case, paths),
         });
     };
 

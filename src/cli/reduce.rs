@@ -108,6 +108,7 @@ fn establish(
         "the test does not find the bug once the script is written anew; so only its assembly \
          shaders are reduced, and the rest stays as it is",
     );
+    spliced.warnings.iter().for_each(|warning| first_runs.console.warn(warning));
     *input = spliced;
     Ok(established)
 }

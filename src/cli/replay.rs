@@ -11,9 +11,13 @@ use crate::error::AnyError;
 use crate::formats::fossilize::Archive;
 use crate::vulkan::{self, PipelineSource, Request};
 
-/// For the reducer, which finds the failing pipelines without a process for each.
+/// The hidden flags are for the reducer, which finds the failing pipelines without a process for each.
 #[derive(Debug, Args)]
 pub struct ReplayArgs {
+    /// Build only this pipeline of a Fossilize archive
+    #[arg(long, value_name = "HASH")]
+    pipeline: Option<String>,
+
     /// Overwrite FILE with the place of each pipeline before it is built, and do not name it
     #[arg(long, hide = true, value_name = "FILE")]
     progress: Option<PathBuf>,
@@ -24,11 +28,21 @@ pub struct ReplayArgs {
 }
 
 pub struct Replay<'a> {
-    pub archive: &'a Archive,
-    pub args: &'a ReplayArgs,
+    archive: &'a Archive,
+    args: &'a ReplayArgs,
+    places: Range<u32>,
 }
 
-impl Replay<'_> {
+impl<'a> Replay<'a> {
+    pub fn new(archive: &'a Archive, args: &'a ReplayArgs) -> Result<Self, AnyError> {
+        let mut places = args.first_pipeline..archive.pipeline_count() as u32;
+        if let Some(hash) = &args.pipeline {
+            let place = archive.places_named(hash, places)?[0];
+            places = place..place + 1;
+        }
+        Ok(Self { archive, args, places })
+    }
+
     pub fn build(&self, request: Request<'_>) -> Result<(), vulkan::Error> {
         let built = vulkan::build_archive(self, request)?;
         let skipped = self.places().len() - built;
@@ -39,7 +53,7 @@ impl Replay<'_> {
 
 impl PipelineSource for Replay<'_> {
     fn places(&self) -> Range<u32> {
-        self.args.first_pipeline..self.archive.pipeline_count() as u32
+        self.places.clone()
     }
 
     fn name(&self, place: u32) -> String {

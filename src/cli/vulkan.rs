@@ -17,7 +17,7 @@ use crate::error::AnyError;
 use crate::formats::fossilize::Archive;
 use crate::formats::{Loaded, Translator, load_case, load_module};
 use crate::oracle::harness::Harness;
-use crate::sys::process;
+use crate::sys::{files, process};
 use crate::vulkan::{self, Description, Outcome, Request};
 
 const DEFAULT_SIZE: [u32; 2] = [256, 256];
@@ -119,6 +119,11 @@ impl DriverArgs {
 }
 
 pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
+    let is_input = |path| args.files.iter().any(|input| files::is_same_file(path, input));
+    if args.picture.as_deref().is_some_and(is_input) {
+        return Err("--picture names an input; give it a file of its own".into());
+    }
+
     turn_caches_off();
     let request = Request {
         device: args.driver.device.as_deref(),
@@ -149,6 +154,8 @@ fn run_case(mut case: Case, args: &VulkanArgs, request: Request<'_>) -> Result<E
         case = driver.translator()?.with_partner(&case);
     } else if driver.partner.is_some() || driver.size.is_some() {
         return Err("--partner and --size are for modules: a script has its own pipelines".into());
+    } else if case.pipelines.is_empty() && case.commands.is_empty() {
+        return Err(vulkan::Error::Refused("it has no pipeline and no command".into()).into());
     }
 
     if args.describe {
@@ -186,7 +193,7 @@ fn build_archive(
     }
     archive.warnings.iter().for_each(console::warning);
 
-    let replay = Replay { archive, args: &args.replay };
+    let replay = Replay::new(archive, &args.replay)?;
     if args.describe {
         return print_description(&vulkan::describe_archive(&replay, request)?);
     }

@@ -118,7 +118,10 @@ fn read(path: &Path, options: &CaseOptions<'_>) -> Result<Found, AnyError> {
             .any(|m| bytes.starts_with(m));
         let text = encoding_rs::UTF_8.decode(if is_binary { &[] } else { &bytes }).0;
 
-        if amber::is_script(&text) {
+        let is_script = amber::is_script(&text) || vkrunner::is_script(&text);
+        if is_script && text.trim().contains('\r') && !text.trim().contains('\n') {
+            return Err("its lines end in a lone carriage return; save it with LF or CRLF".into());
+        } else if amber::is_script(&text) {
             return Ok(Found::Whole(Loaded::Case(Box::new(amber_script(&text, path, options)?))));
         } else if vkrunner::is_script(&text) {
             Found::Whole(Loaded::Case(Box::new(vkrunner_script(&text, path, options)?)))

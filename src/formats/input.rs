@@ -90,7 +90,11 @@ impl Input {
 
     pub(super) fn splicing(text: &str, only: Option<&str>) -> Result<Self, AnyError> {
         let (script, case) = SplicedScript::new(text, only)?;
-        Ok(Self::new(case, Format::Amber, Source::Spliced(script.into())))
+        let mut input = Self::new(case, Format::Amber, Source::Spliced(script.into()));
+        let lacks_files =
+            "the files that the script names are not copied beside candidates or the result";
+        input.warnings.extend(names_files(text).then(|| lacks_files.into()));
+        Ok(input)
     }
 
     pub fn is_spliced(&self) -> bool {
@@ -142,7 +146,9 @@ impl Input {
                 let contents = Contents::Pipelines(archive.clone(), case.unread_pipelines.clone());
                 let files = vec![CaseFile { shader: None, contents }];
                 let is_archive = format == Format::Fossilize;
-                return Ok(is_archive.then_some(files).ok_or("it has too many pipelines".into()));
+                return Ok(is_archive
+                    .then_some(files)
+                    .ok_or("its pipelines could not be read".into()));
             }
             (_, Format::Binary | Format::Assembly) => return self.encode_modules(case, format),
             (Source::Spliced(script), Format::Amber) => script.with(case)?,

@@ -22,7 +22,9 @@ impl ScriptOptions<'_> {
         let folder = Path::new(".").join(self.folder).canonicalize().map_err(unreadable)?;
         let path = folder.join(name).canonicalize().map_err(unreadable)?;
         if !self.may_read_outside && !path.starts_with(&folder) {
-            return Err(format!("'{name}' lies outside the script's folder"));
+            return Err(format!(
+                "'{name}' lies outside the script's folder (--read-outside allows that)"
+            ));
         }
 
         // A pipe or a device might never end.

@@ -105,7 +105,7 @@ impl Oracle {
         };
 
         let signature = test.signature();
-        let is_wrong_result = signature.is_failed_expectation();
+        let is_wrong_result = signature.is_wrong_result();
         settings.keeps_results = is_wrong_result && self.requirements.is_empty();
         settings.keeps_loops_finite = signature.is_hang_in_a_command();
         settings.policy.keep_defined |= is_wrong_result || signature.is_in_running_shader();

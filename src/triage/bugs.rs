@@ -30,7 +30,13 @@ impl Bug<'_> {
 /// An input that lacks what a result needs cannot be failing for that result's reason.
 pub fn explains((reduction, result): &FinishedReduction, failing: &Failing) -> bool {
     let is_own = reduction.input == failing.digest && reduction.signature == *failing.signature;
-    is_own || result.signature.covers(&failing.signature) && result.marks.is_subset(&failing.marks)
+
+    // Wrong values have no stack and no message, and come from the commonest of opcodes.
+    let tells_cause = !failing.signature.is_wrong_result();
+    is_own
+        || tells_cause
+            && result.signature.covers(&failing.signature)
+            && result.marks.is_subset(&failing.marks)
 }
 
 /// The bugs that have inputs, the commonest first. `results` is oldest first.

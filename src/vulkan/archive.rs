@@ -114,7 +114,8 @@ struct Skipped<'a> {
 
 impl Skipped<'_> {
     fn add(&mut self, place: u32, reason: String) {
-        (self.request.note)(&format!("skipped {}: {reason}", self.source.name(place)));
+        let name = format!("{}: ", self.source.name(place));
+        (self.request.note)(&format!("skipped {name}{}", reason.trim_start_matches(&name)));
         self.first_reason.get_or_insert(reason);
     }
 

@@ -9,7 +9,7 @@ use crate::case::Parts;
 pub const REFUSED: u8 = 3;
 
 /// How the message of [`Error::Refused`] starts.
-pub const REFUSAL: &str = "the module is not handed to the driver";
+pub const REFUSAL: &str = "the case is not handed to the driver";
 
 /// The exit status for an error from the driver, a hang and a lost device.
 pub const DRIVER_ERROR: u8 = 4;

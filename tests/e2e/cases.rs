@@ -63,6 +63,43 @@ fn stages_reach_the_test_in_order_and_those_that_stay_still_link() {
 }
 
 #[test]
+fn a_later_stage_becomes_the_vertex_stage_if_only_its_outputs_matter() {
+    let sandbox = with_stages();
+    sandbox.run(&[&STAGES[..], &["--step-limit=0", "-o", "all.amber"]].concat()).succeeds();
+    let test = "grep -q InterpolateAtCentroid {} && grep -q 'SHADER.*geom.spv' {}";
+    sandbox.run(&["all.amber", "--test", test, "-o", "bug.amber"]).succeeds();
+
+    assert!(sandbox.text("bug.amber").contains("SHADER vertex geom.spv"));
+    under_layer(Driver::Lavapipe, &sandbox, &["bug.amber"]).succeeds();
+}
+
+#[test]
+fn a_geometry_stage_keeps_its_count_of_invocations() {
+    let sandbox = with_stages();
+    let flags = ["--test", "true", "--passes=remove-execution-mode", "-o", "out.spv"];
+    sandbox.run(&[&["geom.spv"], &flags[..]].concat()).succeeds();
+    assert!(sandbox.disassemble("out.spv").contains("Invocations 1"));
+}
+
+#[test]
+fn no_file_takes_the_place_of_another() {
+    let sandbox = with_stages();
+    sandbox.write("vert.bin", sandbox.read("frag.spv"));
+    sandbox.run(&["vert.spv", "vert.bin", "--test", "true"]).exits(1).says("two results would be");
+    run(&sandbox, &["vulkan", "frag.spv", "--run", "--picture", "frag.spv"])
+        .exits(1)
+        .says("of its own");
+}
+
+#[test]
+fn a_script_that_would_do_nothing_does_not_pass() {
+    let sandbox = with_script(&SCRIPT.replace('\n', "\r"));
+    run(&sandbox, &["vulkan", "cases/in.amber"]).exits(1).says("carriage return");
+    sandbox.write("empty.amber", "#!amber\n");
+    run(&sandbox, &["vulkan", "empty.amber"]).exits(3).says("no pipeline and no command");
+}
+
+#[test]
 fn several_modules_go_to_a_folder_and_never_to_one_module() {
     let sandbox = with_stages();
     let reduce = |out| sandbox.run(&[&STAGES[..], &["--step-limit=0", "-o", out]].concat());
@@ -178,7 +215,11 @@ fn keep_interface_keeps_what_a_pipeline_binds() {
 
 #[test]
 fn a_failed_expectation_keeps_all_that_computes_its_values() {
-    let sandbox = with_script(&SCRIPT.replace("7 7 7 7", "7 7 7 8"));
+    let sandbox = with_script(
+        &SCRIPT
+            .replace("7 7 7 7", "7 7 7 8")
+            .replace("#!amber", "#!amber\nDEVICE_FEATURE depthClamp"),
+    );
     let args = ["cases/in.amber", "--vulkan", "-o", "bug.amber", "--report=r.json"];
     run(&sandbox, &args)
         .succeeds()
@@ -187,6 +228,7 @@ fn a_failed_expectation_keeps_all_that_computes_its_values() {
 
     // With the right value, the result passes.
     let script = sandbox.text("bug.amber");
+    assert!(script.contains("depthClamp"));
     run(&sandbox, &["vulkan", "bug.amber"]).exits(5);
     let expectation = script.lines().find(|line| line.starts_with("EXPECT")).unwrap();
     sandbox.write("right.amber", script.replace(expectation, &expectation.replace('8', "7")));

@@ -31,6 +31,7 @@ fn what_the_device_cannot_take_is_skipped_and_the_rest_is_built_with_all_that_it
         .succeeds()
         .says(&format!("skipped compute pipeline {}: it needs maxComputeShared", hashes[1]))
         .says("2 pipelines built, 1 skipped");
+    run(&sandbox, &["vulkan", "game.foz", "--pipeline", &hashes[2]]).says("1 pipeline built, 0");
     run(&sandbox, &["vulkan", "game.foz", "--describe"]).succeeds().prints("shaderFloat64");
     run(&sandbox, &["vulkan", "game.foz", "--run"]).exits(1).says("built, but not run");
 

@@ -130,6 +130,7 @@ fn modes_for_stage(stage: ExecutionModel) -> &'static [ModeChoice] {
             &[InputPoints, InputLines, InputLinesAdjacency, Triangles, InputTrianglesAdjacency],
             &[OutputPoints, OutputLineStrip, OutputTriangleStrip],
             &[OutputVertices],
+            &[Invocations],
         ],
         ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
             &[&[OutputVertices], &[Triangles, Quads, Isolines]]

@@ -39,7 +39,7 @@ pub fn turn_into_script(
         if case.origin == Origin::Archive {
             let left_out = recorded::strip(&mut pipeline)?;
             if !left_out.is_empty() {
-                note(&format!("left out of pipeline {}: {}", pipeline.name, left_out.join("; ")));
+                note(&format!("left out of {}: {}", pipeline.name, left_out.join("; ")));
             }
         }
 

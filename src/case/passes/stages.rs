@@ -3,18 +3,25 @@
 use std::sync::Arc;
 
 use ash::vk::{PrimitiveTopology, ShaderStageFlags as Stages};
+use reducer_passes::edit::{Edit, Opportunity, Term};
+use reducer_passes::ir::views::{OpEntryPoint, OpExecutionMode};
+use reducer_passes::spirv::ExecutionModel::{
+    Geometry, TessellationControl, TessellationEvaluation, Vertex,
+};
 
 use super::apply::change_commands;
 use super::opportunity::{CaseOpportunity, CaseView, Effect};
 use crate::case::link::{RAY_TRACING, TESSELLATION, all_kinds};
-use crate::case::{Action, Case, Origin, Pipeline, PipelineId, PipelineKind, Stage, Work};
+use crate::case::{
+    Action, Case, Origin, Pipeline, PipelineId, PipelineKind, ShaderId, Stage, Work,
+};
 
 const OPTIONAL: [Stages; 4] = [Stages::GEOMETRY, TESSELLATION, Stages::TASK_EXT, Stages::FRAGMENT];
 
 pub fn find(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
     let mut all = Vec::new();
     if view.case.origin == Origin::Modules && view.case.shaders.len() > 1 {
-        all.extend(view.case.shaders.keys().map(|&id| {
+        all.extend(view.case.shaders.keys().rev().map(|&id| {
             CaseOpportunity::new(id, Effect::OtherInputs, move |case| {
                 drop(case.shaders.remove(&id))
             })
@@ -36,7 +43,52 @@ pub fn find(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
             CaseOpportunity::on_pipeline(id, key, Effect::OtherInputs, change)
         }));
     }
+
+    all.extend(view.snapshots.keys().filter_map(|&shader| take_over_vertex_stage(view, shader)));
     all.into_iter().map(CaseOpportunity::changing_interface).collect()
+}
+
+/// The last stage before the rasteriser becomes the only one, and keeps the outputs that the next reads.
+fn take_over_vertex_stage(view: &CaseView<'_>, shader: ShaderId) -> Option<CaseOpportunity> {
+    let snapshot = view.snapshots[&shader];
+    let entry_point = snapshot.every_global::<OpEntryPoint>().next()?;
+    let is_later = matches!(entry_point.execution_model()?, Geometry | TessellationEvaluation);
+    if !is_later || snapshot.every_global::<OpEntryPoint>().count() > 1 {
+        return None;
+    }
+
+    let model = Term::Literal(Vertex as u32);
+    let mut retyping = Opportunity::set(entry_point.position, OpEntryPoint::EXECUTION_MODEL, model);
+    let modes = snapshot.every_global::<OpExecutionMode>();
+    retyping.edits.extend(modes.map(|mode| Edit::Remove(mode.position)));
+
+    let change = move |case: &mut Case| keep_before_rasteriser(case, shader);
+    let mut opportunity = CaseOpportunity::new((shader, "vertex"), Effect::OtherInputs, change);
+    opportunity.on_modules.push((shader, retyping));
+    Some(opportunity)
+}
+
+fn keep_before_rasteriser(case: &mut Case, kept: ShaderId) {
+    if case.origin == Origin::Modules {
+        let is_rival = |entry_point: OpEntryPoint<'_>| {
+            let rivals = [Vertex, TessellationControl, TessellationEvaluation, Geometry];
+            entry_point.execution_model().is_some_and(|model| rivals.contains(&model))
+        };
+        case.shaders.retain(|&id, shader| id == kept || !shader.module.every().any(is_rival));
+    }
+
+    for id in Vec::from_iter(case.pipelines.keys().copied()) {
+        let stages = &case.pipelines[&id].stages;
+        let Some(stage) = stages.iter().find(|stage| stage.shader == kept).cloned() else {
+            continue;
+        };
+
+        remove_kinds(case, id, Stages::VERTEX | Stages::GEOMETRY);
+        remove_kinds(case, id, TESSELLATION);
+        if let Some(pipeline) = case.pipelines.get_mut(&id).map(Arc::make_mut) {
+            pipeline.stages.insert(0, Stage { kind: Stages::VERTEX, ..stage });
+        }
+    }
 }
 
 fn remove_kinds(case: &mut Case, id: PipelineId, kinds: Stages) {

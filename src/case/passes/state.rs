@@ -7,8 +7,8 @@ use ash::vk;
 use super::opportunity::{CaseOpportunity, CaseView, Effect};
 use super::references::attachments;
 use crate::case::{
-    Case, ColorAttachment, DeviceRequirement, Extras, GraphicsState, Origin, Pipeline, PipelineId,
-    RenderPassKind, Stage,
+    Case, ColorAttachment, Extras, GraphicsState, Origin, Pipeline, PipelineId, RenderPassKind,
+    Stage,
 };
 
 pub fn find(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
@@ -26,11 +26,8 @@ pub fn find(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
 
 fn of_case(case: &Case) -> Vec<CaseOpportunity> {
     let requirements = case.requirements.iter().cloned().map(|requirement| {
-        // With these, an access out of bounds is defined.
-        let is_safeguard = matches!(&requirement, DeviceRequirement::Feature(name)
-            if name.starts_with("robust") || name == "nullDescriptor");
-        let effect = if is_safeguard { Effect::OtherInputs } else { Effect::None };
-        CaseOpportunity::new(requirement.clone(), effect, move |case| {
+        // Many change what is computed, or what is defined: robustness and depth ranges do.
+        CaseOpportunity::new(requirement.clone(), Effect::OtherInputs, move |case| {
             case.requirements.remove(&requirement);
         })
     });

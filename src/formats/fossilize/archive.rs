@@ -58,6 +58,22 @@ impl Archive {
         Ok(Self { warnings, container, references, pipelines, application })
     }
 
+    pub fn places_named(
+        &self,
+        hash: &str,
+        among: impl Iterator<Item = u32>,
+    ) -> Result<Vec<u32>, String> {
+        let digits =
+            |text: &str| text.trim_start_matches("0x").trim_start_matches('0').to_lowercase();
+        let is_named = |&place: &u32| {
+            let name = self.pipeline_name(place);
+            name.rsplit(' ').next().is_some_and(|own| digits(own) == digits(hash))
+        };
+
+        let places = Some(Vec::from_iter(among.filter(is_named))).filter(|found| !found.is_empty());
+        places.ok_or(format!("the archive has no whole pipeline with the hash {hash}"))
+    }
+
     pub fn pipeline_count(&self) -> usize {
         self.pipelines.len()
     }

@@ -48,7 +48,7 @@ impl Signature {
         Self { end, ..Self::default() }
     }
 
-    pub fn is_failed_expectation(&self) -> bool {
+    pub fn is_wrong_result(&self) -> bool {
         self.end == FAILED_EXPECTATION
     }
 

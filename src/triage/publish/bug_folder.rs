@@ -194,7 +194,8 @@ fn how_to_run(file: &str) -> String {
         Some(Format::VkRunner) => "vkrunner",
         _ => "amber",
     };
-    format!("Without spv-reduce: `{tool} {file}`.")
+    let notes = " Comments that start with `spv-reduce:` name any version or feature that it must be given.";
+    format!("Without spv-reduce: `{tool} {file}`.{}", if tool == "amber" { notes } else { "" })
 }
 
 fn script(setup: &Setup, triage: &Triage<'_>, format: Format) -> String {

@@ -65,10 +65,14 @@ pub(super) fn note_narrow_storage(needs: &mut DeviceNeeds, declarations: &Declar
 
         for (class, stored) in stored_types(declarations) {
             let is_block = declarations.has(stored.id(), Decoration::Block);
-            if narrow.contains(&stored.id())
-                && let Some(feature) = narrow_storage_feature(class, is_block, bits)
-            {
-                needs.need(&feature, "a narrow type in memory");
+
+            // The validation layer goes by the storage class that is declared, too.
+            let is_old_style = declarations.has(stored.id(), Decoration::BufferBlock);
+            let classes = is_old_style.then_some(StorageClass::Uniform).into_iter().chain([class]);
+            for class in classes.filter(|_| narrow.contains(&stored.id())) {
+                if let Some(feature) = narrow_storage_feature(class, is_block, bits) {
+                    needs.need(&feature, "a narrow type in memory");
+                }
             }
         }
     }
