@@ -79,7 +79,12 @@ fn a_file_outside_the_folder_is_read_only_on_request() {
     for name in ["../outside", "link", outside.to_str().unwrap()] {
         let script = format!("BUFFER b DATA_TYPE uint8 SIZE 1 FILE TEXT \"{name}\"");
         let error = amber::read(&script, options(&folder)).unwrap_err().to_string();
-        assert_eq!(error, format!("line 1: '{name}' lies outside the script's folder"));
+        assert_eq!(
+            error,
+            format!(
+                "line 1: '{name}' lies outside the script's folder (--read-outside allows that)"
+            )
+        );
 
         let asked = ScriptOptions { may_read_outside: true, ..options(&folder) };
         assert_eq!(*buffer(&amber::read(&script, asked).unwrap(), "b").contents, [7]);
