@@ -84,8 +84,11 @@ fn a_geometry_stage_keeps_its_count_of_invocations() {
 #[test]
 fn no_file_takes_the_place_of_another() {
     let sandbox = with_stages();
-    sandbox.write("vert.bin", sandbox.read("frag.spv"));
-    sandbox.run(&["vert.spv", "vert.bin", "--test", "true"]).exits(1).says("two results would be");
+    sandbox.write("vert.spirv", sandbox.read("frag.spv"));
+    sandbox
+        .run(&["vert.spv", "vert.spirv", "--test", "true"])
+        .exits(1)
+        .says("two results would be");
     run(&sandbox, &["vulkan", "frag.spv", "--run", "--picture", "frag.spv"])
         .exits(1)
         .says("of its own");
