@@ -21,6 +21,20 @@ pub struct GraphicsState {
     pub dynamic_states: BTreeSet<vk::DynamicState>,
 }
 
+impl GraphicsState {
+    pub fn extras_of_parts(&self) -> [&Extras; 7] {
+        [
+            &self.vertex_input.extras,
+            &self.assembly.extras,
+            &self.viewport.extras,
+            &self.rasterization.extras,
+            &self.multisample.extras,
+            &self.depth.extras,
+            &self.blend.extras,
+        ]
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct VertexInput {
     /// By location.

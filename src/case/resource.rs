@@ -23,6 +23,21 @@ pub struct Buffer {
     pub addresses: BTreeMap<u64, BufferId>,
 }
 
+impl Buffer {
+    /// With one level, one sample and no addresses.
+    pub fn new(name: impl Into<String>, element: Element, contents: Vec<u8>) -> Self {
+        Self {
+            name: name.into(),
+            element,
+            contents: Arc::new(contents),
+            image: None,
+            mip_levels: 1,
+            samples: vk::SampleCountFlags::TYPE_1,
+            addresses: BTreeMap::new(),
+        }
+    }
+}
+
 /// What a buffer is a list of, which says how its values are written and compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Element {

@@ -7,7 +7,7 @@ use reducer_passes::reflect::{Blocks, Field, Interface, Unsupported};
 use reducer_passes::spirv::ExecutionModel;
 
 use super::contents::{field_value, small_words, write_at};
-use super::store::{Store, WORDS, buffer};
+use super::store::{Store, WORDS};
 use crate::case::{Buffer, BufferId};
 
 const SMALLEST_BUFFER: u64 = 4096;
@@ -123,7 +123,7 @@ impl<'a> BlockFiller<'a> {
                 }
             }
         }
-        Ok(store.add(Buffer { addresses, ..buffer(name, WORDS, contents) }))
+        Ok(store.add(Buffer { addresses, ..Buffer::new(name, WORDS, contents) }))
     }
 
     fn target(

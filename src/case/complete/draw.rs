@@ -6,7 +6,7 @@ use reducer_passes::reflect::{DescriptorKind, Interface, NumericType, Unsupporte
 use super::contents::{texel, write_at};
 use super::images::add_shaped;
 use super::state::{add_attribute, color_for};
-use super::store::{Store, WORDS, buffer};
+use super::store::{Store, WORDS};
 use crate::case::data::{describe, texel_size};
 use crate::case::link::numeric_type;
 use crate::case::{
@@ -80,7 +80,8 @@ fn add_vertex_data(
             }
         }
 
-        binding.buffer = Some(store.add(buffer(format!("vertices_{number}"), element, contents)));
+        binding.buffer =
+            Some(store.add(Buffer::new(format!("vertices_{number}"), element, contents)));
     }
     Ok(())
 }
@@ -150,6 +151,6 @@ fn is_multisampled(interfaces: &[Interface], input_attachment: u32) -> bool {
 }
 
 fn attach(store: &mut Store<'_>, name: String, attachment: &mut Attachment, samples: Samples) {
-    let image = buffer(name, Element::Texel(attachment.format), Vec::new());
+    let image = Buffer::new(name, Element::Texel(attachment.format), Vec::new());
     attachment.buffer = Some(store.add(Buffer { samples, ..image }));
 }

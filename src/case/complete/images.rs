@@ -6,7 +6,7 @@ use reducer_passes::spirv::Dim;
 
 use super::contents::{fraction, texel};
 use super::state::color_format;
-use super::store::{Store, buffer};
+use super::store::Store;
 use crate::case::data::describe;
 use crate::case::link::{declared_format, view_type};
 use crate::case::{Buffer, BufferId, Element, ImageShape};
@@ -31,7 +31,7 @@ pub fn add_image(
 
     if image.dim == Dim::DimBuffer {
         let contents = texels(store, format, scaled(BUFFER_TEXELS).into())?;
-        return Ok(store.add(buffer(name, Element::Texel(format), contents)));
+        return Ok(store.add(Buffer::new(name, Element::Texel(format), contents)));
     }
 
     let view_type = view_type(image)
@@ -66,7 +66,7 @@ pub fn add_shaped(
         contents.fill(0);
     }
 
-    let image = buffer(name, Element::Texel(format), contents);
+    let image = Buffer::new(name, Element::Texel(format), contents);
     Ok(store.add(Buffer { image: Some(shape), samples, ..image }))
 }
 

@@ -1,6 +1,6 @@
 //! Adds buffers and samplers to a case, within a limit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ash::vk;
@@ -74,17 +74,5 @@ impl<'a> Store<'a> {
 
         self.case.samplers.insert(id, Arc::new(sampler));
         id
-    }
-}
-
-pub fn buffer(name: String, element: Element, contents: Vec<u8>) -> Buffer {
-    Buffer {
-        name,
-        element,
-        contents: Arc::new(contents),
-        image: None,
-        mip_levels: 1,
-        samples: vk::SampleCountFlags::TYPE_1,
-        addresses: BTreeMap::new(),
     }
 }

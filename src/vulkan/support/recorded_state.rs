@@ -6,7 +6,7 @@ use ash::vk::{
 };
 
 use crate::case::needs::Demands;
-use crate::case::{Case, Extras, GraphicsState, Pipeline, PipelineKind, RenderPassKind};
+use crate::case::{Case, Extras, Pipeline, PipelineKind, RenderPassKind};
 use crate::vulkan::recorded::{RecordedNeeds, flags};
 
 #[rustfmt::skip]
@@ -63,19 +63,7 @@ fn extras_of(pipeline: &Pipeline) -> Vec<&Extras> {
     all.extend(pipeline.stages.iter().map(|stage| &stage.extras));
     all.extend(sets.map(|set| &set.extras));
     if let PipelineKind::Graphics(state) = &pipeline.kind {
-        all.extend(extras_of_state(state));
+        all.extend(state.extras_of_parts());
     }
     all
-}
-
-fn extras_of_state(state: &GraphicsState) -> [&Extras; 7] {
-    [
-        &state.vertex_input.extras,
-        &state.assembly.extras,
-        &state.viewport.extras,
-        &state.rasterization.extras,
-        &state.multisample.extras,
-        &state.depth.extras,
-        &state.blend.extras,
-    ]
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, PrimitiveTopology as Topology};
 
-use super::parts::{actions, add_buffer, graphics, new_buffer, replace_actions};
+use super::parts::{actions, add_buffer, graphics, replace_actions};
 use crate::case::data::Layout;
 use crate::case::{
     Action, Buffer, Case, DataType, Element, GraphicsState, Pipeline, PipelineId, PipelineKind,
@@ -69,7 +69,7 @@ fn pad_vertex_input(case: &mut Case, id: PipelineId, count: u64, refusals: &mut 
     }
 
     let element = Element::Data(DataType::vector(FLOAT, 1));
-    let buffer = new_buffer("unused_vertices", element, vec![0; count as usize * 4]);
+    let buffer = Buffer::new("unused_vertices", element, vec![0; count as usize * 4]);
     add_attribute(case, &mut input, buffer, vk::Format::R32_SFLOAT, 4);
     case.pipelines
         .entry(id)
@@ -125,7 +125,7 @@ fn fitted(
 
     let corners = rect.corners(cells);
     let bytes = corners.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
-    let buffer = new_buffer("corners", Element::Data(DataType::vector(FLOAT, 2)), bytes);
+    let buffer = Buffer::new("corners", Element::Data(DataType::vector(FLOAT, 2)), bytes);
     input = VertexInput::default();
     add_attribute(case, &mut input, buffer, vk::Format::R32G32_SFLOAT, 8);
 

@@ -1,6 +1,5 @@
 //! Ways to go through the parts of a case, and to add to them.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -13,18 +12,6 @@ use crate::case::{
 
 pub fn element_of(scalar: Scalar) -> Element {
     Element::Data(DataType::vector(scalar, 1))
-}
-
-pub fn new_buffer(name: &str, element: Element, contents: Vec<u8>) -> Buffer {
-    Buffer {
-        name: name.into(),
-        element,
-        contents: Arc::new(contents),
-        image: None,
-        mip_levels: 1,
-        samples: vk::SampleCountFlags::TYPE_1,
-        addresses: BTreeMap::new(),
-    }
 }
 
 pub fn add_buffer(case: &mut Case, buffer: Buffer) -> BufferId {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::parts::{add_buffer, element_of, new_buffer};
+use super::parts::{add_buffer, element_of};
 use crate::case::data::Layout;
-use crate::case::{Action, BufferId, Case, DataType, Element, Expectation, Number, Relation};
+use crate::case::{
+    Action, Buffer, BufferId, Case, DataType, Element, Expectation, Number, Relation,
+};
 use crate::formats::amber::refusals::Refusals;
 use crate::formats::amber::words::SCALARS;
 
@@ -128,8 +130,8 @@ impl Probe {
                     let zeros = vec![0; source.contents.len().next_multiple_of(scalar.size())];
                     add_buffer(
                         case,
-                        new_buffer(
-                            &format!("{}_as_{word}", source.name),
+                        Buffer::new(
+                            format!("{}_as_{word}", source.name),
                             element_of(scalar),
                             zeros,
                         ),

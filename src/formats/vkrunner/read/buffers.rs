@@ -143,15 +143,6 @@ impl Buffers {
 
 pub fn add_buffer(case: &mut Case, name: String, element: Element, contents: Vec<u8>) -> BufferId {
     let id = BufferId(case.buffers.len() as u32);
-    let buffer = Buffer {
-        name,
-        element,
-        contents: Arc::new(contents),
-        image: None,
-        mip_levels: 1,
-        samples: vk::SampleCountFlags::TYPE_1,
-        addresses: BTreeMap::new(),
-    };
-    case.buffers.insert(id, Arc::new(buffer));
+    case.buffers.insert(id, Arc::new(Buffer::new(name, element, contents)));
     id
 }

@@ -44,7 +44,7 @@ pub fn check_graphics(case: &Case, state: &GraphicsState) -> Result<(), String> 
     ];
     if let Some(&(_, what)) = obstacles.iter().find(|(is_there, _)| *is_there) {
         return Err(what.into());
-    } else if let Some(name) = extras(state).into_iter().flat_map(Extras::keys).next() {
+    } else if let Some(name) = state.extras_of_parts().into_iter().flat_map(Extras::keys).next() {
         return Err(name.clone());
     }
 
@@ -119,16 +119,4 @@ fn check_attachment(
     } else {
         Ok(())
     }
-}
-
-fn extras(state: &GraphicsState) -> [&Extras; 7] {
-    [
-        &state.vertex_input.extras,
-        &state.assembly.extras,
-        &state.viewport.extras,
-        &state.rasterization.extras,
-        &state.multisample.extras,
-        &state.depth.extras,
-        &state.blend.extras,
-    ]
 }
