@@ -248,8 +248,6 @@ views! {
             merge_block, MERGE_BLOCK: Id = 1;
             continue_target, CONTINUE_TARGET: Id = 2;
             control, CONTROL: u32 = 3;
-            /// One for each bit of the control that takes one, the lowest first.
-            parameters, PARAMETERS: &'a [u32] = 4;
         }
         OpSelectionMerge(Op::SelectionMerge) {
             control, CONTROL: u32 = 2;
