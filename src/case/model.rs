@@ -47,6 +47,16 @@ impl Case {
         Self::of_modules([(String::new(), module)])
     }
 
+    pub fn next_buffer_id(&self) -> BufferId {
+        BufferId(self.buffers.last_key_value().map_or(0, |(last, _)| last.0 + 1))
+    }
+
+    pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
+        let id = self.next_buffer_id();
+        self.buffers.insert(id, Arc::new(buffer));
+        id
+    }
+
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
         self.shaders.values().map(|shader| &*shader.module)
     }

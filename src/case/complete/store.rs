@@ -53,13 +53,10 @@ impl<'a> Store<'a> {
     }
 
     pub fn add(&mut self, mut buffer: Buffer) -> BufferId {
-        let id = BufferId(self.case.buffers.len() as u32);
         if !self.names.insert(buffer.name.clone()) {
-            buffer.name = format!("{}_buffer{}", buffer.name, id.0);
+            buffer.name = format!("{}_buffer{}", buffer.name, self.case.next_buffer_id().0);
         }
-
-        self.case.buffers.insert(id, Arc::new(buffer));
-        id
+        self.case.add_buffer(buffer)
     }
 
     /// It takes the nearest texel, which every format allows.

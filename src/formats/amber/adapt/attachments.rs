@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::parts::{actions, add_buffer, attachments, graphics};
+use super::parts::{actions, attachments, graphics};
 use crate::case::data::Layout;
 use crate::case::{
     Action, Attachment, Buffer, BufferId, Case, ColorAttachment, Element, Expectation, ImageShape,
@@ -89,7 +89,7 @@ fn fill_gaps(case: &mut Case, target: &mut RenderTarget, refusals: &mut Refusals
 
     let mut unused = |samples| {
         let buffer = Buffer::new("unused_color", Element::Texel(DEFAULT_COLOR_FORMAT), Vec::new());
-        let buffer = Some(add_buffer(case, Buffer { samples, ..buffer }));
+        let buffer = Some(case.add_buffer(Buffer { samples, ..buffer }));
         Attachment { format: DEFAULT_COLOR_FORMAT, buffer, mip_level: 0 }
     };
     let resolves = target.colors.values().any(|color| color.resolve.is_some());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, PrimitiveTopology as Topology};
 
-use super::parts::{actions, add_buffer, graphics, replace_actions};
+use super::parts::{actions, graphics, replace_actions};
 use crate::case::data::Layout;
 use crate::case::{
     Action, Buffer, Case, DataType, Element, GraphicsState, Pipeline, PipelineId, PipelineKind,
@@ -86,7 +86,7 @@ fn add_attribute(
 ) {
     let location = (0..).find(|location| !input.attributes.contains_key(location)).unwrap_or(0);
     let binding = (0..).find(|binding| !input.bindings.contains_key(binding)).unwrap_or(0);
-    let buffer = Some(add_buffer(case, buffer));
+    let buffer = Some(case.add_buffer(buffer));
 
     input.attributes.insert(location, VertexAttribute { binding, format, offset: 0 });
     input.bindings.insert(binding, VertexBinding { stride, buffer, ..VertexBinding::default() });

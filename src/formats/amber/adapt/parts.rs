@@ -6,18 +6,12 @@ use std::sync::Arc;
 use ash::vk;
 
 use crate::case::{
-    Action, Attachment, Buffer, BufferId, Case, Command, CommandId, DataType, Element,
-    GraphicsState, Pipeline, PipelineKind, Scalar,
+    Action, Attachment, BufferId, Case, Command, CommandId, DataType, Element, GraphicsState,
+    Pipeline, PipelineKind, Scalar,
 };
 
 pub fn element_of(scalar: Scalar) -> Element {
     Element::Data(DataType::vector(scalar, 1))
-}
-
-pub fn add_buffer(case: &mut Case, buffer: Buffer) -> BufferId {
-    let id = BufferId(case.buffers.last_key_value().map_or(0, |(last, _)| last.0 + 1));
-    case.buffers.insert(id, Arc::new(buffer));
-    id
 }
 
 pub fn graphics(pipeline: &Pipeline) -> Option<&GraphicsState> {

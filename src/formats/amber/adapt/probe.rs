@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::parts::{add_buffer, element_of};
+use super::parts::element_of;
 use crate::case::data::Layout;
 use crate::case::{
     Action, Buffer, BufferId, Case, DataType, Element, Expectation, Number, Relation,
@@ -128,14 +128,11 @@ impl Probe {
                 let word = SCALARS.word(scalar).unwrap_or_default();
                 let to = *copies.entry((self.buffer, word)).or_insert_with(|| {
                     let zeros = vec![0; source.contents.len().next_multiple_of(scalar.size())];
-                    add_buffer(
-                        case,
-                        Buffer::new(
-                            format!("{}_as_{word}", source.name),
-                            element_of(scalar),
-                            zeros,
-                        ),
-                    )
+                    case.add_buffer(Buffer::new(
+                        format!("{}_as_{word}", source.name),
+                        element_of(scalar),
+                        zeros,
+                    ))
                 });
 
                 let copy = Action::Copy { from: self.buffer, to };

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use ash::vk::DescriptorType as Type;
 
 use super::parts::{
-    actions, actions_in, add_buffer, attachments, bound_buffers, index_buffer, replace_actions,
-    vertex_buffers,
+    actions, actions_in, attachments, bound_buffers, index_buffer, replace_actions, vertex_buffers,
 };
 use crate::case::{Action, Buffer, BufferId, Case, Expectation};
 use crate::formats::amber::refusals::Refusals;
@@ -73,7 +72,7 @@ fn write(
     *known = Some(Arc::clone(&contents));
     let source =
         Buffer { name: format!("{}_later", buffer.name), contents, ..Buffer::clone(buffer) };
-    Ok(Some(Action::Copy { from: add_buffer(case, source), to: id }))
+    Ok(Some(Action::Copy { from: case.add_buffer(source), to: id }))
 }
 
 fn note_uses(case: &Case, action: &Action, used: &mut Used) {

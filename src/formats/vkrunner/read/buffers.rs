@@ -51,8 +51,9 @@ impl Buffers {
     }
 
     pub fn get_or_add(&mut self, slot: Slot, case: &mut Case) -> Result<BufferId, String> {
-        let mut add =
-            |name| add_buffer(case, name, Element::Data(DataType::vector(BYTE, 1)), vec![]);
+        let mut add = |name| {
+            case.add_buffer(Buffer::new(name, Element::Data(DataType::vector(BYTE, 1)), vec![]))
+        };
         let (point, kind, name) = match slot {
             Slot::Storage(point) => (point, vk::DescriptorType::STORAGE_BUFFER, "ssbo"),
             Slot::Uniform(point) => (point, vk::DescriptorType::UNIFORM_BUFFER, "ubo"),
@@ -139,10 +140,4 @@ impl Buffers {
         draft.size = size;
         Ok(())
     }
-}
-
-pub fn add_buffer(case: &mut Case, name: String, element: Element, contents: Vec<u8>) -> BufferId {
-    let id = BufferId(case.buffers.len() as u32);
-    case.buffers.insert(id, Arc::new(Buffer::new(name, element, contents)));
-    id
 }

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags as Stages};
 
-use super::buffers::add_buffer;
 use super::require::Required;
 use super::vertices::single_attribute;
 use super::words::{Words, integer};
 use crate::case::{
-    Attachment, BufferId, Case, ClipRect, ColorAttachment, DataType, Element, GraphicsState,
-    Pipeline, PipelineId, PipelineKind, RenderTarget, ShaderId, Span, Stage, SubgroupSize,
-    VertexInput, Work,
+    Attachment, Buffer, BufferId, Case, ClipRect, ColorAttachment, DataType, Element,
+    GraphicsState, Pipeline, PipelineId, PipelineKind, RenderTarget, ShaderId, Span, Stage,
+    SubgroupSize, VertexInput, Work,
 };
 use crate::formats::shader_source::passthrough;
 use crate::formats::vkrunner::dialect::Dialect;
@@ -111,7 +110,7 @@ impl<'a> Pipelines<'a> {
         if self.dialect == Dialect::VkRunner && sees_corner_order(case, &self.graphics_stages()) {
             let name = format!("rect_{}", self.corners.len());
             let element = Element::Data(DataType::vector(FLOAT, 1));
-            let new = || add_buffer(case, name, element, vkrunner_corners(rect));
+            let new = || case.add_buffer(Buffer::new(name, element, vkrunner_corners(rect)));
             let corners = *self.corners.entry(rect).or_insert_with(new);
 
             state.vertex_input = single_attribute(vk::Format::R32G32B32_SFLOAT, 12, Some(corners));
@@ -141,7 +140,7 @@ impl<'a> Pipelines<'a> {
         let mut input = self.vertex_data.clone();
         if input.attributes.is_empty() {
             let element = Element::Data(DataType::vector(FLOAT, 1));
-            let corner = add_buffer(case, "vertices".into(), element, vec![0; 8]);
+            let corner = case.add_buffer(Buffer::new("vertices", element, vec![0; 8]));
             input = single_attribute(vk::Format::R32G32_SFLOAT, 8, Some(corner));
         }
 
@@ -164,7 +163,7 @@ impl<'a> Pipelines<'a> {
     fn target(&mut self, case: &mut Case) -> &RenderTarget {
         let Required { size, color_format, depth_format, .. } = *self.required;
         let mut attachment = |name: &str, format| {
-            let buffer = add_buffer(case, name.into(), Element::Texel(format), Vec::new());
+            let buffer = case.add_buffer(Buffer::new(name, Element::Texel(format), Vec::new()));
             Attachment { format, buffer: Some(buffer), mip_level: 0 }
         };
 

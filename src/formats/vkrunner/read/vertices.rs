@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use ash::vk;
 
-use super::buffers::add_buffer;
 use super::sections::Section;
 use super::values::shape_named;
 use super::words::{Words, integer};
 use crate::case::data::{Layout, format_named, vector_format};
 use crate::case::{
-    BufferId, Case, DataType, Element, Number, Scalar, VertexAttribute, VertexBinding, VertexInput,
+    Buffer, BufferId, Case, DataType, Element, Number, Scalar, VertexAttribute, VertexBinding,
+    VertexInput,
 };
 use crate::formats::script::ScriptError;
 use crate::formats::vkrunner::dialect::Dialect;
@@ -67,7 +67,7 @@ pub fn read_indices(
     }
 
     let element = Element::Data(DataType::vector(scalar, 1));
-    Ok((!bytes.is_empty()).then(|| add_buffer(case, "indices".into(), element, bytes)))
+    Ok((!bytes.is_empty()).then(|| case.add_buffer(Buffer::new("indices", element, bytes))))
 }
 
 /// One buffer, with one attribute at location 0.
@@ -176,7 +176,7 @@ fn bind(columns: &[Column], dialect: Dialect, case: &mut Case, input: &mut Verte
         Dialect::VkRunner => "vertices".into(),
         Dialect::VkScript => format!("vertices_{}", first.location),
     };
-    let buffer = Some(add_buffer(case, name, element, bytes));
+    let buffer = Some(case.add_buffer(Buffer::new(name, element, bytes)));
     let rate = vk::VertexInputRate::VERTEX;
     input.bindings.insert(binding, VertexBinding { stride: stride as u32, rate, buffer });
 }
