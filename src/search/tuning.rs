@@ -78,4 +78,4 @@ pub const WORTH_PREPARING_ALONE: f32 = 0.25;
 pub const WORTH_PREPARING_AMONG_JOBS: f32 = 0.6;
 
 /// A test that is this many times quicker than making a candidate is waited for.
-pub const QUICK_TEST_RATIO: u32 = 8;
+pub const QUICK_TEST_RATIO: u32 = 2;

@@ -252,11 +252,11 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     /// Does one piece of speculation, or else waits a moment. Returns any update.
     fn work(&mut self) -> Result<Option<(JobId, JobUpdate)>, Halt> {
-        // A guess that takes far longer than the test would save little, and a wrong one costs much.
+        // A guess that takes longer than the test would save little, and a wrong one costs much.
         let is_test_quick = self.jobs.counts.mean_time() * QUICK_TEST_RATIO < self.planning_time;
         if is_test_quick
             && !self.jobs.is_idle()
-            && let Some(update) = self.collect(self.planning_time / (QUICK_TEST_RATIO / 2))?
+            && let Some(update) = self.collect(self.planning_time)?
         {
             return Ok(Some(update));
         }
