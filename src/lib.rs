@@ -21,6 +21,7 @@ mod journal;
 mod library;
 mod oracle;
 mod reduction;
+mod reference;
 mod report;
 mod search;
 mod sync;

@@ -1,6 +1,7 @@
 //! One whole reduction: the search, tied to files, an oracle, validators, a journal and the signals.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use crate::case::{Case, Origin};
 use crate::digest::Digest;
@@ -11,7 +12,10 @@ use crate::journal::{Journal, JournalEntry};
 use crate::oracle::Oracle;
 use crate::oracle::crash::FailureComparison;
 use crate::oracle::harness::specialization_flags;
-use crate::search::{self, Clue, Job, Observer, Outcome, Settings, Test, Verdict};
+use crate::reference::Referee;
+use crate::search::{
+    self, Clue, Event, Job, Observer, Outcome, Settings, Statistics, Test, Verdict,
+};
 use crate::sys::interrupt;
 use crate::validation::Validations;
 
@@ -42,14 +46,42 @@ impl Reduction<'_> {
         settings.keeps_linking &= validations.values().all(|one| one.rules.is_some());
 
         let validities = validations.iter().map(|(&id, one)| (id, one.validity())).collect();
+        if settings.policy.keep_defined {
+            let referee = self.referee(&settings).map(Arc::new);
+            let event = Event::Definedness(referee.as_deref().map_err(String::as_str));
+            observer.notify(event, &Statistics::default())?;
+
+            settings.referee = referee.ok();
+            settings.policy.is_interpreted = settings.referee.is_some();
+            settings.policy.keep_defined = settings.referee.is_none();
+        }
+
+        let test = Refereed { reduction: *self, referee: settings.referee.as_deref() };
         search::reduce(
             self.input.case.clone(),
             &settings,
-            self,
+            &test,
             &validities,
             observer,
             interrupt::flag(),
         )
+    }
+
+    /// The error says why the static rules have to do.
+    fn referee(&self, settings: &Settings) -> Result<Referee, String> {
+        match self.input.case.origin {
+            _ if self.input.is_spliced() => Err("the rest of the script is not read".into()),
+            Origin::Archive => Err("an archive has no data".into()),
+            Origin::Modules if settings.staging.run.is_none() => {
+                Err("the data is not known; --data or --size gives it".into())
+            }
+            _ => {
+                let is_test_foreign = !self.oracle.seeks_wrong_code();
+                let referee =
+                    Referee::new(&self.input.case, settings.staging.clone(), is_test_foreign);
+                referee.map_err(|reason| format!("the input has no one right answer: {reason}"))
+            }
+        }
     }
 
     /// For a test that keeps a failure: the result's whole failure, beside the input's.
@@ -88,6 +120,23 @@ impl Reduction<'_> {
         Ok(self.is_shown_by(&input, outcome)?.then_some(input))
     }
 
+    /// For `--vulkan --wrong-code`: whether the result as a script fails its own expectations.
+    pub fn fails_as_written(
+        &self,
+        file: &CaseFile,
+        format: Format,
+        outcome: &Outcome,
+    ) -> Result<bool, AnyError> {
+        let input = read_back(file, format)?;
+        for _ in 0..tries(outcome) {
+            if self.oracle.fails_expectations(&input)? {
+                return Ok(true);
+            }
+        }
+
+        Ok(false)
+    }
+
     /// For modules and our harness: a file that shows the bug without it, if there is one.
     pub fn reproducer(
         &self,
@@ -107,7 +156,7 @@ impl Reduction<'_> {
     fn is_shown_by(&self, input: &Input, outcome: &Outcome) -> Result<bool, AnyError> {
         let other = Reduction { input, ..*self };
         for _ in 0..tries(outcome) {
-            if Test::run(&other, &input.case, &Job::default())? == Verdict::Interesting {
+            if other.judge(&input.case, &Job::default())? == Verdict::Interesting {
                 return Ok(true);
             }
         }
@@ -142,8 +191,8 @@ fn tries(outcome: &Outcome) -> u32 {
     FEWEST_TRIES * outcome.rechecks.retries_needed()
 }
 
-impl Test for Reduction<'_> {
-    fn run(&self, case: &Case, job: &Job) -> Result<Verdict, AnyError> {
+impl Reduction<'_> {
+    fn judge(&self, case: &Case, job: &Job) -> Result<Verdict, AnyError> {
         let Some(journal) = self.journal else { return self.oracle.judge(self.input, case, job) };
         let Some(candidate) = self.key(case)? else { return Ok(Verdict::Boring) };
         if let Some(verdict) = journal.take(&candidate) {
@@ -157,15 +206,41 @@ impl Test for Reduction<'_> {
         }
         Ok(verdict)
     }
+}
+
+/// The test, which passes only what the referee admits.
+struct Refereed<'a> {
+    reduction: Reduction<'a>,
+    referee: Option<&'a Referee>,
+}
+
+impl Test for Refereed<'_> {
+    fn run(&self, case: &Case, job: &Job) -> Result<Verdict, AnyError> {
+        let is_refused = |referee: &Referee| job.is_for_candidate && !referee.admits(case);
+        // Our harness finds undefined behaviour itself. Another test might hang on it.
+        let (before, after): (Vec<_>, Vec<_>) =
+            self.referee.into_iter().partition(|referee| referee.is_test_foreign());
+
+        if before.into_iter().any(is_refused) {
+            return Ok(Verdict::Boring);
+        }
+        Ok(match self.reduction.judge(case, job)? {
+            Verdict::Interesting if after.into_iter().any(is_refused) => Verdict::Boring,
+            verdict => verdict,
+        })
+    }
 
     fn recalls(&self, case: &Case) -> bool {
-        self.journal.is_some_and(|journal| {
+        self.reduction.journal.is_some_and(|journal| {
             journal.has_unused_verdicts()
-                && self.key(case).is_ok_and(|key| key.is_none_or(|key| journal.knows(&key)))
+                && self
+                    .reduction
+                    .key(case)
+                    .is_ok_and(|key| key.is_none_or(|key| journal.knows(&key)))
         })
     }
 
     fn relax(&self, clues: &[Clue]) -> Option<String> {
-        self.oracle.same_crash()?.relax(clues)
+        self.reduction.oracle.same_crash()?.relax(clues)
     }
 }

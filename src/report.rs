@@ -25,6 +25,12 @@ pub struct Report {
     pub differences: Vec<String>,
     /// Of the result's failure, innermost first.
     pub stack: Vec<String>,
+    /// For `--wrong-code`: the result's first wrong values, each as expected and as got.
+    pub wrong_values: Vec<String>,
+    /// For `--wrong-code`: a PNG file of the right picture beside the wrong one.
+    pub picture: Option<String>,
+    /// What kept candidates defined: `interpreter` or `static-rules`.
+    pub kept_defined_by: Option<&'static str>,
     /// For `--vulkan`: the device, the driver, and the features that the result enables.
     pub driver: Option<serde_json::Value>,
     /// For `--vulkan`: a file that shows the bug without spv-reduce.

@@ -9,6 +9,7 @@ pub mod candidate;
 pub mod collections;
 pub mod edit;
 mod exercise;
+pub mod interpret;
 pub mod ir;
 pub mod passes;
 pub mod policy;

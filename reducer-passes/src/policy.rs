@@ -27,10 +27,19 @@ pub struct Policy {
     pub rules: Option<Rules>,
     /// Refuse edits that may add undefined behaviour.
     pub keep_defined: bool,
+    /// Each candidate is run on known data, and refused if that is undefined or does not end.
+    pub is_interpreted: bool,
     /// Keep entry points, inputs, outputs and resources as they are.
     pub keep_interface: bool,
     /// Keep the SPIR-V version, for a file format that does not carry it.
     pub keep_version: bool,
     /// Change this function alone.
     pub target_function: Option<Id>,
+}
+
+impl Policy {
+    /// By whichever means.
+    pub fn avoids_undefined(&self) -> bool {
+        self.keep_defined || self.is_interpreted
+    }
 }

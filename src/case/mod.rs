@@ -3,17 +3,21 @@
 //! The types follow Vulkan's own, and cover what Amber, VkRunner and Fossilize can say. Parts are
 //! shared, so a copy is cheap, and each keeps its id for as long as it lasts.
 
+pub mod attachments;
 mod command;
 pub mod complete;
 pub mod data;
+pub mod given;
 mod graphics;
 pub mod link;
 mod model;
 pub mod needs;
+pub mod outputs;
 pub mod passes;
 mod pipeline;
 mod ray_tracing;
 mod resource;
+pub mod usage;
 mod value;
 pub mod variant;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use reducer_passes::ir::Module;
 
 use super::command::{Command, Number};
+use super::given::GivenData;
 use super::pipeline::Pipeline;
 use super::ray_tracing::AccelerationStructure;
 use super::resource::{Buffer, Sampler};
@@ -27,6 +28,8 @@ pub struct Case {
     pub requirements: BTreeSet<DeviceRequirement>,
     /// For [`Origin::Modules`], by `SpecId`. Each module reads a value as the type of its constant.
     pub specialization: BTreeMap<u32, Number>,
+    /// For [`Origin::Modules`]: what the user has put in its blocks.
+    pub data: GivenData,
     /// Pipelines of an archive that have not been read, by their place in it. They can only be dropped.
     pub unread_pipelines: Arc<Vec<u32>>,
     pub origin: Origin,

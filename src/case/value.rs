@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use reducer_passes::reflect::Unsupported;
+
 macro_rules! ids {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,3 +41,13 @@ impl Hash for Float {
 /// For an archive, a key is a structure's type in a `pNext` chain or the name of a field, and a
 /// value is JSON. A reduction may drop an entry, and a format that cannot hold one names it.
 pub type Extras = BTreeMap<String, Arc<str>>;
+
+/// The part of a case that another refers to.
+pub fn part<'a, Id: Ord, Part>(
+    parts: &'a Parts<Id, Part>,
+    id: Option<Id>,
+    noun: &str,
+) -> Result<&'a Part, Unsupported> {
+    let found = id.and_then(|id| parts.get(&id)).map(|part| &**part);
+    found.ok_or_else(|| Unsupported(format!("the case lacks the {noun} that it refers to")))
+}

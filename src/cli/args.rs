@@ -10,6 +10,7 @@ use super::case_args::CaseArgs;
 use super::console::Verbosity;
 use super::ready_made::ReadyMadeArgs;
 use super::search_args::SearchArgs;
+use crate::case::{Case, given};
 use crate::error::AnyError;
 use crate::formats::{CaseOptions, Format};
 use crate::oracle::command::CommandTemplate;
@@ -20,6 +21,7 @@ use crate::sys::programs::{find_on_path, is_executable};
 #[derive(Debug, Args)]
 // Each flag that gives a test joins this group.
 #[command(group(ArgGroup::new("kind_of_test")))]
+#[command(group(ArgGroup::new("is_run").args(["run", "wrong_code", "keep_defined", "differ"]).multiple(true)))]
 pub struct ReduceArgs {
     /// A module (binary, hex or assembly), an Amber or VkRunner script, or a Fossilize archive
     #[arg(required_unless_present = "list_passes")]
@@ -116,8 +118,7 @@ impl ReduceArgs {
             let message = "a test PROGRAM cannot be used with a flag for another test";
             Some((ErrorKind::ArgumentConflict, message))
         } else if !has_program && !self.has_test_flag() {
-            let message =
-                "a test is required: --test, --crash, --vulkan, --hang, --differ or a PROGRAM";
+            let message = "a test is required: --test, --crash, --vulkan, --hang, --differ, --through or a PROGRAM";
             Some((ErrorKind::MissingRequiredArgument, message))
         } else {
             None
@@ -128,7 +129,9 @@ impl ReduceArgs {
         CaseOptions {
             target_env: self.search.validation.target_env.as_deref(),
             shader: self.shader.as_deref(),
-            may_splice: !self.ready_made.is_vulkan(),
+            may_splice: !self.ready_made.is_vulkan() && !self.ready_made.seeks_wrong_code(),
+            is_interpreted: self.ready_made.seeks_wrong_code(),
+            data: self.ready_made.failure.data.data.clone(),
             ..self.case.options()
         }
     }
@@ -147,10 +150,11 @@ impl ReduceArgs {
     }
 
     /// The same for two command lines only if they ask the same of a candidate.
-    pub fn description(&self, spec: &TestSpec) -> String {
+    pub fn description(&self, spec: &TestSpec, case: &Case) -> String {
         let shader = self.shader.iter().map(|name| format!(" --shader {name}"));
         let pipeline = self.pipeline.iter().map(|hash| format!(" --pipeline {hash}"));
-        spec.description() + &shader.chain(pipeline).collect::<String>()
+        spec.description()
+            + &shader.chain(pipeline).chain(given::digest(&case.data)).collect::<String>()
     }
 
     pub fn settings(&self) -> Settings {

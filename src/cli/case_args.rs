@@ -34,7 +34,7 @@ fn parse_specialization(text: &str) -> Result<(u32, Number), &'static str> {
     Ok((id, value.ok_or("the VALUE must be an integer of 64 bits, a float, true or false")?))
 }
 
-fn parse_value(text: &str) -> Option<Number> {
+pub fn parse_value(text: &str) -> Option<Number> {
     let (sign, digits) = match text.strip_prefix('-') {
         Some(digits) => (-1, digits),
         None => (1, text.strip_prefix('+').unwrap_or(text)),

@@ -66,11 +66,17 @@ impl Destination {
             files::check_writable(report)?;
         }
 
-        encode(input, &input.case, tested.as_ref().unwrap_or(&out))?;
+        let translator = args.ready_made.translator()?;
+        if translator.writes_answers && out.format == Format::Fossilize {
+            return Err(
+                "an archive cannot hold data or expectations; give OUT the extension .amber".into(),
+            );
+        }
+        encode(input, &input.case, tested.as_ref().unwrap_or(&out), false)?;
         Ok(Self {
             out,
             tested,
-            translator: args.ready_made.translator()?,
+            translator,
             replaces_input,
             held_back: None,
             earlier: None,
@@ -145,7 +151,7 @@ impl Destination {
             return Ok(false);
         }
 
-        let files = encode(input, best, self.trusted())?;
+        let files = encode(input, best, self.trusted(), self.translator.writes_answers)?;
         if let Some(journal) = &self.journal {
             journal.record_saved(digest_of(&files)?)?;
         }
@@ -196,7 +202,7 @@ impl Destination {
         let Some(HistoryFolder { folder, next }) = &mut self.history else { return Ok(()) };
         let step = Target::named(&folder.join(format!("{next:04}-{cause}")), input.format, best);
         *next += 1;
-        Ok(step.save(&encode(input, best, &step)?)?)
+        Ok(step.save(&encode(input, best, &step, self.translator.writes_answers)?)?)
     }
 
     /// Keeps a case that shows the bug only now and then, and says where.
@@ -204,7 +210,7 @@ impl Destination {
         let path = &self.out.path;
         let beside = if files::is_stream(path) { "reduced".as_ref() } else { path.as_path() };
         let flaky = Target::named(&labelled_stem(beside, "flaky"), self.trusted().format, case);
-        flaky.save(&encode(input, case, &flaky)?)?;
+        flaky.save(&encode(input, case, &flaky, self.translator.writes_answers)?)?;
         Ok(spelled(&flaky.all_paths()))
     }
 
@@ -213,16 +219,23 @@ impl Destination {
     }
 }
 
-fn encode(input: &Input, case: &Case, target: &Target) -> Result<Vec<CaseFile>, AnyError> {
+fn encode(
+    input: &Input,
+    case: &Case,
+    target: &Target,
+    has_answers: bool,
+) -> Result<Vec<CaseFile>, AnyError> {
     let is_unchanged = std::ptr::eq(case, &*input.case) && target.format == input.format;
-    if let Some(text) = input.self_contained_script().filter(|_| is_unchanged) {
+    if let Some(text) = input.self_contained_script().filter(|_| is_unchanged && !has_answers) {
         return Ok(vec![CaseFile::whole(text)]);
     }
 
-    Ok(input.encode(case, target.format, Style::default())?.map_err(|reason| {
-        let (path, extension) = (target.path.display(), target.format.extension());
-        format!("cannot write {path} as .{extension}: {reason}")
-    })?)
+    Ok(input.encode(case, target.format, Style { has_answers, ..Style::default() })?.map_err(
+        |reason| {
+            let (path, extension) = (target.path.display(), target.format.extension());
+            format!("cannot write {path} as .{extension}: {reason}")
+        },
+    )?)
 }
 
 impl HistoryFolder {

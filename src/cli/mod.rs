@@ -16,6 +16,8 @@ mod ready_made;
 mod reduce;
 mod replay;
 mod resume;
+mod run;
+mod run_args;
 mod search_args;
 mod session;
 mod slow_output;
@@ -24,6 +26,7 @@ mod target;
 mod triage;
 mod validation_args;
 mod vulkan;
+mod wrong_code;
 
 use std::process::ExitCode;
 
@@ -40,6 +43,7 @@ use crate::sys::{guard, interrupt, signal};
     override_usage = "spv-reduce INPUT... --test TEST [OPTIONS]\n       \
                       spv-reduce INPUT... --crash CMD [OPTIONS]\n       \
                       spv-reduce INPUT... --vulkan [OPTIONS]\n       \
+                      spv-reduce INPUT... --wrong-code (--vulkan | --through CMD) [OPTIONS]\n       \
                       spv-reduce INPUT [OPTIONS] -- PROGRAM [ARGS]...\n       \
                       spv-reduce COMMAND ...",
     after_help = include_str!("help.txt"),
@@ -63,6 +67,8 @@ enum Command {
     Triage(Box<triage::TriageArgs>),
     /// Hand modules, a script or an archive to the installed Vulkan driver
     Vulkan(vulkan::VulkanArgs),
+    /// Interpret modules or a script once: is it defined, and what must it give?
+    Run(run::RunArgs),
     /// Show the loops and dominators that the passes see
     Inspect(inspect::InspectArgs),
     /// Print a completion script for a shell
@@ -98,6 +104,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode, AnyError> {
         },
         Some(Command::Triage(args)) => triage::run(&args)?,
         Some(Command::Vulkan(args)) => return vulkan::run(&args),
+        Some(Command::Run(args)) => return run::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args)?,
         Some(Command::Completions { shell }) => manual::completions(shell, Cli::command())?,
         Some(Command::Man) => manual::man_page(Cli::command())?,

@@ -1,6 +1,6 @@
 //! Follows the search: saves each gain, and tells the user what happens.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use crate::case::Case;
 use crate::error::AnyError;
 use crate::formats::Input;
 use crate::oracle::crash::FailureComparison;
+use crate::reference::Referee;
 use crate::report::{Conclusion, Report, Size};
 use crate::search::{Event, Outcome, Statistics, Verdict};
 use crate::validation::Validations;
@@ -72,8 +73,13 @@ impl Progress {
         if !comparison.differences.is_empty() {
             self.console.warn(doubts::differences(&comparison.differences));
         }
+        self.report.wrong_values = comparison.wrong_values();
         self.report.differences = comparison.differences;
         self.report.stack = comparison.stack;
+    }
+
+    pub fn report_picture(&mut self, path: &Path) {
+        self.report.picture = Some(path.display().to_string());
     }
 
     pub fn report_driver(
@@ -161,6 +167,7 @@ impl Progress {
                     counted(retries, "run")
                 ));
             }
+            Event::Definedness(referee) => self.announce_definedness(referee),
             Event::Relaxed { reason } => self.console.say(reason),
             Event::RigBusy { wait } => self.console.warn(format_args!(
                 "the test cannot tell (exit status 125) even for a module that it has accepted; \
@@ -189,6 +196,28 @@ impl Progress {
             )),
         }
         Ok(())
+    }
+
+    fn announce_definedness(&mut self, referee: Result<&Referee, &str>) {
+        let means = if referee.is_ok() { "interpreter" } else { "static-rules" };
+        if self.report.kept_defined_by.replace(means) == Some(means) {
+            return;
+        }
+
+        match referee {
+            Ok(referee) => {
+                self.console.say("kept defined by: the interpreter, which runs each candidate");
+                if let Some(doubt) = &referee.doubt {
+                    self.console.warn(format_args!(
+                        "a part of the input's run is not known, and may stay so in the result: {}",
+                        doubt.explanation
+                    ));
+                }
+            }
+            Err(reason) => {
+                self.console.say(format_args!("kept defined by: static rules, since {reason}"))
+            }
+        }
     }
 
     fn step(&self, pass: &str, moves: usize, candidate: &Case, forecast: f32, verdict: Verdict) {

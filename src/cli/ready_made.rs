@@ -7,17 +7,21 @@ use std::time::Duration;
 use clap::Args;
 use regex::{Regex, RegexBuilder};
 
+use super::run_args::DataArgs;
 use super::vulkan::DriverArgs;
 use crate::error::AnyError;
 use crate::formats::Translator;
 use crate::oracle::command::CommandTemplate;
+use crate::oracle::compiler::Compiler;
 use crate::oracle::crash::{Expectation, FailingCommand};
+use crate::oracle::harness::Quarry;
 use crate::oracle::{Differ, TestCommand};
 
 /// The command that has these flags defines the group `kind_of_test`.
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Ready-made tests")]
 #[command(group(clap::ArgGroup::new("failure").args(["crash", "vulkan"])))]
+#[command(group(clap::ArgGroup::new("miscompiler").args(["vulkan", "through"])))]
 pub struct FailureArgs {
     /// Keep what makes CMD fail as it does on the input; {} is the candidate's path
     #[arg(long, value_name = "CMD", group = "kind_of_test", conflicts_with = "driver")]
@@ -34,6 +38,19 @@ pub struct FailureArgs {
     #[command(flatten)]
     driver: DriverArgs,
 
+    /// With --vulkan or --through: keep what is defined, and gives other outputs than the
+    /// interpreter finds right
+    #[arg(long, requires = "miscompiler", conflicts_with = "pattern")]
+    wrong_code: bool,
+
+    /// With --wrong-code: the compiler, which reads the module {} and writes {out}
+    #[arg(long, value_name = "CMD", group = "kind_of_test", requires = "wrong_code")]
+    #[arg(conflicts_with_all = ["device", "force"])]
+    through: Option<OsString>,
+
+    #[command(flatten)]
+    pub data: DataArgs,
+
     /// Keep what makes CMD run past --timeout
     #[arg(long, value_name = "CMD", group = "kind_of_test", requires = "timeout")]
     #[arg(conflicts_with_all = ["driver", "pattern"])]
@@ -47,7 +64,11 @@ impl FailureArgs {
     ) -> Result<Arc<FailingCommand>, AnyError> {
         let command = match self.crash.as_ref().or(self.hang.as_ref()) {
             Some(text) => CommandTemplate::parse(text)?,
-            None => CommandTemplate::Harness(self.driver.harness(timeout)?),
+            None => CommandTemplate::Harness(self.driver.harness(
+                self.quarry()?,
+                &self.data,
+                timeout,
+            )?),
         };
         let expectation = match &self.pattern {
             Some(pattern) => Expectation::Matching(pattern.clone()),
@@ -58,7 +79,18 @@ impl FailureArgs {
     }
 
     pub fn translator(&self) -> Result<Translator, AnyError> {
-        self.driver.translator()
+        let staging = self.driver.staging(&self.data, self.wrong_code)?;
+        Ok(Translator { staging, writes_answers: self.wrong_code })
+    }
+
+    fn quarry(&self) -> Result<Quarry, AnyError> {
+        Ok(match &self.through {
+            Some(command) => {
+                Compiler::parse(command).map(|_| Quarry::WrongCodeOfTool(command.clone()))?
+            }
+            None if self.wrong_code => Quarry::WrongCodeOfDriver,
+            None => Quarry::DriverFailure,
+        })
     }
 }
 
@@ -66,7 +98,7 @@ impl FailureArgs {
 #[command(mut_group("driver", |flags| flags.conflicts_with("test")))]
 pub struct ReadyMadeArgs {
     #[command(flatten)]
-    failure: FailureArgs,
+    pub failure: FailureArgs,
 
     /// Keep what makes both commands succeed and print different things; implies --keep-defined
     #[arg(long, num_args = 2, value_names = ["CMD_A", "CMD_B"], group = "kind_of_test")]
@@ -86,12 +118,16 @@ impl ReadyMadeArgs {
     }
 
     pub fn is_given(&self) -> bool {
-        let FailureArgs { crash, vulkan, hang, .. } = &self.failure;
-        crash.is_some() || *vulkan || hang.is_some() || self.compares_outputs()
+        let FailureArgs { crash, vulkan, hang, through, .. } = &self.failure;
+        crash.is_some() || through.is_some() || *vulkan || hang.is_some() || self.compares_outputs()
     }
 
     pub fn is_vulkan(&self) -> bool {
         self.failure.vulkan
+    }
+
+    pub fn seeks_wrong_code(&self) -> bool {
+        self.failure.wrong_code
     }
 
     pub fn has_driver_flag(&self) -> bool {

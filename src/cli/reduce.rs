@@ -13,11 +13,14 @@ use super::resume::{self, Start};
 use super::session::Session;
 use super::target::spelled;
 use super::{archive, output, summary};
+use crate::case::complete::Staging;
+use crate::case::{Origin, given};
 use crate::error::AnyError;
 use crate::formats::{Format, Input, load_case};
 use crate::journal::{JournalHeader, Question};
 use crate::oracle::conditions::Fingerprinter;
 use crate::oracle::{Established, NotInteresting, Runner, TestSpec, UnreadFormat};
+use crate::reference::Referee;
 use crate::report::Report;
 use crate::search::Settings;
 use crate::sys::{self, interrupt};
@@ -36,7 +39,8 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
 
     let spec = args.spec()?;
     let fingerprinter = Fingerprinter::new(spec.commands(), LARGEST_HASHED_PROGRAM);
-    let question = Question::new(input.digest()?, args.description(&spec), args.search.limits());
+    let question =
+        Question::new(input.digest()?, args.description(&spec, &input.case), args.search.limits());
     let start = Start::find(args, &destination, &question, &fingerprinter)?;
 
     sys::prepare_for_tests()?;
@@ -46,6 +50,8 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
     {
         console.warn(warning);
     }
+
+    check_given_data(args, &input, &destination.translator.staging, &console)?;
 
     let mut report = Report::new();
     report.pipelines.before = input.case.pipeline_count();
@@ -60,7 +66,11 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
     report.input = spelled(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>());
     describe_setup(&mut report, args, &input, &established, &validations);
     let Established { oracle, learned, .. } = established;
-    let settings = Settings { has_missed_input: learned.has_missed_input, ..args.settings() };
+    let settings = Settings {
+        has_missed_input: learned.has_missed_input,
+        staging: destination.translator.staging.clone(),
+        ..args.settings()
+    };
 
     let header = JournalHeader::new(question, fingerprinter.conditions(&runner.loaded()), learned);
     let journal = start
@@ -77,9 +87,51 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
 
 fn load(args: &ReduceArgs, paths: &[PathBuf]) -> Result<Input, AnyError> {
     let input = load_case(paths, &args.case_options())?.into_input()?;
+    if args.ready_made.seeks_wrong_code() {
+        return match input.case.origin {
+            Origin::Archive => {
+                Err("an archive has no commands and no data, so it has no outputs to be wrong"
+                    .into())
+            }
+            _ => Ok(input.without_expectations()),
+        };
+    }
+
     let wants_module =
         args.output.as_deref().and_then(Format::named_by).is_some_and(Format::is_module);
     Ok(if wants_module { input.spliced().unwrap_or(input) } else { input })
+}
+
+/// For a test of the user's, whose data is known only as far as they have said.
+fn check_given_data(
+    args: &ReduceArgs,
+    input: &Input,
+    staging: &Staging,
+    console: &Console,
+) -> Result<(), AnyError> {
+    let data = &args.ready_made.failure.data;
+    if data.size.is_some() && input.case.origin != Origin::Modules {
+        return Err("--size is for modules: a script has its own pipelines".into());
+    } else if !data.is_given() || args.ready_made.is_vulkan() || args.ready_made.seeks_wrong_code()
+    {
+        return Ok(());
+    }
+
+    let lacking: Vec<_> = given::lacking(&input.case).iter().map(ToString::to_string).collect();
+    if !lacking.is_empty() {
+        console.warn(format_args!(
+            "there is no --data for {}, so the test is taken to give what 'vulkan --run' does there",
+            lacking.join(", ")
+        ));
+    }
+
+    match Referee::new(&input.case, staging.clone(), true) {
+        Err(reason) if reason.is_undefined => Err(format!(
+            "{reason}\nhint: with this data, any output is right for the input; check --data"
+        )
+        .into()),
+        _ => Ok(()),
+    }
 }
 
 /// A test of the user's may look for something that a script loses when it is written anew.

@@ -15,6 +15,7 @@ use crate::error::AnyError;
 use crate::formats::Input;
 use crate::journal::Journal;
 use crate::oracle::Oracle;
+use crate::oracle::harness::Quarry;
 use crate::reduction::Reduction;
 use crate::report::Conclusion;
 use crate::search::{Event, Observer, Outcome, Settings, Statistics};
@@ -58,11 +59,19 @@ impl Session<'_> {
         progress.begin_search(input, validations);
 
         let Settings { step_limit, time_limit, .. } = self.settings;
-        Settings {
+        let mut settings = Settings {
             step_limit: step_limit.map(|limit| limit.saturating_sub(progress.report().steps)),
             time_limit: time_limit.map(|limit| limit.saturating_sub(progress.start.elapsed())),
             ..self.settings.clone()
+        };
+
+        // Only a script can lose pixels and data, and that makes all the rest quicker.
+        let is_to_be_script = input.format.is_module() && progress.destination.awaits_translation();
+        if is_to_be_script && self.oracle.seeks_wrong_code() {
+            (settings.passes, settings.case_passes) = Default::default();
         }
+
+        settings
     }
 
     /// The form in which the result can be reduced further, if there is one.
@@ -113,7 +122,12 @@ impl Session<'_> {
                     let mut progress = self.progress();
                     progress.destination.save_translation(file)?;
                     progress.destination.trust_translation();
-                    return Ok(Some(translated));
+                    let is_answered = self.oracle.seeks_wrong_code();
+                    return Ok(Some(if is_answered {
+                        translated.without_expectations()
+                    } else {
+                        translated
+                    }));
                 }
                 None => "the bug does not show in that form".into(),
             },
@@ -130,16 +144,28 @@ impl Session<'_> {
         if interrupt::signal().is_some() {
             return Ok(());
         }
-        if self.progress().has_new_result() {
+        if self.progress().has_new_result() || self.oracle.seeks_wrong_code() {
             let comparison = reduction.compare(outcome)?.unwrap_or_default();
             self.progress().report_comparison(comparison);
         }
+
+        self.check_answers(reduction, outcome)?;
 
         let Some(report) = self.args.report.as_deref().filter(|_| self.oracle.harness().is_some())
         else {
             return Ok(());
         };
         let driver = self.oracle.describe(reduction.input, &outcome.best)?;
+        if let Some(png) = self
+            .oracle
+            .picture(reduction.input, &outcome.best)?
+            .filter(|_| !files::is_stream(report))
+        {
+            let path = files::with_suffix(&report.with_extension(""), ".picture.png");
+            write_atomically(&path, &png)?;
+            self.progress().report_picture(&path);
+        }
+
         let result = self.progress().destination.trusted().clone();
         let reproducer = match result.format.is_module() {
             false => Some(result),
@@ -147,6 +173,28 @@ impl Session<'_> {
             true => self.save_reproducer(reduction, outcome, &report.with_extension(""))?,
         };
         self.progress().report_driver(driver, reproducer.map(|target| target.path));
+        Ok(())
+    }
+
+    /// A script's tolerances are coarser than the interpreter's ranges.
+    fn check_answers(&self, reduction: Reduction<'_>, outcome: &Outcome) -> Result<(), AnyError> {
+        let format = reduction.input.format;
+        let is_of_driver =
+            self.oracle.harness().is_some_and(|ours| ours.quarry == Quarry::WrongCodeOfDriver);
+        if !is_of_driver || format.is_module() {
+            return Ok(());
+        }
+
+        let translator = self.progress().destination.translator.clone();
+        if !reduction.fails_as_written(
+            &translator.write(reduction.input, &outcome.best, format, &|_| {})??,
+            format,
+            outcome,
+        )? {
+            self.progress().console.warn(
+                "the script's expectations are too coarse to show the bug; 'spv-reduce vulkan --wrong-code' shows it",
+            );
+        }
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use super::target::spelled;
 use crate::case::Case;
 use crate::formats::{self, Ids, Input};
 use crate::oracle::Oracle;
-use crate::oracle::harness::specialization_flags;
+use crate::oracle::harness::module_flags;
 use crate::report::{Conclusion, Rechecks, Report};
 use crate::sys::shell::quoted;
 use crate::sys::{interrupt, signal};
@@ -41,10 +41,13 @@ pub fn announce_test(console: &Console, args: &ReduceArgs, input: &Input, oracle
     if settings.keeps_results {
         console.warn(
             "nearly any edit makes an expectation fail on every driver, so only those that change no \
-             result are made. To go further, add a driver that passes: \
+             result are made. To go further, add --wrong-code, or a driver that passes: \
              --require 'VK_ICD_FILENAMES=other.json spv-reduce vulkan {}'",
         );
-    } else if settings.policy.keep_defined && !args.settings().policy.keep_defined {
+    } else if settings.policy.keep_defined
+        && !oracle.seeks_wrong_code()
+        && !args.settings().policy.keep_defined
+    {
         console.say("undefined behaviour could fail in the same way, so --keep-defined is on");
     }
 
@@ -147,9 +150,14 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
         lines.push(format!("failed a recheck: {path} ({size})"));
     }
 
+    lines.extend(report.wrong_values.iter().cloned());
+    lines.extend(
+        report.picture.iter().map(|path| format!("right, got, and where they differ: {path}")),
+    );
+
     let destination = &progress.destination;
     let flags: String =
-        specialization_flags(&progress.best).iter().map(|flag| format!(" {flag}")).collect();
+        module_flags(&progress.best).iter().map(|flag| format!(" {}", quoted(flag))).collect();
     lines.push(format!("result: {}{flags}", spelled(&destination.trusted().paths(&progress.best))));
     if let Some(path) = destination.untested() {
         lines.push(format!("translated, but not tested in that form: {}", path.display()));

@@ -10,11 +10,13 @@ use super::ready_made::FailureArgs;
 use super::search_args::SearchArgs;
 use crate::error::AnyError;
 use crate::oracle::{TestCommand, TestSpec};
+use crate::search::Settings;
 use crate::sys::{self, interrupt};
 use crate::triage::{Shard, Summary, Triage, TriageEvent};
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("kind_of_test").required(true)))]
+#[command(group(ArgGroup::new("is_run").args(["run", "wrong_code", "keep_defined"]).multiple(true)))]
 #[command(mut_arg("timeout", |flag| flag.help(
     "End a test after this long [default: 60 s for an input, and from that run for its candidates]"
 )))]
@@ -63,6 +65,7 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
 
     sys::prepare_for_tests()?;
     let console = Console::new(args.verbosity);
+    let translator = args.test.translator()?;
     let triage = Triage {
         folder: &args.folder,
         output: &args.output,
@@ -70,10 +73,11 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
         failing_command,
         spec,
         limits: args.search.limits(),
-        settings: args.search.settings(),
+        settings: Settings { staging: translator.staging.clone(), ..args.search.settings() },
         validation,
         may_read_outside: args.read_outside,
-        translator: args.test.translator()?,
+        data: &args.test.data.data,
+        translator,
         tell: &|event| tell(&console, event),
     };
     let stopped = || {

@@ -5,29 +5,33 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
+use reducer_passes::interpret::Memory;
 
 use super::case_args::CaseArgs;
 use super::replay::{Replay, ReplayArgs};
+use super::run_args::{DataArgs, load_partner};
 use super::search_args::parse_timeout;
+use super::wrong_code::{Reference, with_own_status};
 use super::{console, picture};
-use crate::case::complete::Goal;
-use crate::case::{Author, Case, Origin, Shader};
+use crate::case::complete::{DEFAULT_SIZE, Goal, Staging};
+use crate::case::{Case, Origin};
 use crate::error::AnyError;
 use crate::formats::fossilize::Archive;
-use crate::formats::{Loaded, Translator, load_case, load_module};
-use crate::oracle::harness::Harness;
-use crate::sys::{files, process};
+use crate::formats::{CaseOptions, Loaded, load_case, load_module};
+use crate::oracle::harness::{Harness, Quarry};
+use crate::reference::Limits;
+use crate::sys::process;
 use crate::vulkan::{self, Description, Outcome, Request};
 
-const DEFAULT_SIZE: [u32; 2] = [256, 256];
-
 #[derive(Debug, Args)]
+#[command(group(ArgGroup::new("is_run").args(["run", "wrong_code"]).multiple(true)))]
 #[command(after_help = "\
 Exit status:
   0 the driver took the case; 1 an error, such as no device; 2 wrong usage;
   3 the case is refused, which is no fault of the driver's;
   4 the driver returned an error, hung or lost the device; 5 an expectation failed.
+  With --wrong-code: 5 an output is wrong; 6 the case is undefined; 7 that cannot be told.
   A driver crash kills the process by its signal.")]
 pub struct VulkanArgs {
     /// The modules of one pipeline, an Amber or VkRunner script, or a Fossilize archive
@@ -40,12 +44,19 @@ pub struct VulkanArgs {
     #[command(flatten)]
     driver: DriverArgs,
 
+    #[command(flatten)]
+    data: DataArgs,
+
+    /// Run the case, and compare its outputs with the interpreter's, in place of its expectations
+    #[arg(long)]
+    wrong_code: bool,
+
     /// Call it a hang when the driver takes longer for one pipeline or one command
     /// [default: 60s]
     #[arg(long, value_name = "T", value_parser = parse_timeout)]
     timeout: Option<Duration>,
 
-    /// Save what was drawn last as a PNG file
+    /// Save what was drawn last as a PNG file; with --wrong-code, beside the right picture
     #[arg(long, value_name = "FILE.png")]
     picture: Option<PathBuf>,
 
@@ -72,10 +83,6 @@ pub struct DriverArgs {
     #[arg(long)]
     run: bool,
 
-    /// With --run: the size of the picture [default: 256x256]
-    #[arg(long, value_name = "WxH", requires = "run", value_parser = parse_size)]
-    size: Option<[u32; 2]>,
-
     /// Try even a case that is invalid, or needs something that the device lacks
     #[arg(long)]
     force: bool,
@@ -83,61 +90,62 @@ pub struct DriverArgs {
 
 impl DriverArgs {
     /// This program, as a test.
-    pub fn harness(&self, timeout: Option<Duration>) -> Result<Harness, AnyError> {
+    pub fn harness(
+        &self,
+        quarry: Quarry,
+        data: &DataArgs,
+        timeout: Option<Duration>,
+    ) -> Result<Harness, AnyError> {
         let mut for_modules = Vec::<OsString>::new();
         if let Some(partner) = &self.partner {
             load_module(partner)?;
             for_modules.extend(["--partner".into(), std::path::absolute(partner)?.into()]);
         }
-        for_modules.extend(self.run.then(|| "--run".into()));
+        for_modules.extend((self.run && quarry == Quarry::DriverFailure).then(|| "--run".into()));
         for_modules
-            .extend(self.size.map(|[width, height]| format!("--size={width}x{height}").into()));
+            .extend(data.size.map(|[width, height]| format!("--size={width}x{height}").into()));
 
         let (program, device) = (std::env::current_exe()?, self.device.clone());
-        Ok(Harness { program, device, for_modules, force: self.force, timeout })
+        Ok(Harness { program, quarry, device, for_modules, force: self.force, timeout })
     }
 
-    pub fn translator(&self) -> Result<Translator, AnyError> {
-        let partner = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let module = load_module(path)?.into();
-            Ok::<_, AnyError>(Shader { name, module, author: Author::Partner }.into())
-        };
-        Ok(Translator {
-            partner: self.partner.as_ref().map(partner).transpose()?,
-            run: self.run.then(|| self.size.unwrap_or(DEFAULT_SIZE)),
+    pub fn staging(&self, data: &DataArgs, is_compared: bool) -> Result<Staging, AnyError> {
+        let is_run = self.run || is_compared || data.is_given();
+
+        Ok(Staging {
+            partner: load_partner(self.partner.as_deref())?,
+            run: is_run.then(|| data.size.unwrap_or(DEFAULT_SIZE)),
         })
     }
 
     pub fn is_given(&self) -> bool {
         self.device.is_some() || self.partner.is_some() || self.run || self.force
     }
-
-    pub fn goal(&self) -> Goal {
-        if self.run { Goal::Run { size: self.size.unwrap_or(DEFAULT_SIZE) } } else { Goal::Build }
-    }
 }
 
 pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
-    let is_input = |path| args.files.iter().any(|input| files::is_same_file(path, input));
-    if args.picture.as_deref().is_some_and(is_input) {
-        return Err("--picture names an input; give it a file of its own".into());
-    }
-
+    picture::check_path(args.picture.as_deref(), &args.files)?;
     turn_caches_off();
+
     let request = Request {
         device: args.driver.device.as_deref(),
         force: args.driver.force,
+        keeps_outputs: args.wrong_code,
         timeout: args.timeout.unwrap_or(vulkan::DEFAULT_TIMEOUT),
         give_up,
         note: &|text| console::note(text),
         warn: &|text| console::warning(text),
     };
 
-    let result = load_case(&args.files, &args.case.options()).and_then(|loaded| match loaded {
-        Loaded::Case(input) => run_case(Case::clone(&input.case), args, request),
+    let options = CaseOptions { data: args.data.data.clone(), ..args.case.options() };
+    let result = load_case(&args.files, &options).and_then(|loaded| match loaded {
+        Loaded::Case(input) => {
+            input.warnings.iter().filter(|_| !args.data.data.is_empty()).for_each(console::warning);
+            with_own_status(run_case(&input.case, args, request))
+        }
         Loaded::Archive(archive) => build_archive(&archive, args, request),
     });
+
     result.or_else(|error| {
         let error = error.downcast::<vulkan::Error>()?;
         console::error(&error);
@@ -145,30 +153,43 @@ pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     })
 }
 
-fn run_case(mut case: Case, args: &VulkanArgs, request: Request<'_>) -> Result<ExitCode, AnyError> {
-    let driver = &args.driver;
-    if case.origin == Origin::Modules {
-        if args.picture.is_some() && !driver.run {
+fn run_case(given: &Case, args: &VulkanArgs, request: Request<'_>) -> Result<ExitCode, AnyError> {
+    let staging = args.driver.staging(&args.data, args.wrong_code)?;
+    if given.origin == Origin::Modules {
+        if args.picture.is_some() && staging.run.is_none() {
             return Err("--picture needs --run, or a script".into());
         }
-        case = driver.translator()?.with_partner(&case);
-    } else if driver.partner.is_some() || driver.size.is_some() {
+    } else if staging.partner.is_some() || args.data.size.is_some() {
         return Err("--partner and --size are for modules: a script has its own pipelines".into());
-    } else if case.pipelines.is_empty() && case.commands.is_empty() {
+    } else if given.pipelines.is_empty() && given.commands.is_empty() {
         return Err(vulkan::Error::Refused("it has no pipeline and no command".into()).into());
     }
 
+    let (case, goal) =
+        (staging.with_partner(given), staging.run.map_or(Goal::Build, |size| Goal::Run { size }));
     if args.describe {
-        return print_description(&vulkan::describe(&case, driver.goal(), request)?);
+        return print_description(&vulkan::describe(&case, goal, request)?);
+    } else if !args.wrong_code {
+        return report(&vulkan::submit(&case, goal, request)?, args);
+    } else if let Some(fault) = vulkan::invalid_module(&case) {
+        return Err(vulkan::Error::Refused(fault).into());
     }
-    report(&vulkan::submit(&case, driver.goal(), request)?, args)
+
+    // First, so that no driver gets what may never end.
+    let reference =
+        Reference::of(given, &staging, Limits { checks_expectations: false, ..Limits::default() })?;
+    let outputs = vulkan::submit(&reference.case, goal, request)?.outputs;
+    let got =
+        outputs.into_iter().map(|(checkpoint, bytes)| (checkpoint, Memory::new(bytes.to_vec())));
+
+    reference.judge(&got.collect(), args.picture.as_deref())
 }
 
 fn report(outcome: &Outcome, args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     let results: String = outcome.results.iter().map(|line| format!("{line}\n")).collect();
     console::print(results.as_bytes())?;
     for failed in &outcome.failed_expectations {
-        console::error(format!("expectation failed at line {}: {}", failed.line, failed.mismatch));
+        console::error(failed);
     }
 
     if let Some(path) = &args.picture {
@@ -186,7 +207,7 @@ fn build_archive(
     args: &VulkanArgs,
     request: Request<'_>,
 ) -> Result<ExitCode, AnyError> {
-    if args.driver.run || args.picture.is_some() {
+    if args.driver.run || args.wrong_code || args.picture.is_some() {
         return Err("an archive has no commands and no data: it can be built, but not run".into());
     } else if args.driver.partner.is_some() {
         return Err("--partner is for modules: an archive has its own pipelines".into());
@@ -209,13 +230,6 @@ fn print_description(description: &Description) -> Result<ExitCode, AnyError> {
 fn give_up(error: &vulkan::Error) -> ! {
     console::error(error);
     process::exit_at_once(error.exit_status())
-}
-
-fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
-    let side = |text: &str| text.parse().ok().filter(|&side| side > 0);
-    let sides =
-        text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
-    sides.map(Into::into).ok_or("expected a width and a height, such as 64x64")
 }
 
 /// A cached shader is not compiled again, which would hide the bug.

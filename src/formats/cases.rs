@@ -16,6 +16,7 @@ use super::module_file::{self, ModuleFile};
 use super::script::ScriptOptions;
 use super::vkrunner::Dialect;
 use super::{amber, vkrunner};
+use crate::case::given::{self, Slot};
 use crate::case::{Case, Number, Origin, ShaderId};
 use crate::error::AnyError;
 use crate::sys::scratch::Scratch;
@@ -23,6 +24,7 @@ use crate::sys::scratch::Scratch;
 #[derive(Clone, Default)]
 pub struct CaseOptions<'a> {
     pub specialization: BTreeMap<u32, Number>,
+    pub data: Vec<(Slot, given::Source)>,
     pub may_read_outside: bool,
     /// Gives the version of assembly that names none.
     pub target_env: Option<&'a str>,
@@ -30,6 +32,8 @@ pub struct CaseOptions<'a> {
     pub shader: Option<&'a str>,
     /// An Amber script that cannot be read whole may still have its assembly shaders reduced.
     pub may_splice: bool,
+    /// The commands of a script are needed, even with `shader`.
+    pub is_interpreted: bool,
 }
 
 pub enum Loaded {
@@ -81,10 +85,13 @@ pub fn load_case(paths: &[PathBuf], options: &CaseOptions<'_>) -> Result<Loaded,
                     "--spec is for modules: a script or an archive has its own values".into()
                 );
             }
+            Found::Whole(_) if !options.data.is_empty() => {
+                return Err("--data is for modules: a script has its own data".into());
+            }
             Found::Whole(loaded) => return Ok(loaded),
         }
     }
-    Ok(Loaded::Case(Box::new(of_modules(modules, options))))
+    Ok(Loaded::Case(Box::new(of_modules(modules, options)?)))
 }
 
 /// What a reader of this file gets, where that is not quite the case that was written.
@@ -156,6 +163,7 @@ fn amber_script(text: &str, path: &Path, options: &CaseOptions<'_>) -> Result<In
     let spliced = || Input::splicing(text, options.shader);
     // That leaves the rest of the text untouched.
     if options.shader.is_some()
+        && !options.is_interpreted
         && !names_files(text)
         && let Ok(input) = spliced()
     {
@@ -202,7 +210,10 @@ fn vkrunner_script(text: &str, path: &Path, options: &CaseOptions<'_>) -> Result
 }
 
 /// A test gets assembly only if all of them are.
-fn of_modules(files: Vec<(&Path, ModuleFile)>, options: &CaseOptions<'_>) -> Input {
+fn of_modules(
+    files: Vec<(&Path, ModuleFile)>,
+    options: &CaseOptions<'_>,
+) -> Result<Input, AnyError> {
     let is_assembly = files.iter().all(|(_, file)| file.assembly.is_some());
     let was_numbers = files.iter().any(|(_, file)| file.was_numbers);
     let is_one_of_several = files.len() > 1;
@@ -222,7 +233,16 @@ fn of_modules(files: Vec<(&Path, ModuleFile)>, options: &CaseOptions<'_>) -> Inp
         modules.push((name, file.module));
     }
 
-    let case = Case { specialization: options.specialization.clone(), ..Case::of_modules(modules) };
+    let mut case =
+        Case { specialization: options.specialization.clone(), ..Case::of_modules(modules) };
+    case.data = given::lay_out(&case, &options.data, &mut |warning| warnings.push(warning))?;
+
     let format = if is_assembly { Format::Assembly } else { Format::Binary };
-    Input { case: Arc::new(case), format, warnings, was_numbers, source: Source::Modules(texts) }
+    Ok(Input {
+        case: Arc::new(case),
+        format,
+        warnings,
+        was_numbers,
+        source: Source::Modules(texts),
+    })
 }

@@ -11,9 +11,11 @@ use super::format::Format;
 use super::fossilize::Archive;
 use super::splice::SplicedScript;
 use super::write::{self, Style};
+use crate::case::given::GivenData;
 use crate::case::{Case, ShaderId};
 use crate::digest::Digest;
 use crate::error::AnyError;
+use crate::reference;
 use crate::search::Settings;
 
 #[derive(Clone)]
@@ -60,6 +62,15 @@ impl Input {
             other => other.clone(),
         };
         Self { case, source, warnings: Vec::new(), ..*self }
+    }
+
+    pub fn with_data(&self, data: GivenData) -> Self {
+        Self { case: Arc::new(Case { data, ..Case::clone(&self.case) }), ..self.clone() }
+    }
+
+    /// For a script whose expectations are of no use, since its code is going to change.
+    pub fn without_expectations(&self) -> Self {
+        Self { case: reference::without_expectations(&self.case).into(), ..self.clone() }
     }
 
     pub fn archive(&self) -> Option<&Archive> {

@@ -7,6 +7,7 @@ use super::{amber, fossilize, vkrunner};
 use crate::case::complete::{Goal, complete};
 use crate::case::{Case, Origin, needs};
 use crate::error::AnyError;
+use crate::reference;
 
 /// How what a case leaves open is written.
 #[derive(Clone, Copy)]
@@ -14,13 +15,20 @@ pub struct Style<'a> {
     pub spelling: Spelling,
     /// For a script of a case that has no commands.
     pub goal: Goal,
+    /// The right values take the place of the expectations.
+    pub has_answers: bool,
     /// Is told what is left out.
     pub note: &'a dyn Fn(&str),
 }
 
 impl Default for Style<'_> {
     fn default() -> Self {
-        Self { spelling: Spelling::Assembly, goal: Goal::BuildByScript, note: &|_| {} }
+        Self {
+            spelling: Spelling::Assembly,
+            goal: Goal::BuildByScript,
+            has_answers: false,
+            note: &|_| {},
+        }
     }
 }
 
@@ -34,6 +42,13 @@ pub fn script(
         Ok(script) => script,
         Err(reason) => return Ok(Err(reason.to_string())),
     };
+    if style.has_answers {
+        script = match reference::with_answers(&script) {
+            Ok(answered) => answered,
+            Err(reason) => return Ok(Err(reason.to_string())),
+        };
+    }
+
     // Our harness works out what the modules need, but Amber and VkRunner have to be told.
     script.requirements = needs::requirements(&script);
 
@@ -46,7 +61,9 @@ pub fn script(
 }
 
 pub fn archive(case: &Case, style: Style<'_>) -> Result<Vec<u8>, String> {
-    if case.origin == Origin::Script {
+    if style.has_answers {
+        return Err("an archive has no data and no expectations".into());
+    } else if case.origin == Origin::Script {
         (style.note)("left out: the commands and the data, since an archive can only be built");
     }
     let case = complete(case, Goal::Build, style.note).map_err(|reason| reason.to_string())?;

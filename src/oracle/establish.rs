@@ -60,7 +60,7 @@ impl TestSpec {
         own.iter().chain(&self.requirements)
     }
 
-    /// For `--vulkan`.
+    /// For `--vulkan` and `--through`.
     pub fn driver(&self) -> Option<&FailingCommand> {
         match &self.test {
             TestCommand::Failure(command) => command.harness().map(|_| &**command),
@@ -73,7 +73,8 @@ impl TestSpec {
         runner.wants_backtraces = matches!(self.test, TestCommand::Failure(_));
 
         // Our harness applies the user's timeout itself, to each pipeline and command.
-        if let Some(harness) = self.driver().and_then(FailingCommand::harness) {
+        let harness = self.driver().and_then(FailingCommand::harness);
+        if let Some(harness) = harness.filter(|harness| harness.uses_driver()) {
             let patience = harness.longest_wait() * 2 + Duration::from_secs(2);
             runner.least_first_timeout = patience;
             runner.least_timeout = runner.limits.time.take().map_or(Duration::ZERO, |_| patience);

@@ -1,4 +1,4 @@
-//! `spv-reduce vulkan` as a test.
+//! `spv-reduce vulkan`, or `spv-reduce run --through`, as a test.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use reducer_passes::reflect;
 
-use crate::case::{Case, Number, Origin};
+use crate::case::{Case, Number, Origin, given};
 use crate::search::Job;
 use crate::vulkan::DEFAULT_TIMEOUT;
 
@@ -14,9 +14,23 @@ use crate::vulkan::DEFAULT_TIMEOUT;
 /// that takes just the timeout, and passes or fails by chance.
 const HANG_MARGIN: f64 = 1.25;
 
+/// How the first line of a report of wrong code starts. The rest of it says in what way.
+pub const WRONG_CODE: &str = "wrong code";
+
+/// What a harness looks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Quarry {
+    /// A crash, an error, a hang or a failed expectation.
+    DriverFailure,
+    WrongCodeOfDriver,
+    /// With the command that compiles `{}` to `{out}`.
+    WrongCodeOfTool(OsString),
+}
+
 #[derive(Clone, Debug)]
 pub struct Harness {
     pub program: PathBuf,
+    pub quarry: Quarry,
     pub device: Option<String>,
     /// `--partner`, `--run` and `--size`, which a script or an archive has no use for.
     pub for_modules: Vec<OsString>,
@@ -35,12 +49,21 @@ impl Harness {
         let mut flags = Vec::new();
         if case.origin == Origin::Modules {
             flags.extend(self.for_modules.iter().cloned());
-            flags.extend(specialization_flags(case).into_iter().map(OsString::from));
+            flags.extend(module_flags(case).into_iter().map(OsString::from));
         }
 
         let timeout = if job.is_for_candidate { Some(self.longest_wait()) } else { self.timeout };
+        let timeout = timeout.filter(|_| self.uses_driver());
         flags.extend(timeout.map(|time| format!("--timeout={}", time.as_secs_f64()).into()));
         self.words_with(flags)
+    }
+
+    pub fn uses_driver(&self) -> bool {
+        !matches!(self.quarry, Quarry::WrongCodeOfTool(_))
+    }
+
+    pub fn seeks_wrong_code(&self) -> bool {
+        self.quarry != Quarry::DriverFailure
     }
 
     pub fn longest_wait(&self) -> Duration {
@@ -48,13 +71,25 @@ impl Harness {
     }
 
     pub fn words_with(&self, flags: Vec<OsString>) -> Vec<OsString> {
-        let mut words = vec![self.program.clone().into(), OsString::from("vulkan")];
+        let mut words = vec![OsString::from(&self.program)];
+        words.extend(match &self.quarry {
+            Quarry::DriverFailure => vec!["vulkan".into()],
+            Quarry::WrongCodeOfDriver => vec!["vulkan".into(), "--wrong-code".into()],
+            Quarry::WrongCodeOfTool(command) => {
+                vec!["run".into(), "--through".into(), command.clone()]
+            }
+        });
         words.extend(self.device.as_ref().map(|device| format!("--device={device}").into()));
         words.extend(flags);
         words.extend(self.force.then(|| "--force".into()));
         words.push("{}".into());
         words
     }
+}
+
+/// What modules need besides their files: `--spec` and `--data`.
+pub fn module_flags(case: &Case) -> Vec<String> {
+    [specialization_flags(case), given::flags(case)].concat()
 }
 
 /// For the values that some module still has a constant for.

@@ -1,11 +1,12 @@
 //! A test that is ready to judge candidates.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use super::command::CommandTemplate;
 use super::crash::{FailureComparison, SameCrash};
 use super::differ::Differ;
-use super::harness::Harness;
+use super::harness::{Harness, Quarry};
 use super::requirement::RequiredCommand;
 use super::runner::{Runner, verdict_by_status};
 use super::test_files::TestFiles;
@@ -14,6 +15,9 @@ use crate::error::AnyError;
 use crate::formats::script::Spelling;
 use crate::formats::{Format, Input};
 use crate::search::{Job, Settings, Verdict};
+use crate::sys::process::{End, Finished};
+use crate::sys::scratch::Scratch;
+use crate::vulkan::EXPECTATION_FAILED;
 
 pub struct Oracle {
     kind: TestKind,
@@ -92,7 +96,11 @@ impl Oracle {
         self.runner.limits.time
     }
 
-    /// For `--vulkan`.
+    pub fn seeks_wrong_code(&self) -> bool {
+        self.harness().is_some_and(Harness::seeks_wrong_code)
+    }
+
+    /// For `--vulkan` and `--through`.
     pub fn harness(&self) -> Option<&Harness> {
         self.same_crash()?.failing_command.harness()
     }
@@ -106,7 +114,8 @@ impl Oracle {
 
         let signature = test.signature();
         let is_wrong_result = signature.is_wrong_result();
-        settings.keeps_results = is_wrong_result && self.requirements.is_empty();
+        settings.keeps_results =
+            is_wrong_result && !self.seeks_wrong_code() && self.requirements.is_empty();
         settings.keeps_loops_finite = signature.is_hang_in_a_command();
         settings.policy.keep_defined |= is_wrong_result || signature.is_in_running_shader();
         settings
@@ -118,15 +127,53 @@ impl Oracle {
         input: &Input,
         case: &Case,
     ) -> Result<Option<serde_json::Value>, AnyError> {
+        if !self.harness().is_some_and(Harness::uses_driver) {
+            return Ok(None);
+        }
+
+        let run = self.run_harness_with("--describe".into(), input, case)?;
+        Ok(run.and_then(|run| serde_json::from_str(&run.stdout.text()).ok()))
+    }
+
+    /// For `--wrong-code`: a PNG file of the right picture beside the wrong one, if the case draws.
+    pub fn picture(&self, input: &Input, case: &Case) -> Result<Option<Vec<u8>>, AnyError> {
+        if !self.seeks_wrong_code() {
+            return Ok(None);
+        }
+
+        let scratch = Scratch::new()?;
+        let path = scratch.path().join("picture.png");
+        let mut flag = OsString::from("--picture=");
+        flag.push(&path);
+
+        self.run_harness_with(flag, input, case)?;
+        Ok(std::fs::read(path).ok())
+    }
+
+    /// Whether the driver fails an expectation of this script, as Amber would find.
+    pub fn fails_expectations(&self, script: &Input) -> Result<bool, AnyError> {
+        let Some(harness) = self.harness() else { return Ok(false) };
+        let plain =
+            CommandTemplate::Harness(Harness { quarry: Quarry::DriverFailure, ..harness.clone() });
+        let run = self.runner.run(&plain, &TestFiles::of_input(script)?, &Job::default())?;
+
+        Ok(run.end == End::Exited(EXPECTATION_FAILED.into()))
+    }
+
+    fn run_harness_with(
+        &self,
+        flag: OsString,
+        input: &Input,
+        case: &Case,
+    ) -> Result<Option<Finished>, AnyError> {
         let job = Job::default();
         let Some((harness, files)) = self.harness().zip(self.files(input, case, &job)?) else {
             return Ok(None);
         };
 
         let mut words = harness.words_for(case, &job);
-        words.insert(2, "--describe".into());
-        let run = self.runner.run(&CommandTemplate::Program(words), &files, &job)?;
-        Ok(serde_json::from_str(&run.stdout.text()).ok())
+        words.insert(2, flag);
+        self.runner.run(&CommandTemplate::Program(words), &files, &job).map(Some)
     }
 
     /// For a test that keeps a failure.

@@ -2,6 +2,7 @@
 
 mod attempts;
 pub mod command;
+pub mod compiler;
 pub mod conditions;
 pub mod crash;
 mod differ;

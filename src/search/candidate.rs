@@ -9,12 +9,14 @@ use std::sync::Arc;
 use reducer_passes::analysis::Complexity;
 use reducer_passes::candidate::Candidate;
 use reducer_passes::edit::Opportunity;
+use reducer_passes::interpret::Trace;
 use reducer_passes::policy::Policy;
 
 use super::interface::{Settings, Validities};
 use crate::case::link::{self, LinkFault};
 use crate::case::passes::{self, CaseOpportunity, CaseView};
 use crate::case::{Case, Origin, PipelineId, ShaderId};
+use crate::reference::{Blemishes, Referee, Traces};
 
 /// The input, or a case that is no less valid than the one it was made from.
 pub struct CaseCandidate {
@@ -25,6 +27,10 @@ pub struct CaseCandidate {
     case_edits: usize,
     keeps_linking: bool,
     faults: OnceCell<BTreeSet<(PipelineId, LinkFault)>>,
+    referee: Option<Arc<Referee>>,
+    /// `None` unless it seems defined.
+    blemishes: OnceCell<Option<Blemishes>>,
+    traces: OnceCell<Traces>,
 }
 
 /// Compared field by field. An edit of the case removes a part or moves a value towards its
@@ -49,6 +55,9 @@ impl CaseCandidate {
             case_edits: 0,
             keeps_linking: settings.keeps_linking,
             faults: OnceCell::new(),
+            referee: settings.referee.clone(),
+            blemishes: OnceCell::new(),
+            traces: OnceCell::new(),
         }
     }
 
@@ -58,7 +67,19 @@ impl CaseCandidate {
             .shaders
             .iter()
             .map(|(&id, shader)| (id, Rc::new(self.modules[&id].restore(shader.module.clone()))));
-        Self { modules: modules.collect(), case, faults: OnceCell::new(), ..*self }
+        let modules = modules.collect();
+        self.sibling(case, modules)
+    }
+
+    fn sibling(&self, case: Arc<Case>, modules: BTreeMap<ShaderId, Rc<Candidate>>) -> Self {
+        let (faults, blemishes, traces) = Default::default();
+        Self { case, modules, faults, referee: self.referee.clone(), blemishes, traces, ..*self }
+    }
+
+    /// `None` unless candidates are interpreted.
+    pub fn trace(&self, shader: ShaderId) -> Option<&Trace> {
+        let referee = self.referee.as_ref()?;
+        self.traces.get_or_init(|| referee.traces(&self.case)).get(&shader)
     }
 
     pub fn view(&self) -> CaseView<'_> {
@@ -113,7 +134,7 @@ impl CaseCandidate {
         (next.case.fingerprint() != self.case.fingerprint()).then_some(next)
     }
 
-    /// `None` if it would link worse.
+    /// `None` if it would link worse, or be less well defined.
     fn successor(
         &self,
         mut case: Case,
@@ -128,13 +149,22 @@ impl CaseCandidate {
         modules.retain(|id, _| case.shaders.contains_key(id));
 
         let next = Self {
-            case: Arc::new(case),
-            modules,
             case_edits: self.case_edits + case_edits,
-            keeps_linking: self.keeps_linking,
-            faults: OnceCell::new(),
+            ..self.sibling(Arc::new(case), modules)
         };
-        (!self.keeps_linking || next.faults().is_subset(self.faults())).then_some(next)
+        let links = !self.keeps_linking || next.faults().is_subset(self.faults());
+
+        (links && next.is_as_defined_as(self)).then_some(next)
+    }
+
+    fn is_as_defined_as(&self, earlier: &Self) -> bool {
+        let Some(referee) = &self.referee else { return true };
+        let [ours, theirs] =
+            [self, earlier].map(|one| one.blemishes.get_or_init(|| referee.glance(&one.case)));
+
+        // The input is defined, though a glance at only some of its pixels may find otherwise.
+        ours.as_ref()
+            .is_some_and(|ours| theirs.as_ref().is_none_or(|theirs| ours.are_among(theirs)))
     }
 
     fn faults(&self) -> &BTreeSet<(PipelineId, LinkFault)> {

@@ -10,9 +10,11 @@ use reducer_passes::policy::{Policy, Rules};
 use serde::{Deserialize, Serialize};
 
 use super::sample::Sample;
+use crate::case::complete::Staging;
 use crate::case::passes::{CASE_PASSES, CasePass};
 use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
+use crate::reference::Referee;
 
 /// All but the first leave the best module as it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,6 +136,10 @@ pub struct Settings {
     pub keeps_loops_finite: bool,
     /// The test is not told the specialisation values, so they must stay.
     pub keeps_specialization: bool,
+    /// How modules are run, by our harness or, as far as the user has said, by a test of theirs.
+    pub staging: Staging,
+    /// Runs each candidate, in place of the static rules of `keep_defined`.
+    pub referee: Option<Arc<Referee>>,
     pub jobs: usize,
     /// Let tests finish even when their verdict is no longer needed.
     pub no_cancel: bool,
@@ -161,6 +167,8 @@ impl Default for Settings {
             keeps_results: false,
             keeps_loops_finite: false,
             keeps_specialization: false,
+            staging: Staging::default(),
+            referee: None,
             jobs: 1,
             no_cancel: false,
             step_limit: None,
@@ -221,6 +229,8 @@ pub enum Event<'a> {
         rate: Sample,
         retries: u32,
     },
+    /// How candidates are kept defined: by running them or, for this reason, by the static rules.
+    Definedness(Result<&'a Referee, &'a str>),
     /// The test accepts more from now on, for this reason.
     Relaxed {
         reason: &'a str,

@@ -50,8 +50,10 @@ pub fn reduce(
 fn passes_for(case: &Case, settings: &Settings) -> PassList {
     let is_dead_code_covered =
         settings.passes.iter().any(|pass| pass.has(Property::RemovesDeadCode));
-    let adds_something =
-        |pass: &&Pass| !(is_dead_code_covered && pass.has(Property::DeadCodeFallback));
+    let adds_something = |pass: &&Pass| {
+        !(is_dead_code_covered && pass.has(Property::DeadCodeFallback))
+            && (settings.referee.is_some() || !pass.has(Property::NeedsTrace))
+    };
     let on_modules = settings.passes.iter().copied().filter(adds_something).map(AnyPass::OnModule);
 
     let is_bare = case.lone_module().is_some() && case.specialization.is_empty();

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use reducer_passes::reflect;
 
 use super::request::Triage;
-use crate::case::Case;
+use crate::case::{Case, given};
 use crate::formats::{CaseOptions, Input, load_case};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +35,14 @@ impl Item {
             .map_err(|error| error.to_string().replacen(&prefix, "", 1))?;
 
         Ok(match (input.case.lone_module(), &self.pipelines) {
-            (Some(module), _) => Input::binary(module.clone()),
+            (Some(module), _) => {
+                let binary = Input::binary(module.clone());
+                let data = given::lay_out(&binary.case, triage.data, &mut drop)
+                    .map_err(|error| error.to_string())?;
+                binary.with_data(data)
+            }
             (None, Some(places)) => input.with_pipelines(places.clone()),
+            (None, None) if triage.translator.writes_answers => input.without_expectations(),
             (None, None) => input,
         })
     }

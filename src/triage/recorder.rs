@@ -10,9 +10,11 @@ use super::store::{Part, Store};
 use crate::case::Case;
 use crate::error::AnyError;
 use crate::formats::{CaseFile, Format, Input, Style};
+use crate::oracle::harness::module_flags;
 use crate::reduction::Reduction;
 use crate::report::Size;
 use crate::search::{self, Observer, Outcome, Statistics};
+use crate::sys::files::write_atomically;
 
 /// An input of a triage is one file, and so is all that is made of it.
 pub fn file_of(input: &Input, case: &Case) -> Result<CaseFile, AnyError> {
@@ -75,6 +77,12 @@ impl<'a> Recorder<'a> {
         let oracle = reduction.oracle;
         let comparison = reduction.compare(outcome)?.unwrap_or_default();
         let reproducer = self.save_reproducer(reduction, outcome)?;
+        let picture = oracle.picture(self.start, &outcome.best)?;
+        if let Some(png) = &picture {
+            write_atomically(&self.store.part(&self.record.input, Part::Picture), png)?;
+        }
+
+        let wrong_values = comparison.wrong_values();
         let after = Size::of(&outcome.best);
         let tests = self.tests(&outcome.statistics);
         let ending = outcome.ending.into();
@@ -99,8 +107,20 @@ impl<'a> Recorder<'a> {
             has_skipped: outcome.last_steps.skipped > 0,
             driver: oracle.describe(self.start, &outcome.best)?,
             reproducer,
+            flags: module_flags(&outcome.best),
+            wrong_values,
+            has_picture: picture.is_some(),
         });
-        self.store.save_reduction(&self.record, &file_of(self.start, &outcome.best)?)?;
+        let file = match self.triage.translator.writes_answers && !self.record.format.is_module() {
+            true => self.triage.translator.write(
+                self.start,
+                &outcome.best,
+                self.record.format,
+                &|_| {},
+            )??,
+            false => file_of(self.start, &outcome.best)?,
+        };
+        self.store.save_reduction(&self.record, &file)?;
 
         let before = self.record.before.instructions;
         (self.triage.tell)(TriageEvent::Reduced {
@@ -125,6 +145,11 @@ impl Observer for Recorder<'_> {
                 self.record.curve.push((tests, best.instruction_count()));
                 (self.triage.tell)(TriageEvent::Shrunk { size: Size::of(best), tests });
                 self.store.save_reduction(&self.record, &file_of(self.start, best)?)?;
+            }
+            search::Event::Definedness(Err(reason)) => {
+                (self.triage.tell)(TriageEvent::Note(&format!(
+                    "    kept defined by static rules, since {reason}"
+                )));
             }
             search::Event::PassPanicked { pass, message } => {
                 let text = format!("going on without pass {pass}, which panicked: {message}");

@@ -59,6 +59,11 @@ pub enum Run {
     Refused {
         reason: String,
     },
+    /// It has no right answer to compare with.
+    Unanswered {
+        is_undefined: bool,
+        reason: String,
+    },
     Excluded {
         reason: String,
     },
@@ -133,6 +138,13 @@ pub struct ResultRecord {
     /// For `--vulkan` and a module: the format of a file that shows the bug without spv-reduce.
     #[serde(default)]
     pub reproducer: Option<Format>,
+    /// What our harness needs besides the file, such as `--data`.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    #[serde(default)]
+    pub wrong_values: Vec<String>,
+    #[serde(default)]
+    pub has_picture: bool,
 }
 
 impl Setup {

@@ -220,6 +220,15 @@ impl Preparation<'_> {
 
     fn stored(&self, part: Part, format: Format) -> Option<Input> {
         let contents = fs::read(self.store.part(&self.failing.digest, part)).ok()?;
-        read_back(&CaseFile::whole(contents), format).ok()
+        let stored = read_back(&CaseFile::whole(contents), format).ok()?;
+
+        Some(match self.triage.translator.writes_answers {
+            // The values were laid out by the input's types.
+            _ if !self.triage.data.is_empty() && format.is_module() => {
+                stored.with_data(self.item.load(self.triage).ok()?.case.data.clone())
+            }
+            true => stored.without_expectations(),
+            false => stored,
+        })
     }
 }

@@ -7,7 +7,9 @@ use std::time::Duration;
 use reducer_passes::passes::PASSES;
 
 use super::shard::Shard;
+use crate::case::given::{Slot, Source};
 use crate::case::passes::CASE_PASSES;
+use crate::digest::Digest;
 use crate::formats::Translator;
 use crate::oracle::crash::{FailingCommand, Signature};
 use crate::oracle::{Runner, TestSpec};
@@ -30,6 +32,8 @@ pub struct Triage<'a> {
     pub settings: Settings,
     pub validation: ValidationRequest,
     pub may_read_outside: bool,
+    /// For each module, by its own layout.
+    pub data: &'a [(Slot, Source)],
     pub translator: Translator,
     pub tell: &'a (dyn Fn(TriageEvent<'_>) + Sync),
 }
@@ -59,7 +63,9 @@ impl Triage<'_> {
         let finds_hangs = self.failing_command.is_for_hangs() || self.spec.driver().is_some();
         let hang = self.limits.time.filter(|_| finds_hangs);
         let hang = hang.map(|time| format!(" --timeout {}", time.as_secs_f64()));
-        [Some(self.spec.description()), memory, hang].into_iter().flatten().collect()
+        let data = (!self.data.is_empty())
+            .then(|| format!(" --data {}", Digest::of(format!("{:?}", self.data).as_bytes())));
+        [Some(self.spec.description()), memory, hang, data].into_iter().flatten().collect()
     }
 
     /// The flags that limit what a result may be. A result made under others is no start for this run.

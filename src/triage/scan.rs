@@ -23,6 +23,7 @@ use crate::oracle::failing_pipelines::PipelineFinder;
 use crate::oracle::{
     Attempts, CANNOT_TELL, Runner, TestFiles, run_until_failure, run_until_it_tells,
 };
+use crate::reference::Unanswered;
 use crate::search::Job;
 use crate::sync::lock;
 use crate::sys::files::is_same_file;
@@ -231,7 +232,10 @@ impl Scan<'_> {
 
     /// Our harness can tell each failing pipeline of an archive. Another command gets it whole.
     fn split(&self, item: &Item, input: &Input, job: &Job) -> Result<Option<Run>, AnyError> {
-        if item.pipelines.is_some() || input.case.unread_pipelines.len() < 2 {
+        if self.triage.translator.writes_answers
+            || item.pipelines.is_some()
+            || input.case.unread_pipelines.len() < 2
+        {
             return Ok(None);
         }
         let failing_command = &self.triage.failing_command;
@@ -270,6 +274,12 @@ impl Scan<'_> {
     /// `None` if the command cannot tell.
     fn run(&self, input: &Input, tries: u32, job: &Job) -> Result<Option<Run>, AnyError> {
         let failing_command = &self.triage.failing_command;
+        if self.triage.translator.writes_answers && input.archive().is_some() {
+            return Ok(Some(Run::Refused {
+                reason: "an archive has no commands and no data".into(),
+            }));
+        }
+
         let subject = match TestFiles::of_input(input) {
             Ok(subject) => subject,
             Err(error) => return Ok(Some(Run::Refused { reason: error.to_string() })),
@@ -287,6 +297,9 @@ impl Scan<'_> {
             Symptom::Unexpected => return Ok(Some(Run::Unmatched)),
             Symptom::TimedOut => return Ok(Some(Run::TimedOut { seconds: self.timeout() })),
             Symptom::Refused(reason) => return Ok(Some(Run::Refused { reason })),
+            Symptom::Unanswered(Unanswered { is_undefined, explanation }) => {
+                return Ok(Some(Run::Unanswered { is_undefined, reason: explanation }));
+            }
             Symptom::Unusable => return Err(failing_command.not_a_failure(&run)),
             Symptom::Failed(_) => {}
         }
@@ -329,6 +342,11 @@ impl Scan<'_> {
             Run::Unmatched if self.triage.failing_command.is_for_hangs() => {
                 (Status::Passed, Some("it fails, but does not hang".into()))
             }
+            Run::Unmatched if self.triage.translator.writes_answers => {
+                (Status::Passed, Some("it fails, and gives no output to compare".into()))
+            }
+            Run::Unanswered { is_undefined: true, reason } => (Status::Undefined, Some(reason)),
+            Run::Unanswered { reason, .. } => (Status::CannotTell, Some(reason)),
             Run::Unmatched => (Status::Passed, Some("it fails, but not as --match asks".into())),
             Run::TimedOut { seconds } => (Status::TimedOut, Some(format!("after {seconds} s"))),
             Run::Refused { reason } => (Status::Refused, Some(reason)),

@@ -46,6 +46,8 @@ pub enum Part {
     Best(Format),
     /// A module's result as a script or an archive.
     Reproducer,
+    /// The right picture beside the wrong one.
+    Picture,
     /// The case that the running search started from.
     Start,
     Journal,
@@ -165,6 +167,7 @@ impl<'a> Store<'a> {
             Part::Record => "json",
             Part::Best(format) => format.extension(),
             Part::Reproducer => "reproducer",
+            Part::Picture => "png",
             Part::Start => "start",
             Part::Journal => "journal",
         };

@@ -12,9 +12,24 @@ use crate::case::variant::variants_run;
 use crate::case::{Author, Case, Origin, PipelineId, Shader};
 
 pub fn check_modules(case: &Case, request: Request<'_>) -> Result<(), Error> {
+    if case.origin == Origin::Archive {
+        // A driver was really given them.
+        module_faults(case).for_each(|fault| (request.warn)(&fault));
+        return Ok(());
+    }
+
+    request.refuse(|| invalid_module(case).into_iter().collect())
+}
+
+/// What is wrong with the first module that is invalid for Vulkan.
+pub fn invalid_module(case: &Case) -> Option<String> {
+    module_faults(case).next()
+}
+
+fn module_faults(case: &Case) -> impl Iterator<Item = String> {
     let attached: BTreeSet<_> =
         case.pipelines.values().flat_map(|one| &one.stages).map(|stage| stage.shader).collect();
-    let is_checked = |id, shader: &Shader| {
+    let is_checked = move |id, shader: &Shader| {
         shader.author != Author::Passthrough
             && (case.origin == Origin::Modules || attached.contains(id))
     };
@@ -29,13 +44,9 @@ pub fn check_modules(case: &Case, request: Request<'_>) -> Result<(), Error> {
         };
         Some(format!("{subject} is invalid for Vulkan: {fault}"))
     };
-    let mut checked = case.shaders.iter().filter(|&(id, shader)| is_checked(id, shader));
-    if case.origin == Origin::Archive {
-        // A driver was really given them.
-        checked.filter_map(|(_, shader)| fault(shader)).for_each(|fault| (request.warn)(&fault));
-        return Ok(());
-    }
-    request.refuse(|| checked.find_map(|(_, shader)| fault(shader)).into_iter().collect())
+
+    let checked = case.shaders.iter().filter(move |&(id, shader)| is_checked(id, shader));
+    checked.filter_map(move |(_, shader)| fault(shader))
 }
 
 /// The pipelines that may be built.

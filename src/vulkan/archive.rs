@@ -10,10 +10,10 @@ use super::error::Error;
 use super::format_support;
 use super::objects::Objects;
 use super::request::Request;
-use super::run::Usage;
 use super::submit::build;
 use super::support::{Needs, negotiate};
 use super::watchdog::Watchdog;
+use crate::case::usage::Usage;
 use crate::case::{Case, Extras};
 use crate::error::AnyError;
 

@@ -3,8 +3,6 @@
 use ash::vk;
 use reducer_passes::reflect::Unsupported;
 
-use crate::case::Parts;
-
 /// The exit status for [`Error::Refused`].
 pub const REFUSED: u8 = 3;
 
@@ -61,14 +59,4 @@ impl From<Unsupported> for Error {
     fn from(reason: Unsupported) -> Self {
         Self::Refused(reason.to_string())
     }
-}
-
-/// The part of a case that another refers to.
-pub fn part<'a, Id: Ord, Part>(
-    parts: &'a Parts<Id, Part>,
-    id: Option<Id>,
-    noun: &str,
-) -> Result<&'a Part, Error> {
-    let found = id.and_then(|id| parts.get(&id)).map(|part| &**part);
-    found.ok_or_else(|| Error::Refused(format!("the case lacks the {noun} that it refers to")))
 }

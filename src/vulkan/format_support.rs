@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use ash::vk::{self, DescriptorType, FormatFeatureFlags as Features};
 
 use super::adapter::Adapter;
-use super::attachments::{Role, attachments};
-use super::run::{ImagePlan, Usage};
+use crate::case::attachments::{Role, attachments};
 use crate::case::data::aspects;
 use crate::case::link::element_format;
+use crate::case::usage::{ImagePlan, Usage};
 use crate::case::{Case, GraphicsState, Pipeline, PipelineKind, Sampler};
 
 /// A clause for each use that the device cannot make.

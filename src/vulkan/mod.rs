@@ -6,7 +6,6 @@
 mod adapter;
 mod admission;
 mod archive;
-mod attachments;
 mod build;
 mod description;
 mod device;
@@ -25,9 +24,10 @@ mod submit;
 mod support;
 mod watchdog;
 
+pub use admission::invalid_module;
 pub use archive::{PipelineSource, build_archive, describe_archive};
 pub use description::Description;
 pub use error::{Activity, DRIVER_ERROR, EXPECTATION_FAILED, Error, REFUSAL, REFUSED};
 pub use request::{DEFAULT_TIMEOUT, Request};
-pub use run::{Outcome, Picture};
+pub use run::Outcome;
 pub use submit::{describe, submit};

@@ -15,6 +15,8 @@ pub struct Request<'a> {
     /// An index, or a part of a name.
     pub device: Option<&'a str>,
     pub force: bool,
+    /// What each command leaves is wanted, to compare it with what is right.
+    pub keeps_outputs: bool,
     /// For each pipeline that is built, and each command.
     pub timeout: Duration,
     /// After a hang or the loss of the device.

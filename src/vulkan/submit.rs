@@ -9,10 +9,12 @@ use super::format_support;
 use super::memory::has_memory;
 use super::objects::Objects;
 use super::request::Request;
-use super::run::{Outcome, Usage, execute};
+use super::run::{Outcome, execute};
 use super::support::{Agreement, Needs, negotiate};
 use super::watchdog::Watchdog;
 use crate::case::complete::{Goal, complete, with_idle_pipelines_fitted};
+use crate::case::outputs::checkpoints;
+use crate::case::usage::Usage;
 use crate::case::variant::{Variant, actions, variants_run};
 use crate::case::{Action, Case, Origin, PipelineId};
 
@@ -39,13 +41,14 @@ pub fn submit(case: &Case, goal: Goal, request: Request<'_>) -> Result<Outcome, 
     if !has_memory(&objects) {
         let problem = "the device builds pipelines, but has no memory to run them with";
         let is_expectation = |action: &&Action| matches!(action, Action::Expect(_));
-        if wants_results || actions(case).iter().any(is_expectation) {
+        if wants_results || request.keeps_outputs || actions(case).iter().any(is_expectation) {
             return Err(Error::Refused(problem.into()));
         }
         (request.note)(problem);
         return Ok(Outcome::default());
     }
-    execute(&objects, &watchdog, case, &usage, pipelines, wants_results)
+    let kept = if request.keeps_outputs { checkpoints(case, &usage) } else { Default::default() };
+    execute(&objects, &watchdog, case, &usage, pipelines, wants_results, &kept)
 }
 
 pub fn describe(case: &Case, goal: Goal, request: Request<'_>) -> Result<Description, Error> {

@@ -9,6 +9,11 @@ use crate::ir::{Instruction, Module};
 use crate::policy::Policy;
 
 impl Snapshot {
+    /// Of a module that is only looked at.
+    pub fn plain(module: Arc<Module>) -> Self {
+        Self::with_input(module, Policy::default(), Arc::default())
+    }
+
     pub fn new(module: impl Into<Arc<Module>>, policy: Policy) -> Self {
         let mut snapshot = Self::with_input(module.into(), policy, Arc::default());
 

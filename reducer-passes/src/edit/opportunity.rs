@@ -83,7 +83,9 @@ impl Opportunity {
     }
 
     pub fn may_hang(&self, snapshot: &Snapshot) -> bool {
-        !self.keeps_loops_finite && snapshot.loop_exits().depend_on(self.anchor)
+        !self.keeps_loops_finite
+            && !snapshot.policy().is_interpreted
+            && snapshot.loop_exits().depend_on(self.anchor)
     }
 
     /// This removes its anchor and does no more, so a failure shows that the bug needs the anchor.

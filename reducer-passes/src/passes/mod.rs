@@ -6,10 +6,11 @@ mod functions;
 mod loops;
 mod memory;
 mod module;
+mod observed;
 mod pass;
 mod table;
 mod types;
 mod values;
 
-pub use pass::{IsNeeded, Opportunities, Pass, Property};
+pub use pass::{Guidance, IsNeeded, Opportunities, Pass, Property};
 pub use table::PASSES;

@@ -4,10 +4,19 @@ use std::fmt;
 
 use crate::analysis::Snapshot;
 use crate::edit::Opportunity;
+use crate::interpret::Trace;
 use crate::ir::Tag;
 
 /// Whether the search has found that the bug needs this instruction.
 pub type IsNeeded<'a> = &'a dyn Fn(Tag) -> bool;
+
+/// What is known of a module, beyond its text.
+#[derive(Clone, Copy)]
+pub struct Guidance<'a> {
+    pub is_needed: IsNeeded<'a>,
+    /// Of a run of this very module.
+    pub trace: Option<&'a Trace>,
+}
 
 pub type Opportunities<'a> = Box<dyn Iterator<Item = Opportunity> + 'a>;
 
@@ -20,7 +29,7 @@ pub struct Pass {
     /// The usual chance that one of its opportunities loses the bug.
     pub risk: f32,
     pub properties: &'static [Property],
-    pub find: for<'a> fn(&'a Snapshot, IsNeeded<'_>) -> Opportunities<'a>,
+    pub find: for<'a> fn(&'a Snapshot, Guidance<'_>) -> Opportunities<'a>,
 }
 
 /// What the search has to know about a pass, besides its risk.
@@ -36,6 +45,8 @@ pub enum Property {
     RemovesDeadCode,
     /// It has nothing to add where a pass that [removes dead code](Self::RemovesDeadCode) runs.
     DeadCodeFallback,
+    /// It offers nothing without a trace.
+    NeedsTrace,
 }
 
 impl Pass {
@@ -46,16 +57,16 @@ impl Pass {
     /// The best first, and neighbours that can share a chunk next to each other. The search takes
     /// only as many as it needs, so a pass whose list could be long builds it lazily.
     pub fn opportunities<'a>(&self, snapshot: &'a Snapshot) -> Opportunities<'a> {
-        self.opportunities_given(snapshot, &|_| false)
+        self.opportunities_given(snapshot, Guidance { is_needed: &|_| false, trace: None })
     }
 
     /// The same, with an order and risks that take into account what the bug is known to need.
     pub fn opportunities_given<'a>(
         &self,
         snapshot: &'a Snapshot,
-        is_needed: IsNeeded<'_>,
+        guidance: Guidance<'_>,
     ) -> Opportunities<'a> {
-        (self.find)(snapshot, is_needed)
+        (self.find)(snapshot, guidance)
     }
 }
 

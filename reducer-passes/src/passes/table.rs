@@ -1,7 +1,7 @@
 //! The table that names, orders and describes the passes.
 
 use super::pass::{Pass, Property};
-use super::{control_flow, debug_info, functions, loops, memory, module, types, values};
+use super::{control_flow, debug_info, functions, loops, memory, module, observed, types, values};
 
 impl Pass {
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -10,13 +10,19 @@ impl Pass {
 }
 
 /// A row is: name, risk, module, properties, summary. `guided` after the module says that its
-/// `find` also asks what the bug is known to need.
+/// `find` also asks what the bug is known to need, and `traced` that it takes a trace.
 macro_rules! passes {
     (@find $group:ident $module:ident) => {
         |snapshot, _| Box::new($group::$module::find(snapshot).into_iter())
     };
     (@find $group:ident $module:ident guided) => {
-        |snapshot, is_needed| Box::new($group::$module::find(snapshot, is_needed).into_iter())
+        |snapshot, guidance| Box::new($group::$module::find(snapshot, guidance.is_needed).into_iter())
+    };
+    (@find $group:ident $module:ident traced) => {
+        |snapshot, guidance| {
+            let found = guidance.trace.map(|trace| $group::$module::find(snapshot, trace));
+            Box::new(found.unwrap_or_default().into_iter())
+        }
     };
     ($(
         $name:literal, $risk:literal, $group:ident::$module:ident $($guided:ident)?,
@@ -40,6 +46,8 @@ passes! {
         "Removes the names of ids and members.";
     "remove-entry-point", 0.3, module::remove_entry_point, [],
         "Removes one of several entry points.";
+    "remove-untaken-arm", 0.05, observed::remove_untaken_arm traced, [NeedsTrace],
+        "Where the data is known, removes the arms of a branch or a switch that were never taken.";
     "remove-instruction", 0.3, values::remove_instruction guided, [RemovesDeadCode, FindsLeftovers],
         "Removes instructions, used or not, with the constructs and functions that this empties.";
     "sweep", 0.1, values::sweep, [DeadCodeFallback],
@@ -76,6 +84,8 @@ passes! {
         "Forwards stores to loads, and removes the stores and local variables that nothing reads.";
     "fold-constants", 0.15, values::fold_constants, [],
         "Replaces an instruction with the constant or the earlier value that it is bound to yield.";
+    "value-to-observed", 0.15, observed::value_to_observed traced, [NeedsTrace],
+        "Where the data is known, replaces a value with the constant that it always was.";
     "scalar-evolution", 0.15, loops::scalar_evolution, [],
         "Simplifies integer expressions, and replaces what a loop computes with its closed form.";
     "remove-block", 0.1, control_flow::remove_block, [],
@@ -126,6 +136,10 @@ passes! {
         "Replaces a decorated instruction with a copy of zero that has its decorations.";
     "phi-to-input", 0.5, values::phi_to_input, [],
         "Replaces a phi with one of its inputs.";
+    "value-to-first-observed", 0.5, observed::value_to_first_observed traced, [NeedsTrace],
+        "Where the data is known, replaces a value that varied with one of the first that it had.";
+    "cut-iterations", 0.4, observed::cut_iterations traced, [NeedsTrace],
+        "Where the data is known, ends a loop after its first few iterations.";
     "operand-to-constant", 0.5, values::operand_to_constant, [],
         "Replaces a computed operand with a constant.";
     "operand-to-dominating-id", 0.4, values::operand_to_dominating_id, [],

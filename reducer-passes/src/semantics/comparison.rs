@@ -18,7 +18,7 @@ pub enum Relation {
 
 impl Relation {
     /// What a float comparison tests when neither operand is a NaN.
-    pub(super) fn of_floats(op: Op) -> Option<Self> {
+    pub fn of_floats(op: Op) -> Option<Self> {
         Some(match op {
             Op::FOrdEqual | Op::FUnordEqual => Self::Equal,
             Op::FOrdNotEqual | Op::FUnordNotEqual => Self::NotEqual,

@@ -65,7 +65,7 @@ fn core(
         _ if is_on_floats => return on_floats(op, modifiers, arguments, result),
         (_, &[operand]) => integers::unary(op, operand)?,
         (_, &[left, right]) => integers::binary(op, left, right)?,
-        _ => return Err(NoValue::NotModelled),
+        _ => integers::bit_field(op, arguments)?,
     };
     Ok(Computed::exactly(result, bits))
 }

@@ -14,6 +14,7 @@ pub(super) fn unary(op: Op, operand: Number) -> Result<u64, NoValue> {
     Ok(match op {
         Op::SNegate => operand.bits.wrapping_neg(),
         Op::Not | Op::LogicalNot => !operand.bits,
+        Op::BitReverse => operand.bits.reverse_bits() >> (64 - operand.scalar.width),
         Op::BitCount => operand.bits.count_ones().into(),
         _ => return Err(NoValue::NotModelled),
     })
@@ -54,20 +55,47 @@ pub(super) fn binary(op: Op, left: Number, right: Number) -> Result<u64, NoValue
     })
 }
 
+/// `arguments` end with the field's offset and its number of bits.
+pub(super) fn bit_field(op: Op, arguments: &[Number]) -> Result<u64, NoValue> {
+    let &[base, ref inserted @ .., offset, count] = arguments else {
+        return Err(NoValue::NotModelled);
+    };
+    if !matches!(Precondition::of(op), Some(Precondition::BitFieldFits { .. })) {
+        return Err(NoValue::NotModelled);
+    } else if !undefined::bit_field_fits(offset.bits, count.bits, base.scalar.width) {
+        return Err(Undefined::BitFieldTooWide.into());
+    } else if count.is_zero() {
+        return Ok(if op == Op::BitFieldInsert { base.bits } else { 0 });
+    }
+
+    let mask = u64::MAX >> (64 - count.bits);
+    let field = base.bits >> offset.bits & mask;
+    Ok(match (op, inserted) {
+        (Op::BitFieldUExtract, []) => field,
+        (Op::BitFieldSExtract, []) => Number::wrap(field as i64, count.bits as u32) as u64,
+        (Op::BitFieldInsert, [new]) => base.bits ^ (field ^ new.bits & mask) << offset.bits,
+        _ => return Err(NoValue::NotModelled),
+    })
+}
+
 pub(super) fn glsl(op: GlslStd450Op, arguments: &[Number]) -> Result<u64, NoValue> {
-    use GlslStd450Op::{SAbs, SClamp, SMax, SMin, UClamp, UMax, UMin};
+    use GlslStd450Op::*;
 
-    let is_signed = matches!(op, SAbs | SMin | SMax | SClamp);
-    let values: Vec<i128> = arguments.iter().map(|number| number.to_integer(is_signed)).collect();
+    let is_signed = matches!(op, SAbs | SSign | SMin | SMax | SClamp | FindSMsb);
+    let value = |number: Number| number.to_integer(is_signed);
+    let highest_bit = |value: i128| value.checked_ilog2().map_or(-1, i128::from);
 
-    let result = match (op, &values[..]) {
-        (SAbs, &[value]) => value.abs(),
-        (SMin | UMin, &[left, right]) => left.min(right),
-        (SMax | UMax, &[left, right]) => left.max(right),
-        (SClamp | UClamp, &[_, low, high]) if low > high => {
+    let result = match (op, arguments) {
+        (SAbs, &[x]) => value(x).abs(),
+        (SSign, &[x]) => value(x).signum(),
+        (FindILsb, &[x]) => highest_bit(value(x) & -value(x)),
+        (FindSMsb | FindUMsb, &[x]) => highest_bit(value(x).max(!value(x))),
+        (SMin | UMin, &[x, y]) => value(x).min(value(y)),
+        (SMax | UMax, &[x, y]) => value(x).max(value(y)),
+        (SClamp | UClamp, &[_, low, high]) if value(low) > value(high) => {
             return Err(Undefined::EmptyClamp.into());
         }
-        (SClamp | UClamp, &[value, low, high]) => value.clamp(low, high),
+        (SClamp | UClamp, &[x, low, high]) => value(x).clamp(value(low), value(high)),
         _ => return Err(NoValue::NotModelled),
     };
     Ok(result as u64)

@@ -10,6 +10,7 @@ mod integers;
 mod modifiers;
 mod number;
 mod outcome;
+mod ranges;
 pub mod undefined;
 
 pub use behaviour::{Behaviour, OperandUse, SideEffect, has_ordered_access};
@@ -18,4 +19,5 @@ pub use evaluate::{Operation, evaluate};
 pub use modifiers::Modifiers;
 pub use number::{Number, Scalar, ScalarKind};
 pub use outcome::{Computed, NoValue};
+pub use ranges::{Doubt, Precision, Range, Ranged};
 pub use undefined::{Precondition, Undefined};

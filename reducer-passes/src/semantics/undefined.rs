@@ -18,6 +18,9 @@ pub enum Undefined {
     ConversionOutOfRange,
     /// The lower bound of a clamp is above the upper one.
     EmptyClamp,
+    BitFieldTooWide,
+    /// Such as the root of a negative number.
+    OutsideDomain,
 }
 
 /// What the operands of an instruction must be like, whatever its other operands are.

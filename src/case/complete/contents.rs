@@ -1,9 +1,7 @@
 //! The fixed values that a run starts from.
 
-use half::f16;
 use reducer_passes::reflect::Field;
 
-use crate::case::data::{Channel, Numeric, Role, TexelFormat};
 use crate::case::{Number, Scalar};
 
 const PERIOD: usize = 23;
@@ -45,39 +43,5 @@ pub fn field_value(offset: u64, field: Field) -> Vec<u8> {
 pub fn write_at(contents: &mut [u8], offset: u64, bytes: &[u8]) {
     for (target, &byte) in contents.iter_mut().skip(offset as usize).zip(bytes) {
         *target = byte;
-    }
-}
-
-/// An integer channel gets the nearest integer to its value.
-pub fn texel(format: &TexelFormat, values: [f64; 4]) -> Vec<u8> {
-    let mut texel = vec![0; format.size];
-
-    for &channel in &format.channels {
-        let value = match channel.role {
-            Role::Color(place) => values[place],
-            Role::Depth => values[0],
-            Role::Stencil | Role::SharedExponent | Role::Unused => continue,
-        };
-
-        let bits = channel_bits(channel, value);
-        for bit in (0..usize::from(channel.bits)).filter(|bit| bits >> bit & 1 == 1) {
-            let place = channel.first_bit + bit;
-            texel[place / 8] |= 1 << (place % 8);
-        }
-    }
-    texel
-}
-
-fn channel_bits(channel: Channel, value: f64) -> u64 {
-    let normalized = |bits: u8| (value * (2_f64.powi(bits.into()) - 1.0)).round();
-
-    match channel.numeric {
-        Numeric::Unorm | Numeric::Srgb => normalized(channel.bits) as u64,
-        Numeric::Snorm => normalized(channel.bits - 1) as i64 as u64,
-        Numeric::Uint | Numeric::Uscaled => value.round() as u64,
-        Numeric::Sint | Numeric::Sscaled => value.round() as i64 as u64,
-        Numeric::Sfloat => channel.scalar().bits_of(Number::real(value)),
-        // These have the exponent of a 16-bit float, no sign, and a shorter fraction.
-        Numeric::Ufloat => u64::from(f16::from_f64(value.abs()).to_bits() >> (15 - channel.bits)),
     }
 }

@@ -3,7 +3,7 @@
 use ash::vk::{self, Format, PrimitiveTopology as Topology, SampleCountFlags as Samples};
 use reducer_passes::reflect::{DescriptorKind, Interface, NumericType, Unsupported};
 
-use super::contents::{texel, write_at};
+use super::contents::write_at;
 use super::images::add_shaped;
 use super::state::{add_attribute, color_for};
 use super::store::{Store, WORDS};
@@ -76,7 +76,7 @@ fn add_vertex_data(
             for (vertex, &corner) in (0..count.into()).zip(CORNERS.iter().cycle()) {
                 let values = values_at(corner, Some(attribute) == positions);
                 let offset = stride * vertex + u64::from(attribute.offset);
-                write_at(&mut contents, offset, &texel(format, values));
+                write_at(&mut contents, offset, &format.texel_of(values));
             }
         }
 

@@ -4,7 +4,7 @@ use ash::vk::{self, Format, ImageViewType as View};
 use reducer_passes::reflect::{ImageType, NumericType, Unsupported};
 use reducer_passes::spirv::Dim;
 
-use super::contents::{fraction, texel};
+use super::contents::fraction;
 use super::state::color_format;
 use super::store::Store;
 use crate::case::data::describe;
@@ -79,5 +79,5 @@ fn texels(store: &mut Store<'_>, format: Format, count: u64) -> Result<Vec<u8>, 
     }
 
     let values = |index: usize| std::array::from_fn(|channel| fraction(index * 4 + channel));
-    Ok((0..count as usize).flat_map(|index| texel(described, values(index))).collect())
+    Ok((0..count as usize).flat_map(|index| described.texel_of(values(index))).collect())
 }

@@ -15,9 +15,11 @@ mod script;
 mod state;
 mod store;
 
+use std::sync::Arc;
+
 use reducer_passes::reflect::Unsupported;
 
-use super::{Case, Origin};
+use super::{Case, Origin, Shader, ShaderId};
 
 pub use idle::with_idle_pipelines_fitted;
 pub use layout::layout_of;
@@ -50,4 +52,35 @@ pub fn complete(case: &Case, goal: Goal, note: &dyn Fn(&str)) -> Result<Case, Un
         (_, Goal::Run { size }) => script::turn_into_script(&mut case, Some(size), note)?,
     }
     Ok(case)
+}
+
+/// Of a picture, unless the user says otherwise.
+pub const DEFAULT_SIZE: [u32; 2] = [256, 256];
+
+/// What the command line adds to modules, and a script or an archive has to hold itself.
+#[derive(Clone, Debug, Default)]
+pub struct Staging {
+    pub partner: Option<Arc<Shader>>,
+    /// The size of the picture, if the modules are run.
+    pub run: Option<[u32; 2]>,
+}
+
+impl Staging {
+    pub fn with_partner(&self, case: &Case) -> Case {
+        let mut case = case.clone();
+        let free = case.shaders.keys().last().map_or(0, |last| last.0 + 1);
+        let partner = self.partner.clone().filter(|_| case.origin == Origin::Modules);
+
+        case.shaders.extend(partner.map(|partner| (ShaderId(free), partner)));
+        case
+    }
+
+    /// With all that a run of it needs.
+    pub fn to_run(&self, case: &Case, note: &dyn Fn(&str)) -> Result<Case, Unsupported> {
+        complete(
+            &self.with_partner(case),
+            Goal::Run { size: self.run.unwrap_or(DEFAULT_SIZE) },
+            note,
+        )
+    }
 }

@@ -10,8 +10,9 @@ use reducer_passes::spirv::Capability;
 
 use super::blocks::{BlockFiller, Reader};
 use super::state::SMALL_TARGET;
-use super::store::Store;
+use super::store::{Store, WORDS};
 use super::{bindings, draw, rays, recorded};
+use crate::case::given::Slot;
 use crate::case::link::{all_kinds, interfaces_of};
 use crate::case::{
     Action, Case, Command, CommandId, Float, Origin, Pipeline, PipelineId, PipelineKind, Shader,
@@ -52,6 +53,7 @@ pub fn turn_into_script(
     }
 
     case.specialization.clear();
+    case.data.clear();
     case.origin = Origin::Script;
     Ok(())
 }
@@ -74,6 +76,7 @@ fn supply(
     let filler = &mut BlockFiller::new(&readers);
     let work = add_work(store, pipeline, &interfaces, picture)?;
     bindings::bind_all(store, filler, pipeline, &interfaces)?;
+    put_in_given_data(store.case, pipeline);
 
     if filler.has_guessed {
         note(
@@ -99,6 +102,31 @@ fn reader<'a>(stage: &Stage, shader: &'a Shader, interface: &'a Interface) -> Re
         interface,
         types: Blocks::of(&shader.module, &stage.specialization),
         has_addresses: shader.module.every().any(is_for_addresses),
+    }
+}
+
+/// The addresses that the harness has put there stay.
+fn put_in_given_data(case: &mut Case, pipeline: &Pipeline) {
+    for (slot, given) in &case.data {
+        let ids = match slot {
+            Slot::PushConstants => Vec::from_iter(pipeline.push_constants),
+            Slot::Binding(point) => {
+                let descriptors =
+                    pipeline.bindings.get(point).into_iter().flat_map(|one| &one.descriptors);
+                descriptors.filter_map(|descriptor| descriptor.buffer).collect()
+            }
+        };
+
+        for (_, buffer) in
+            case.buffers.iter_mut().filter(|(id, one)| ids.contains(id) && one.element == WORDS)
+        {
+            let buffer = Arc::make_mut(buffer);
+            let mut bytes = given.bytes.to_vec();
+            bytes.resize(bytes.len().next_multiple_of(4).max(4), 0);
+
+            buffer.addresses.retain(|&offset, _| offset + 8 <= bytes.len() as u64);
+            buffer.contents = bytes.into();
+        }
     }
 }
 

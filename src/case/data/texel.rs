@@ -5,6 +5,7 @@ use half::f16;
 
 use super::format::{Channel, Numeric, Role, TexelFormat, describe};
 use super::number::{little_endian, low_bits};
+use crate::case::Number;
 
 impl TexelFormat {
     /// Red, green, blue and alpha, as far as the format has them. `texel` has the format's size.
@@ -38,6 +39,27 @@ impl TexelFormat {
         }
     }
 
+    /// The texel nearest to a colour. An integer channel gets the nearest integer.
+    pub fn texel_of(&self, color: [f64; 4]) -> Vec<u8> {
+        let mut texel = vec![0; self.size];
+
+        for &channel in &self.channels {
+            let value = match channel.role {
+                Role::Color(place) => color[place],
+                Role::Depth => color[0],
+                Role::Stencil | Role::SharedExponent | Role::Unused => continue,
+            };
+
+            let bits = channel_bits(channel, value);
+            for bit in (0..usize::from(channel.bits)).filter(|bit| bits >> bit & 1 == 1) {
+                let place = channel.first_bit + bit;
+                texel[place / 8] |= 1 << (place % 8);
+            }
+        }
+
+        texel
+    }
+
     fn shown(&self, texel: &[u8]) -> [u8; 4] {
         let mut shown = [0, 0, 0, 255];
         for &channel in &self.channels {
@@ -63,6 +85,10 @@ impl TexelFormat {
 pub fn to_rgba8(format: vk::Format, bytes: &[u8]) -> Option<Vec<u8>> {
     let format = describe(format)?;
     Some(bytes.chunks_exact(format.size).flat_map(|texel| format.shown(texel)).collect())
+}
+
+pub fn linear_to_srgb(linear: f64) -> f64 {
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
 
 pub fn srgb_to_linear(encoded: f64) -> f64 {
@@ -95,5 +121,22 @@ mod tests {
         assert_eq!(color(vk::Format::B10G11R11_UFLOAT_PACK32, 14 << 27 | 15 << 6), expected);
         let shared = 16 << 27 | 128 << 18 | 256;
         assert_eq!(color(vk::Format::E5B9G9R9_UFLOAT_PACK32, shared), expected);
+    }
+}
+
+fn channel_bits(channel: Channel, value: f64) -> u64 {
+    let normalized = |bits: u8| (value * (2_f64.powi(bits.into()) - 1.0)).round();
+
+    match channel.numeric {
+        Numeric::Srgb if channel.role != Role::Color(3) => {
+            (linear_to_srgb(value) * 255.0).round() as u64
+        }
+        Numeric::Unorm | Numeric::Srgb => normalized(channel.bits) as u64,
+        Numeric::Snorm => normalized(channel.bits - 1) as i64 as u64,
+        Numeric::Uint | Numeric::Uscaled => value.round() as u64,
+        Numeric::Sint | Numeric::Sscaled => value.round() as i64 as u64,
+        Numeric::Sfloat => channel.scalar().bits_of(Number::real(value)),
+        // These have the exponent of a 16-bit float, no sign, and a shorter fraction.
+        Numeric::Ufloat => u64::from(f16::from_f64(value.abs()).to_bits() >> (15 - channel.bits)),
     }
 }

@@ -19,6 +19,15 @@ pub fn element_format(buffer: &Buffer) -> Format {
     }
 }
 
+/// In bytes, for an index buffer whose elements have this format.
+pub fn index_size(format: Format) -> usize {
+    match format {
+        Format::R8_UINT | Format::R8_SINT => 1,
+        Format::R16_UINT | Format::R16_SINT => 2,
+        _ => 4,
+    }
+}
+
 /// For an image that a shader reads or writes as `used`.
 pub fn check_number(subject: &str, used: NumericType, format: Format, faults: &mut Faults) {
     let Some(held) = numeric_type(format).filter(|&held| held != used) else { return };

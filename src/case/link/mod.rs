@@ -20,7 +20,7 @@ mod vertices;
 
 pub use checks::{faults, faults_among_modules};
 pub use fault::{LinkFault, Severity};
-pub use formats::{declared_format, element_format, numeric_type, view_type};
+pub use formats::{declared_format, element_format, index_size, numeric_type, view_type};
 pub use modules::{stages_of_module, stages_of_modules};
 pub use specialization::specialize;
 pub use stages::*;

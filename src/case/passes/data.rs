@@ -10,7 +10,9 @@ use super::apply::change_commands;
 use super::opportunity::{CaseOpportunity, CaseView, Effect};
 use super::references::{all_commands, attached_buffers, descriptor_buffers, named_buffers};
 use crate::case::data::Layout;
-use crate::case::{Action, Buffer, BufferId, Case, Command, Origin, PipelineKind, Work};
+use crate::case::{
+    Action, Buffer, BufferId, Case, Command, Origin, PipelineId, PipelineKind, Work,
+};
 
 pub fn find_shrinks(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
     let case = view.case;
@@ -45,18 +47,23 @@ fn less_work(case: &Case, command: &Command) -> Vec<CaseOpportunity> {
         _ => 1,
     };
 
-    let offer = |less: Work| {
-        let old = command.clone();
-        let new = Action::Run { pipeline: *pipeline, work: less };
-        CaseOpportunity::new((command.line, new.clone()), Effect::OtherResults, move |case| {
-            change_commands(case, &|command| {
-                if *command == old {
-                    command.action = new.clone();
-                }
-            });
-        })
-    };
-    lesser_works(work, patch_size).into_iter().filter(|less| less != work).map(offer).collect()
+    lesser_works(work, patch_size)
+        .into_iter()
+        .filter(|less| less != work)
+        .map(|less| with_work(command, *pipeline, less))
+        .collect()
+}
+
+pub(super) fn with_work(run: &Command, pipeline: PipelineId, work: Work) -> CaseOpportunity {
+    let (old, new) = (run.clone(), Action::Run { pipeline, work });
+
+    CaseOpportunity::new((run.line, new.clone()), Effect::OtherResults, move |case| {
+        change_commands(case, &|command| {
+            if *command == old {
+                command.action = new.clone();
+            }
+        });
+    })
 }
 
 fn lesser_works(work: &Work, patch_size: u32) -> Vec<Work> {
@@ -99,6 +106,20 @@ fn vertices_of_primitive(topology: PrimitiveTopology, patch_size: u32) -> u32 {
 
 /// All framebuffers of one size together, since they may share images.
 fn smaller_framebuffers(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
+    let offer = |size: [u32; 2]| {
+        let change = move |case: &mut Case| halve_framebuffers(case, size);
+        CaseOpportunity::new(("framebuffer", size), Effect::OtherResults, change)
+    };
+
+    free_framebuffer_sizes(view)
+        .into_iter()
+        .filter(|size| size.iter().any(|&side| side > 1))
+        .map(offer)
+        .collect()
+}
+
+/// None if anything but the draws depends on the size of an attachment.
+pub(super) fn free_framebuffer_sizes(view: &CaseView<'_>) -> BTreeSet<[u32; 2]> {
     let case = view.case;
     let sampled = case.pipelines.values().flat_map(|pipeline| descriptor_buffers(pipeline));
     let mut fixed = measured_buffers(case);
@@ -107,18 +128,13 @@ fn smaller_framebuffers(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
 
     let mut attached = case.pipelines.values().flat_map(|pipeline| attached_buffers(pipeline));
     if case.origin != Origin::Script || attached.any(|buffer| fixed.contains(&buffer)) {
-        return Vec::new();
+        return BTreeSet::new();
     }
 
-    let sizes: BTreeSet<_> = view.graphics_states().map(|(_, state)| state.target.size).collect();
-    let offer = |size: [u32; 2]| {
-        let change = move |case: &mut Case| halve_framebuffers(case, size);
-        CaseOpportunity::new(("framebuffer", size), Effect::OtherResults, change)
-    };
-    sizes.into_iter().filter(|size| size.iter().any(|&side| side > 1)).map(offer).collect()
+    view.graphics_states().map(|(_, state)| state.target.size).collect()
 }
 
-fn halve_framebuffers(case: &mut Case, size: [u32; 2]) {
+pub(super) fn halve_framebuffers(case: &mut Case, size: [u32; 2]) {
     let mut images = BTreeSet::new();
     for pipeline in case.pipelines.values_mut().map(Arc::make_mut) {
         if let PipelineKind::Graphics(state) = &mut pipeline.kind

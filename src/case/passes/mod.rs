@@ -10,6 +10,7 @@ mod data;
 mod opportunity;
 mod pipelines;
 mod references;
+mod run;
 mod specialization;
 mod stages;
 mod state;
@@ -17,6 +18,6 @@ mod table;
 mod unused;
 mod varyings;
 
-pub use apply::apply;
+pub use apply::{apply, retain_commands};
 pub use opportunity::{CaseOpportunity, CaseView, Effect};
 pub use table::{CASE_PASSES, CasePass};

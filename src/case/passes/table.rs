@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::opportunity::{CaseOpportunity, CaseView};
 use super::{
-    attachments, bindings, commands, data, pipelines, specialization, stages, state, unused,
+    attachments, bindings, commands, data, pipelines, run, specialization, stages, state, unused,
     varyings,
 };
 
@@ -46,6 +46,8 @@ passes! {
         "Removes a command or an expectation, or repeats commands less often.";
     "remove-unused-part", 0.05, EARLY, unused::find,
         "Removes a shader, buffer, sampler or scene that nothing refers to.";
+    "shrink-run", 0.3, EARLY, run::find_cuts,
+        "Where the data is known, cuts a dispatch to one workgroup, and a picture to 16x16.";
     "remove-stage", 0.5, EARLY, stages::find,
         "Removes a stage that a pipeline can do without.";
     "fix-specialization", 0.1, EARLY, specialization::find_fixes,
@@ -62,6 +64,8 @@ passes! {
         "Removes a colour, depth, resolve or input attachment.";
     "shrink-data", 0.15, LATE, data::find_shrinks,
         "Halves a buffer, an image, the framebuffer, a dispatch or a draw.";
+    "shrink-viewport", 0.4, LATE, run::find_viewports,
+        "Where the data is known, draws to half of the viewport, down to one pixel.";
     "zero-data", 0.15, LATE, data::find_zeroings,
         "Fills a buffer, or half of what is left of it, with zeros.";
 }

@@ -9,10 +9,6 @@ pub fn is_srgb(format: vk::Format) -> bool {
     describe(format).is_some_and(|texel| texel.channels[0].numeric == Numeric::Srgb)
 }
 
-pub fn linear_to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
-}
-
 /// The channels and four tolerances that accept the same colours after `transfer`, which spares alpha.
 pub fn transferred(
     channels: &[Number],

@@ -7,9 +7,10 @@ use super::signature::FAILED_EXPECTATION;
 use super::stack_finder::StackFinder;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::oracle::harness::Harness;
+use crate::oracle::harness::{Harness, WRONG_CODE};
 use crate::oracle::mistakes;
 use crate::oracle::runner::CANNOT_TELL;
+use crate::reference::Unanswered;
 use crate::sys::process::{End, Finished};
 use crate::sys::signal;
 use crate::vulkan::{self, Activity};
@@ -38,6 +39,8 @@ pub enum Symptom {
     Unexpected,
     /// `spv-reduce vulkan` did not hand the module to the driver.
     Refused(String),
+    /// The case has no right answer to compare with.
+    Unanswered(Unanswered),
     /// The command cannot work on any module.
     Unusable,
     /// With this ending, such as `SIGSEGV`.
@@ -101,7 +104,34 @@ impl FailingCommand {
         !self.is_driver() && !self.is_for_hangs()
     }
 
+    fn seeks_wrong_code(&self) -> bool {
+        self.harness().is_some_and(Harness::seeks_wrong_code)
+    }
+
     pub fn symptom(&self, run: &Finished) -> Symptom {
+        let failure = self.failure_in(run);
+        if !self.seeks_wrong_code() {
+            return failure;
+        }
+
+        let stderr = run.stderr.text();
+        let heading = stderr.lines().find_map(|line| {
+            line.strip_prefix("error: ").filter(|rest| rest.starts_with(WRONG_CODE))
+        });
+
+        match (failure, run.end, heading) {
+            (Symptom::Failed(_), _, Some(heading)) if self.has_failed_expectation(run) => {
+                Symptom::Failed(heading.into())
+            }
+            (Symptom::Failed(_), ..) => Symptom::Unexpected,
+            (other, End::Exited(status), _) => {
+                Unanswered::printed(status, &stderr).map_or(other, Symptom::Unanswered)
+            }
+            (other, ..) => other,
+        }
+    }
+
+    fn failure_in(&self, run: &Finished) -> Symptom {
         let end = match (run.end.signal(), run.end) {
             (_, End::Exited(0)) => return Symptom::Succeeded,
             (_, End::TimedOut) if self.is_for_hangs() => return Symptom::Failed("hang".into()),
@@ -147,6 +177,28 @@ impl FailingCommand {
         let flaky = "if it fails only rarely, add --retries N";
         let (problem, remedy) = match self.symptom(run) {
             Symptom::Refused(reason) => return format!("{}: {reason}", vulkan::REFUSAL).into(),
+            Symptom::Unanswered(reason) => {
+                let remedy = match reason.is_undefined {
+                    true => {
+                        "any output is right for such an input, so this is no bug of a driver's or a compiler's"
+                    }
+                    false => {
+                        "the right output is not known; compare with another driver, with --differ or --test"
+                    }
+                };
+                return format!("{reason}\nhint: {remedy}").into();
+            }
+            Symptom::Unusable if self.harness().is_some_and(|ours| !ours.uses_driver()) => {
+                return format!("the input cannot be run:\n{}", run.excerpt()).into();
+            }
+            Symptom::Succeeded if self.seeks_wrong_code() => (
+                "the input is defined, and every output is right".into(),
+                "the bug may need other data; see --data",
+            ),
+            Symptom::Unexpected if self.seeks_wrong_code() => (
+                format!("{ended}, and gave no output to compare"),
+                "to reduce a crash or an error, leave out --wrong-code",
+            ),
             Symptom::Unusable if self.is_driver() => {
                 return format!("the driver cannot be reached:\n{}", run.excerpt()).into();
             }

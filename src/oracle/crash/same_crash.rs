@@ -10,6 +10,7 @@ use super::learn::Detail;
 use super::signature::{Signature, StackSource};
 use crate::digest::Digest;
 use crate::error::AnyError;
+use crate::oracle::harness::WRONG_CODE;
 use crate::oracle::runner::{Runner, verdict_without_bug};
 use crate::oracle::test_files::TestFiles;
 use crate::search::{Clue, Job, Verdict};
@@ -33,6 +34,17 @@ pub struct FailureComparison {
     pub run: Option<Finished>,
     pub stack: Vec<String>,
     pub differences: Vec<String>,
+}
+
+impl FailureComparison {
+    /// For `--wrong-code`: the lines that say what is wrong.
+    pub fn wrong_values(&self) -> Vec<String> {
+        let stderr = self.run.as_ref().map(|run| run.stderr.text()).unwrap_or_default();
+        let from_heading =
+            stderr.lines().skip_while(|line| !line.starts_with(&format!("error: {WRONG_CODE}")));
+
+        from_heading.skip(1).map_while(|line| line.strip_prefix("    ")).map(String::from).collect()
+    }
 }
 
 impl SameCrash {

@@ -10,6 +10,7 @@ use super::fixed;
 use super::line::Line;
 use super::stack::{SHOWN, Stack};
 use crate::digest::Digest;
+use crate::oracle::harness::WRONG_CODE;
 use crate::vulkan::{Activity, Error as HarnessError};
 
 pub(super) const FAILED_EXPECTATION: &str = "a failed expectation";
@@ -49,7 +50,7 @@ impl Signature {
     }
 
     pub fn is_wrong_result(&self) -> bool {
-        self.end == FAILED_EXPECTATION
+        self.end == FAILED_EXPECTATION || self.end.starts_with(WRONG_CODE)
     }
 
     /// Of our harness.

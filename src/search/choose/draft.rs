@@ -8,7 +8,7 @@ use std::rc::Rc;
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::edit::{Edit, Opportunity};
 use reducer_passes::ir::opcodes;
-use reducer_passes::passes::Pass;
+use reducer_passes::passes::{Guidance, Pass, Property};
 use rustc_hash::FxHashSet;
 
 use super::chunk::Chunk;
@@ -162,7 +162,8 @@ impl<'a> Draft<'a> {
         let plan = self.planner_for(pass);
 
         let is_needed = |tag| evidence.needed.contains(&Anchor { shader, tag });
-        let found = finder.opportunities_given(snapshot, &is_needed);
+        let trace = finder.has(Property::NeedsTrace).then(|| start.trace(shader)).flatten();
+        let found = finder.opportunities_given(snapshot, Guidance { is_needed: &is_needed, trace });
         let mut offers = found.filter_map(|opportunity| {
             let anchor = snapshot.at(opportunity.anchor);
             let is_barred = settings.keeps_results && !opportunity.keeps_values

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::summary::{BugEntry, file_name};
+use super::summary::{BugEntry, PICTURE, file_name};
 use crate::case::{Case, Origin};
 use crate::formats::Format;
 use crate::oracle::conditions::DRIVER_LISTS;
@@ -25,6 +25,7 @@ pub struct Contents<'a> {
     pub results: Vec<Vec<u8>>,
     /// The smallest as a script or an archive, if it is a module.
     pub reproducer: Option<Vec<u8>>,
+    pub picture: Option<Vec<u8>>,
     /// Of the smallest.
     pub assembly: &'a Assembly,
 }
@@ -52,17 +53,27 @@ impl Contents<'_> {
         {
             write_atomically(&folder.join(name), contents)?;
         }
+        match &self.picture {
+            Some(png) => write_atomically(&folder.join(PICTURE), png)?,
+            None => drop(fs::remove_file(folder.join(PICTURE))),
+        }
         match &self.assembly.exact {
             Some(text) => write_atomically(&assembly, text.as_bytes())?,
             None => drop(fs::remove_file(assembly)),
         }
         write_atomically(
             &script,
-            self::script(setup, triage, self.bug.results[0].0.format).as_bytes(),
+            self::script(
+                setup,
+                triage,
+                self.bug.results[0].0.format,
+                &self.arguments(triage, r#""$module""#),
+            )
+            .as_bytes(),
         )?;
         make_executable(&script);
         write_atomically(&inputs, &self.inputs())?;
-        write_atomically(&report, self.report(setup).as_bytes())?;
+        write_atomically(&report, self.report(setup, triage).as_bytes())?;
         let mut variants = self.results.iter().enumerate().skip(1);
         variants.try_for_each(|(number, module)| {
             write_atomically(
@@ -70,6 +81,16 @@ impl Contents<'_> {
                 module,
             )
         })
+    }
+
+    /// What takes the place of `{}`. `file` is shell text.
+    fn arguments(&self, triage: &Triage<'_>, file: &str) -> String {
+        let flags = self.bug.results[0]
+            .1
+            .flags
+            .iter()
+            .filter(|_| triage.failing_command.harness().is_some());
+        flags.map(|flag| quoted(flag) + " ").collect::<String>() + file
     }
 
     /// A path on each line; one with a line break is quoted and escaped.
@@ -81,11 +102,18 @@ impl Contents<'_> {
         self.bug.paths().iter().flat_map(line).collect()
     }
 
-    fn report(&self, setup: &Setup) -> String {
+    fn report(&self, setup: &Setup, triage: &Triage<'_>) -> String {
         let BugEntry { signature, before, after, inputs, file, .. } = self.entry;
         let settings =
             setup.environment.iter().map(|(name, value)| format!("{name}={} ", quoted(value)));
-        let command = settings.collect::<String>() + &setup.command.replace("{}", file);
+        let command = settings.collect::<String>()
+            + &match triage.failing_command.harness() {
+                // The command of `--through` has a `{}` of its own.
+                Some(_) => {
+                    setup.command.trim_end_matches("{}").to_owned() + &self.arguments(triage, file)
+                }
+                None => setup.command.replace("{}", file),
+            };
         let verb = if setup.is_for_hangs { "hangs" } else { "fails" };
         let (noun, heading) = match self.bug.results[0].0.format {
             Format::Binary => ("a module", "The module"),
@@ -105,6 +133,11 @@ impl Contents<'_> {
                 output.lines().map(|l| l.strip_prefix("    ").unwrap_or(l)).collect();
             parts.extend(["Its output ends:".into(), block("text", &lines.join("\n"))]);
         }
+        parts.extend(
+            self.entry
+                .picture
+                .map(|file| format!("Right, got, and where they differ:\n\n![]({file})")),
+        );
         if !self.entry.stack.is_empty() {
             parts.extend([
                 "The stack, innermost first:".into(),
@@ -146,7 +179,7 @@ pub fn remove(output: &Path, name: &str) {
         return;
     }
     let folder = output.join(name);
-    for file in FILES {
+    for file in FILES.into_iter().chain([PICTURE]) {
         let _ = fs::remove_file(folder.join(file));
     }
     remove_results(&folder, &[]);
@@ -198,7 +231,7 @@ fn how_to_run(file: &str) -> String {
     format!("Without spv-reduce: `{tool} {file}`.{}", if tool == "amber" { notes } else { "" })
 }
 
-fn script(setup: &Setup, triage: &Triage<'_>, format: Format) -> String {
+fn script(setup: &Setup, triage: &Triage<'_>, format: Format, arguments: &str) -> String {
     let file = file_name(format);
     let origin = if format.is_module() { Origin::Modules } else { Origin::Script };
     let case = Case { origin, ..Case::default() };
@@ -241,7 +274,7 @@ cd {} 2>/dev/null
 )
 "#,
         quoted(&setup.directory),
-        command.shell_line(r#""$module""#)
+        command.shell_line(arguments)
     )
 }
 

@@ -72,10 +72,18 @@ impl<'a> Publisher<'a> {
             let (reduction, result) = bug.results[0];
             let reproducer =
                 result.reproducer.map(|_| stored(bug.results[0], Part::Reproducer)).transpose()?;
+            let picture =
+                result.has_picture.then(|| stored(bug.results[0], Part::Picture)).transpose()?;
             let assembly = self.assembly(&results[0], reduction.format, &bug.name)?;
 
-            let contents =
-                bug_folder::Contents { bug, entry, results, reproducer, assembly: &assembly };
+            let contents = bug_folder::Contents {
+                bug,
+                entry,
+                results,
+                reproducer,
+                picture,
+                assembly: &assembly,
+            };
             contents.write(&self.triage.output.join(&bug.name), &self.store.setup, self.triage)?;
             listings.push(assembly.listing);
         }

@@ -68,7 +68,11 @@ fn section(bug: &BugEntry, listing: &str) -> String {
     let links = ["report.md", &bug.file, "reproduce.sh"]
         .map(|file| format!(r#"<a href="{name}/{file}">{file}</a>"#))
         .join(" &middot; ");
+    let picture = bug.picture.map_or(String::new(), |file| {
+        format!(r#"<p>Right, got, and where they differ:<br><img src="{name}/{file}" alt="" width="100%"></p>"#)
+    });
     let lists = [
+        list("Wrong values", &bug.wrong_values),
         list("Differences from the input's failure", &bug.differences),
         list("Stack", &bug.stack),
         list("Inputs", &bug.inputs),
@@ -84,7 +88,7 @@ fn section(bug: &BugEntry, listing: &str) -> String {
 <div>{plot}
 <p>From {before} instructions in <code>{source}</code> to {after}, in {tests} tests.{reservations}</p>
 <p>{links}</p>
-{lists}</div></div>
+{picture}{lists}</div></div>
 </section>
 "#
     )

@@ -10,6 +10,8 @@ use crate::triage::bugs::Bug;
 use crate::triage::finding::{Examination, Finding, Status};
 use crate::triage::records::{FORMAT_VERSION, Setup};
 
+pub const PICTURE: &str = "picture.png";
+
 #[derive(Serialize)]
 pub struct Summary {
     format_version: u32,
@@ -35,6 +37,10 @@ pub struct BugEntry {
     /// For `--vulkan`: the file there that shows the bug without spv-reduce.
     pub reproducer: Option<String>,
     pub driver: Option<serde_json::Value>,
+    /// For `--wrong-code`: the first wrong values, each as expected and as got.
+    pub wrong_values: Vec<String>,
+    /// For `--wrong-code`: the file there with the right picture beside the wrong one.
+    pub picture: Option<&'static str>,
     pub before: Size,
     pub after: Size,
     pub tests: u64,
@@ -133,9 +139,11 @@ impl BugEntry {
             reproducer: result
                 .reproducer
                 .or(Some(reduction.format).filter(|format| !format.is_module()))
-                .filter(|_| result.driver.is_some())
+                .filter(|_| result.driver.is_some() || result.reproducer.is_some())
                 .map(file_name),
             driver: result.driver.clone(),
+            wrong_values: result.wrong_values.clone(),
+            picture: result.has_picture.then_some(PICTURE),
             before: reduction.before,
             after: result.after,
             tests: result.tests,

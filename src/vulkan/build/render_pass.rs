@@ -2,8 +2,8 @@
 
 use ash::vk;
 
+use crate::case::attachments::{Role, attachments, samples};
 use crate::case::{Case, RenderPassKind, RenderTarget};
-use crate::vulkan::attachments::{Role, attachments, samples};
 use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;
 use crate::vulkan::recorded;

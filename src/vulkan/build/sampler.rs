@@ -4,9 +4,10 @@ use std::ptr;
 
 use ash::vk;
 
+use crate::case::part;
 use crate::case::{Case, SamplerId};
 use crate::vulkan::adapter::Adapter;
-use crate::vulkan::error::{Error, part};
+use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;
 use crate::vulkan::recorded::{self, Chain};
 

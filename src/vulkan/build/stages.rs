@@ -5,8 +5,9 @@ use std::ffi::CString;
 use ash::vk;
 use reducer_passes::ir::Module;
 
+use crate::case::part;
 use crate::case::{Case, Stage, SubgroupSize};
-use crate::vulkan::error::{Error, part};
+use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;
 use crate::vulkan::recorded::Chain;
 

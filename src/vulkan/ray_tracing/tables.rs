@@ -6,8 +6,9 @@ use reducer_passes::ir::views::OpTypePointer;
 use reducer_passes::spirv::StorageClass;
 
 use super::addressed::place;
+use crate::case::part;
 use crate::case::{Case, Pipeline, PipelineKind, RayTracingState};
-use crate::vulkan::error::{Error, part};
+use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;
 
 /// A record is a group's handle and then zeros, for a shader that reads data from its record.

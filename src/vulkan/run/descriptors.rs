@@ -6,11 +6,12 @@ use ash::vk::{self, DescriptorType};
 
 use super::image::{LAYOUT, known_texel_size};
 use super::resources::{Resources, ViewKind};
-use super::usage::ImageCopy;
 use crate::case::link::element_format;
+use crate::case::part;
+use crate::case::usage::ImageCopy;
 use crate::case::{BindingPoint, BoundDescriptor, BufferId, Case, Pipeline, PipelineLayout};
 use crate::vulkan::build::{BuiltLayout, create_sampler};
-use crate::vulkan::error::{Error, part};
+use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;
 use crate::vulkan::ray_tracing::Scenes;
 

@@ -1,23 +1,26 @@
 //! Carries out the commands of a case, one submission each.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use ash::vk;
 
 use super::descriptors::{DescriptorSets, pushes};
 use super::framebuffer::Framebuffer;
 use super::launch;
-use super::outputs::{self, Before, Picture};
+use super::outputs::{self, Before};
 use super::resources::Resources;
-use super::usage::{Usage, accesses};
+use crate::case::outputs::{Checkpoint, FailedExpectation, Picture, picture};
+use crate::case::part;
+use crate::case::usage::{Usage, accesses};
 use crate::case::variant::Variant;
 use crate::case::{
     Action, Author, Case, Command, Expectation, Pipeline, PipelineId, PipelineKind, Stage, Work,
     data,
 };
 use crate::vulkan::build::Pipelines;
-use crate::vulkan::error::{Error, part};
+use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;
 use crate::vulkan::queue::Queue;
 use crate::vulkan::ray_tracing::Scenes;
@@ -30,11 +33,8 @@ pub struct Outcome {
     pub failed_expectations: Vec<FailedExpectation>,
     /// Of the last command that has one.
     pub picture: Option<Picture>,
-}
-
-pub struct FailedExpectation {
-    pub line: u32,
-    pub mismatch: String,
+    /// Only if they were asked for.
+    pub outputs: BTreeMap<Checkpoint, Arc<Vec<u8>>>,
 }
 
 struct Executor<'a> {
@@ -62,6 +62,7 @@ pub fn execute<'a>(
     usage: &'a Usage,
     pipelines: Pipelines<'a>,
     wants_results: bool,
+    checkpoints: &BTreeSet<Checkpoint>,
 ) -> Result<Outcome, Error> {
     let queue = Queue::create(objects, watchdog)?;
     let mut executor = Executor {
@@ -79,10 +80,18 @@ pub fn execute<'a>(
         wants_results,
         outcome: Outcome::default(),
     };
-    case.commands.values().try_for_each(|command| executor.carry_out(command))?;
+    for (&id, command) in &case.commands {
+        executor.carry_out(command)?;
+        for checkpoint in Checkpoint::after(id, checkpoints) {
+            executor
+                .outcome
+                .outputs
+                .insert(checkpoint, executor.resources.snapshot(checkpoint.buffer));
+        }
+    }
 
-    let picture = |id| outputs::picture(&case.pipelines[id], usage, &executor.resources);
-    Ok(Outcome { picture: executor.used.iter().rev().find_map(picture), ..executor.outcome })
+    let drawn = |id| picture(&case.pipelines[id], usage, &|id| executor.resources.snapshot(id));
+    Ok(Outcome { picture: executor.used.iter().rev().find_map(drawn), ..executor.outcome })
 }
 
 impl<'a> Executor<'a> {

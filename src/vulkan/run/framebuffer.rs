@@ -3,10 +3,10 @@
 use ash::vk;
 
 use super::resources::{Resources, ViewKind};
-use super::usage::{ImageCopy, Usage, target_of};
+use crate::case::attachments::{Role, attachments};
 use crate::case::data::aspects;
+use crate::case::usage::{ImageCopy, Usage, target_of};
 use crate::case::{Case, Pipeline, RenderPassKind};
-use crate::vulkan::attachments::{Role, attachments};
 use crate::vulkan::build::create_render_pass;
 use crate::vulkan::error::Error;
 use crate::vulkan::objects::Objects;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ash::vk::{self, Format, ImageAspectFlags as Aspects};
 
-use super::usage::ImagePlan;
 use crate::case::data::{aspects, texel_size};
+use crate::case::usage::ImagePlan;
 use crate::vulkan::error::Error;
 use crate::vulkan::memory::{MappedBuffer, back_image};
 use crate::vulkan::objects::Objects;

@@ -5,9 +5,10 @@ use reducer_passes::reflect::entry_points;
 use reducer_passes::spirv::ExecutionModel;
 
 use super::resources::Resources;
-use crate::case::link::element_format;
+use crate::case::link::{element_format, index_size};
+use crate::case::part;
 use crate::case::{Case, ClipRect, Pipeline, PipelineKind, Span, VertexInput, Work};
-use crate::vulkan::error::{Error, part};
+use crate::vulkan::error::Error;
 use crate::vulkan::memory::MappedBuffer;
 use crate::vulkan::objects::Objects;
 use crate::vulkan::ray_tracing::Trace;
@@ -99,9 +100,9 @@ fn index_buffer(
     resources: &Resources<'_>,
 ) -> Result<(vk::Buffer, vk::IndexType), Error> {
     let buffer = part(&case.buffers, input.index_buffer, "index buffer")?;
-    let kind = match element_format(buffer) {
-        vk::Format::R8_UINT | vk::Format::R8_SINT => vk::IndexType::UINT8_EXT,
-        vk::Format::R16_UINT | vk::Format::R16_SINT => vk::IndexType::UINT16,
+    let kind = match index_size(element_format(buffer)) {
+        1 => vk::IndexType::UINT8_EXT,
+        2 => vk::IndexType::UINT16,
         _ => vk::IndexType::UINT32,
     };
     Ok((resources.buffer(input.index_buffer.unwrap_or_default()).handle, kind))

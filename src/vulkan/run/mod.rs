@@ -7,8 +7,5 @@ mod image;
 mod launch;
 mod outputs;
 mod resources;
-mod usage;
 
 pub use executor::{Outcome, execute};
-pub use outputs::Picture;
-pub use usage::{ImagePlan, Usage};

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use ash::vk::{self, ImageAspectFlags as Aspects, ImageViewType};
 
 use super::image::{Image, known_texel_size};
-use super::usage::{Access, Form, ImageCopy, Usage};
 use crate::case::data::{Contents, aspects};
+use crate::case::usage::{Access, Form, ImageCopy, Usage};
 use crate::case::{BufferId, Case};
 use crate::vulkan::error::Error;
 use crate::vulkan::memory::MappedBuffer;
@@ -49,14 +49,10 @@ pub struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub fn create(objects: &'a Objects<'a>, case: &Case, usage: &'a Usage) -> Result<Self, Error> {
-        let (mut contents, mut extents) = (BTreeMap::new(), BTreeMap::new());
+        let (mut contents, extents) = (BTreeMap::new(), usage.extents(case));
         for (&id, buffer) in &case.buffers {
             let mut bytes = buffer.contents.clone();
-            let plan = usage.images.get(&id);
-            let shape = plan.map(|plan| plan.shape).or(buffer.image);
-            extents.extend(shape.map(|shape| (id, shape.extent)));
-
-            if let Some(plan) = plan {
+            if let Some(plan) = usage.images.get(&id) {
                 let length = known_texel_size(plan.format)? * plan.texels_at(0);
                 if bytes.len() < length {
                     Arc::make_mut(&mut bytes).resize(length, 0);
@@ -114,7 +110,7 @@ impl<'a> Resources<'a> {
         }
 
         let bytes = self.snapshot(from);
-        let is_on_device = self.buffers.contains_key(&to) || self.usage.images.contains_key(&to);
+        let is_on_device = self.usage.is_on_device(to);
         match self.contents.get_mut(&to) {
             // A buffer that is only copied to needs no size of its own.
             Some(contents) if !is_on_device && contents.value.len() <= bytes.len() => {

@@ -116,6 +116,18 @@ impl InnerOperation {
     }
 }
 
+impl OpSpecConstantOp<'_> {
+    /// Hands over the operation as it would stand in a function.
+    pub fn unwrapped<T>(self, take: impl FnOnce(Instruction<'_>) -> T) -> Option<T> {
+        let op = self.operation().filter(|_| self.has_word(Self::OPERATION))?;
+        let (mut words, mut roles) = (self.words.to_vec(), self.roles.to_vec());
+        words.remove(Self::OPERATION.index());
+        roles.remove(Self::OPERATION.index());
+
+        Some(take(Instruction { op, words: &words, roles: &roles, ..*self }))
+    }
+}
+
 impl OpTypeImage<'_> {
     pub fn is_arrayed(self) -> bool {
         self.arrayed() == 1

@@ -32,6 +32,10 @@ views! {
             mode, MODE: Option<ExecutionMode> = 2;
             parameters, PARAMETERS: &'a [u32] = 3;
         }
+        OpLine(Op::Line) {
+            file, FILE: Id = 1;
+            line, LINE: u32 = 2;
+        }
         OpSource(Op::Source) {
             file, FILE: Option<Id> = 3;
         }
@@ -248,6 +252,8 @@ views! {
             merge_block, MERGE_BLOCK: Id = 1;
             continue_target, CONTINUE_TARGET: Id = 2;
             control, CONTROL: u32 = 3;
+            /// One for each bit of the control that takes one, the lowest first.
+            parameters, PARAMETERS: &'a [u32] = 4;
         }
         OpSelectionMerge(Op::SelectionMerge) {
             control, CONTROL: u32 = 2;

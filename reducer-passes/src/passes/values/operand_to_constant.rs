@@ -17,7 +17,7 @@ fn constants_for(snapshot: &Snapshot, operand: ComputedOperand<'_>) -> [Option<O
 
     let zero = Term::zero(snapshot, value.type_id()).filter(|_| !undefined::is_divisor(user, word));
     // Zero tends to hide a wrong value, since it swallows products and ends loops.
-    let wants_one = is_condition || zero.is_none() || snapshot.policy().keep_defined;
+    let wants_one = is_condition || zero.is_none() || snapshot.policy().avoids_undefined();
     let one = Term::one(snapshot, value.type_id()).filter(|_| wants_one);
 
     let use_one = one.map(|one| Edit::set(user.position, word, one));

@@ -6,7 +6,7 @@ use crate::edit::{Edit, Opportunity, Term};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     operands::all_computed(snapshot)
-        .take_while(|_| !snapshot.policy().keep_defined)
+        .take_while(|_| !snapshot.policy().avoids_undefined())
         .filter_map(|operand| make_undefined(snapshot, operand))
 }
 

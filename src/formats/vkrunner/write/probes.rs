@@ -4,13 +4,14 @@ use half::f16;
 
 use super::numbers::{self, unspellable, wrapped};
 use super::program::Program;
+use crate::case::data::linear_to_srgb;
 use crate::case::data::{DEFAULT_PERCENT, DEFAULT_PIXEL_TOLERANCE, Layout, describe};
 use crate::case::{
     Action, BufferId, Case, DataType, Expectation, Metric, Number, Relation, Scalar, Tolerance,
 };
 use crate::formats::vkrunner::dialect::Dialect;
 use crate::formats::vkrunner::names::{BYTE, UINT, scalar_name};
-use crate::formats::vkrunner::srgb::{is_srgb, linear_to_srgb, margin, transferred};
+use crate::formats::vkrunner::srgb::{is_srgb, margin, transferred};
 
 /// Values with nothing between them, and with at most one tolerance.
 #[derive(Clone)]

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use ash::vk::{self, BufferUsageFlags as BufferUsage, DescriptorType, ImageUsageFlags};
 
+use crate::case::attachments::{attachments, samples};
 use crate::case::data::texel_size;
 use crate::case::link::element_format;
+use crate::case::part;
 use crate::case::variant::actions;
 use crate::case::{
     Action, Buffer, BufferId, Case, ImageShape, Pipeline, PipelineKind, RenderTarget, Work,
 };
-use crate::vulkan::attachments::{attachments, samples};
-use crate::vulkan::error::{Error, part};
+use reducer_passes::reflect::Unsupported;
 
 const MAX_BYTES: usize = 1 << 30;
 
@@ -54,14 +55,14 @@ pub struct ImagePlan {
     pub usage: ImageUsageFlags,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Usage {
     pub buffers: BTreeMap<BufferId, BufferUsage>,
     pub images: BTreeMap<BufferId, ImagePlan>,
 }
 
 impl Usage {
-    pub fn of(case: &Case) -> Result<Self, Error> {
+    pub fn of(case: &Case) -> Result<Self, Unsupported> {
         let mut usage = Self::default();
         let mut all_accesses = Vec::new();
         for action in actions(case) {
@@ -89,8 +90,22 @@ impl Usage {
         Ok(usage)
     }
 
+    pub fn is_on_device(&self, id: BufferId) -> bool {
+        self.buffers.contains_key(&id) || self.images.contains_key(&id)
+    }
+
+    /// Of the buffers that are images, on the device or not.
+    pub fn extents(&self, case: &Case) -> BTreeMap<BufferId, [u32; 3]> {
+        let shape =
+            |id, buffer: &Buffer| self.images.get(id).map(|plan| plan.shape).or(buffer.image);
+        case.buffers
+            .iter()
+            .filter_map(|(id, buffer)| Some((*id, shape(id, buffer)?.extent)))
+            .collect()
+    }
+
     /// Not even `--force` fills memory with the images of a script.
-    pub fn check_size(&self, case: &Case) -> Result<(), Error> {
+    pub fn check_size(&self, case: &Case) -> Result<(), Unsupported> {
         let image_bytes = self.images.values().map(|plan| {
             let bytes = texel_size(plan.format).unwrap_or(1) * plan.samples.as_raw() as usize;
             plan.texels_at(0).saturating_mul(bytes)
@@ -98,13 +113,13 @@ impl Usage {
         let buffer_bytes = self.buffers.keys().map(|id| case.buffers[id].contents.len());
         if image_bytes.chain(buffer_bytes).fold(0, usize::saturating_add) > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
-            return Err(Error::Refused(format!("its buffers and images take over {limit} MiB")));
+            return Err(Unsupported(format!("its buffers and images take over {limit} MiB")));
         }
         Ok(())
     }
 
     /// An attachment with no shape of its own has that of its largest framebuffer.
-    fn plan_attachments(&mut self, case: &Case, target: &RenderTarget) -> Result<(), Error> {
+    fn plan_attachments(&mut self, case: &Case, target: &RenderTarget) -> Result<(), Unsupported> {
         for (role, attachment) in attachments(target) {
             let buffer = part(&case.buffers, attachment.buffer, "attachment")?;
             let id = attachment.buffer.unwrap_or_default();
@@ -131,7 +146,7 @@ impl Usage {
                 && plan.samples == samples(case, target, role, attachment);
             if !fits {
                 let name = &buffer.name;
-                return Err(Error::Refused(format!("{name} does not fit its framebuffer")));
+                return Err(Unsupported(format!("{name} does not fit its framebuffer")));
             }
         }
         Ok(())
@@ -149,6 +164,11 @@ impl ImagePlan {
             samples: buffer.samples,
             usage: ImageUsageFlags::TRANSFER_SRC | ImageUsageFlags::TRANSFER_DST,
         }
+    }
+
+    /// It has one level and one sample.
+    pub fn is_plain(&self) -> bool {
+        self.mip_levels == 1 && self.samples == vk::SampleCountFlags::TYPE_1
     }
 
     pub fn extent_at(&self, mip_level: u32) -> [u32; 3] {

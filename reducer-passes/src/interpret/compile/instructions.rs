@@ -1,0 +1,221 @@
+//! The step for an instruction that is no terminator and no call.
+
+use rspirv::spirv::{
+    Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands, MemoryAccess, MemorySemantics,
+    Op, Scope,
+};
+
+use super::compiler::{Compiled, Compiler};
+use super::composites::only_moves;
+use crate::interpret::program::{ImageAccess, Kind, MemoryKinds, Move, Register, Step};
+use crate::interpret::types::Shape;
+use crate::ir::views::{OpArrayLength, OpExtInst};
+use crate::ir::{Id, Instruction, OperandKind, opcodes};
+use crate::semantics::{Modifiers, Operation};
+
+impl Compiler<'_> {
+    pub fn step(&mut self, instruction: Instruction<'_>) -> Compiled<Step> {
+        let mut step = self.blank_step(instruction)?;
+        let ids: Vec<Id> = match OpExtInst::of(instruction) {
+            Some(extended) => extended.arguments().iter().collect(),
+            None => instruction.operand_ids().collect(),
+        };
+        let mut operands = ids.iter().map(|&id| self.register(id)).collect::<Compiled<Vec<_>>>()?;
+
+        let is_known =
+            |register: &Register| !matches!(self.type_of(*register).shape, Shape::NotModelled);
+        if operands.iter().chain([&step.result]).all(is_known)
+            && let Some(kind) = self.kind(instruction, step.result, &mut operands, &ids)
+        {
+            step.kind = kind;
+        }
+        step.operands = operands.into();
+        Ok(step)
+    }
+
+    /// With no operands, and not modelled.
+    pub fn blank_step(&mut self, instruction: Instruction<'_>) -> Compiled<Step> {
+        let snapshot = self.snapshot;
+        let mask = |kind| {
+            instruction
+                .find_enumerant(kind)
+                .map_or(0, |word| instruction.word(word))
+        };
+        let memory = MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE;
+        let texel = ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::VOLATILE_TEXEL;
+        let first_operand = instruction.operand_ids().next().unwrap_or(Id::NONE);
+
+        Ok(Step {
+            kind: Kind::NotModelled,
+            position: instruction.position,
+            result: instruction.result().map_or(Ok(self.nothing), |id| self.register(id))?,
+            operands: Box::default(),
+            modifiers: Modifiers::of(snapshot.decorations(instruction.id())),
+            is_precise: snapshot.is_decorated(instruction.id(), Decoration::NoContraction),
+            is_non_uniform: snapshot.is_decorated(first_operand, Decoration::NonUniform),
+            is_coherent: mask(OperandKind::MemoryAccess) & memory.bits() != 0
+                || mask(OperandKind::ImageOperands) & texel.bits() != 0,
+        })
+    }
+
+    fn kind(
+        &mut self,
+        instruction: Instruction<'_>,
+        result: Register,
+        operands: &mut Vec<Register>,
+        ids: &[Id],
+    ) -> Option<Kind> {
+        use Op::*;
+
+        let op = instruction.op;
+        Some(match (op, ids) {
+            _ if only_moves(op) => Kind::Move(self.moves(instruction, result, operands)?.into()),
+            (ExpectKHR, _) => {
+                Kind::Move(self.moves(instruction, result, operands.get(..1)?)?.into())
+            }
+            (ExtInst, _) => glsl_kind(self.snapshot.glsl_op(instruction)?),
+            (Bitcast, [_]) => self.bitcast(result, operands[0]),
+            (ConvertPtrToU, _) => Kind::ToAddress,
+            (ConvertUToPtr, _) => Kind::FromAddress,
+            (Select, _) => Kind::Select,
+            (Any | All, _) => Kind::AnyOrAll(op),
+            (VectorExtractDynamic, _) => Kind::ExtractDynamic,
+            (VectorInsertDynamic, _) => Kind::InsertDynamic,
+            (IAddCarry | ISubBorrow | UMulExtended | SMulExtended, _) => {
+                Kind::TwoResults(Operation::Core(op))
+            }
+            (SDot | UDot | SUDot, _) => Kind::IntegerDot(op),
+            (Dot | VectorTimesMatrix, [_, _]) => Kind::Product { rows: 1, terms: operands[0].len },
+            (OuterProduct, [_, _]) => Kind::Product { rows: operands[0].len, terms: 1 },
+            (MatrixTimesVector | MatrixTimesMatrix, [_, _]) => {
+                let Shape::Matrix { count: terms, .. } = self.type_of(operands[0]).shape else {
+                    return None;
+                };
+                Kind::Product { rows: operands[0].len.checked_div(terms)?, terms }
+            }
+            _ if opcodes::is_derivative(op) => Kind::Derivative(op),
+            _ if opcodes::is_operator(op) || op == QuantizeToF16 => {
+                Kind::Componentwise(Operation::Core(op))
+            }
+
+            (Load, _) => Kind::Load,
+            (Store, _) => Kind::Store,
+            (AccessChain | InBoundsAccessChain, _) => Kind::AccessChain { has_element: false },
+            (PtrAccessChain | InBoundsPtrAccessChain, _) => Kind::AccessChain { has_element: true },
+            (ArrayLength, _) => {
+                Kind::ArrayLength { member: OpArrayLength::of(instruction)?.member() }
+            }
+            (PtrEqual | PtrNotEqual | PtrDiff, _) => Kind::ComparePointers(op),
+            _ if opcodes::is_atomic(op) => {
+                let is_result_used = self.snapshot.uses(instruction.id()).len() > 0;
+                Kind::Atomic { op, is_result_used }
+            }
+
+            (SampledImage, _) => Kind::SampledImage,
+            (MemoryBarrier, &[_, semantics]) => Kind::MemoryBarrier(self.memory_kinds(semantics)?),
+            (ControlBarrier, &[execution, _, semantics]) => {
+                match Scope::from_u32(self.integer(execution).ok()?)? {
+                    Scope::Workgroup => Kind::WorkgroupBarrier(self.memory_kinds(semantics)?),
+                    Scope::Subgroup => Kind::SubgroupBarrier(self.memory_kinds(semantics)?),
+                    _ => return None,
+                }
+            }
+            (DemoteToHelperInvocation, _) => Kind::Demote,
+            (IsHelperInvocationEXT, _) => Kind::IsHelper,
+            (AssumeTrueKHR, _) => Kind::Assume,
+            _ if opcodes::is_between(op, GroupNonUniformElect, GroupNonUniformQuadSwap)
+                || op == GroupNonUniformRotateKHR =>
+            {
+                operands.drain(..operands.len().min(1));
+                let operation = instruction.find_enumerant(OperandKind::GroupOperation);
+                Kind::Subgroup(
+                    op,
+                    operation.and_then(|at| GroupOperation::from_u32(instruction.word(at))),
+                )
+            }
+            _ => match older_subgroup_operation(op) {
+                Some(op) => Kind::Subgroup(op, None),
+                None => Kind::Image(self.image_access(instruction, operands)?.into()),
+            },
+        })
+    }
+
+    fn bitcast(&self, result: Register, operand: Register) -> Kind {
+        match [result, operand].map(|register| self.type_of(register).pointee().is_some()) {
+            [true, false] => Kind::FromAddress,
+            [false, true] => Kind::ToAddress,
+            _ if result.len != operand.len => Kind::Repack(Operation::Core(Op::Bitcast)),
+            _ => Kind::Move([Move { to: result.cell, from: operand.cell, len: result.len }].into()),
+        }
+    }
+
+    fn memory_kinds(&mut self, semantics: Id) -> Option<MemoryKinds> {
+        use MemorySemantics as Kinds;
+
+        let semantics = Kinds::from_bits_retain(self.integer(semantics).ok()?);
+        let kinds = [Kinds::WORKGROUP_MEMORY, Kinds::UNIFORM_MEMORY, Kinds::IMAGE_MEMORY];
+        Some(kinds.map(|kind| semantics.contains(kind)))
+    }
+
+    fn image_access(
+        &self,
+        instruction: Instruction<'_>,
+        operands: &[Register],
+    ) -> Option<ImageAccess> {
+        use ImageOperands as Mask;
+        use Op::*;
+
+        let op = instruction.op;
+        let fixed = match op {
+            ImageQuerySize | ImageQueryLevels => 1,
+            ImageSampleImplicitLod | ImageSampleExplicitLod | ImageFetch | ImageRead => 2,
+            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageQuerySizeLod => 2,
+            ImageWrite | ImageTexelPointer => 3,
+            _ => return None,
+        };
+        let handle = self.type_of(*operands.first()?);
+        let handle = handle.pointee().map_or(handle, |pointee| &self.program.types[pointee]);
+        let Shape::Image(image) = handle.shape else { return None };
+
+        let word = instruction.find_enumerant(OperandKind::ImageOperands);
+        let mask = Mask::from_bits_retain(word.map_or(0, |word| instruction.word(word)));
+        let mut optional = operands.get(fixed..)?.iter().copied();
+        let mut take = |bits: Mask| mask.intersects(bits).then(|| optional.next()).flatten();
+
+        let [_, lod, _, _] = [Mask::BIAS, Mask::LOD, Mask::GRAD, Mask::GRAD].map(&mut take);
+        let offset = take(Mask::CONST_OFFSET | Mask::OFFSET);
+        Some(ImageAccess { op, image, offset, lod, slope: None })
+    }
+}
+
+fn glsl_kind(op: Glsl) -> Kind {
+    use Glsl::*;
+
+    let operation = Operation::Glsl(op);
+    match op {
+        Length | Distance | Normalize | Cross | FaceForward | Reflect | Refract => {
+            Kind::Geometric(op)
+        }
+        Determinant | MatrixInverse => Kind::Geometric(op),
+        Modf | ModfStruct | Frexp | FrexpStruct => Kind::TwoResults(operation),
+        // With one sample, both are the centre.
+        InterpolateAtCentroid | InterpolateAtSample => Kind::Load,
+        InterpolateAtOffset => Kind::NotModelled,
+        _ if (PackSnorm4x8 as u32..=UnpackDouble2x32 as u32).contains(&(op as u32)) => {
+            Kind::Repack(operation)
+        }
+        _ => Kind::Componentwise(operation),
+    }
+}
+
+fn older_subgroup_operation(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
+        Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
+        Op::SubgroupReadInvocationKHR => Op::GroupNonUniformBroadcast,
+        Op::SubgroupAllKHR => Op::GroupNonUniformAll,
+        Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
+        Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
+        _ => return None,
+    })
+}

@@ -1,0 +1,251 @@
+//! `--data`: what the user puts in the blocks of modules.
+//!
+//! Values are laid out by the input's types, once. From then on they are bytes, so that no edit of a
+//! type changes what a shader reads.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use reducer_passes::ir::Id;
+use reducer_passes::reflect::{Blocks, DescriptorKind, Field, Unsupported};
+
+use super::link::{interfaces_of, stages_of_modules};
+use super::{BindingPoint, Case, Number, Scalar};
+use crate::digest::Digest;
+
+/// A block that reaches further is no place for a list of values.
+const LONGEST_BLOCK: u64 = 16 << 20;
+
+pub type GivenData = BTreeMap<Slot, Given>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Slot {
+    Binding(BindingPoint),
+    PushConstants,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Given {
+    pub bytes: Arc<Vec<u8>>,
+    /// Where they are from, unless that is a list of values.
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Values(Vec<Number>),
+    Bytes(Given),
+}
+
+/// All that the stages declare at one slot.
+#[derive(Default)]
+struct Block<'a>(Vec<(Rc<Blocks<'a>>, Id)>);
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Binding(BindingPoint { set, binding }) => write!(f, "{set}.{binding}"),
+            Self::PushConstants => f.write_str("push"),
+        }
+    }
+}
+
+/// `warn` is told of data that no stage has a block for.
+pub fn lay_out(
+    case: &Case,
+    sources: &[(Slot, Source)],
+    warn: &mut dyn FnMut(String),
+) -> Result<GivenData, Unsupported> {
+    let mut data = GivenData::new();
+    let blocks = if sources.is_empty() { BTreeMap::new() } else { blocks(case)? };
+
+    for (slot, source) in sources {
+        let Some(block) = blocks.get(slot) else {
+            warn(format!("--data {slot} is not used: no stage reads or writes a block there"));
+            continue;
+        };
+
+        let given = match source {
+            Source::Bytes(given) => given.clone(),
+            Source::Values(values) => {
+                let bytes = block
+                    .encode(values)
+                    .map_err(|problem| Unsupported(format!("--data {slot}: {problem}")))?;
+                Given { bytes: bytes.into(), file: None }
+            }
+        };
+        data.insert(*slot, given);
+    }
+
+    Ok(data)
+}
+
+/// The flags that give the case's modules, as they are now, the same bytes.
+pub fn flags(case: &Case) -> Vec<String> {
+    let blocks =
+        if case.data.is_empty() { BTreeMap::new() } else { blocks(case).unwrap_or_default() };
+
+    let flag = |(slot, given): (&Slot, &Given)| {
+        let block = blocks.get(slot)?;
+        let text = match &given.file {
+            Some(path) => format!("@{}", path.display()),
+            None => block
+                .decode(&given.bytes)
+                .iter()
+                .map(Number::to_string)
+                .collect::<Vec<_>>()
+                .join(","),
+        };
+
+        Some(format!("--data={slot}={text}"))
+    };
+
+    case.data.iter().filter_map(flag).collect()
+}
+
+/// The same only for the same bytes, as a flag. `None` if there are none.
+pub fn digest(data: &GivenData) -> Option<String> {
+    let slots: Vec<_> = data.keys().map(Slot::to_string).collect();
+    let parts =
+        slots.iter().map(String::as_bytes).chain(data.values().map(|given| &given.bytes[..]));
+
+    (!data.is_empty()).then(|| format!(" --data {}", Digest::of_parts(parts)))
+}
+
+/// The blocks that stages use, and that the user has given nothing for.
+pub fn lacking(case: &Case) -> Vec<Slot> {
+    let slots = blocks(case).unwrap_or_default().into_keys();
+    slots.filter(|slot| !case.data.contains_key(slot)).collect()
+}
+
+fn blocks(case: &Case) -> Result<BTreeMap<Slot, Block<'_>>, Unsupported> {
+    let mut blocks = BTreeMap::<_, Block<'_>>::new();
+
+    for stages in stages_of_modules(case, &|_| {})? {
+        for (stage, interface) in stages.iter().zip(interfaces_of(case, &stages)?) {
+            let types =
+                Rc::new(Blocks::of(&case.shaders[&stage.shader].module, &stage.specialization));
+
+            let buffers = (interface.descriptors.iter())
+                .filter(|one| {
+                    matches!(
+                        one.kind,
+                        DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer
+                    )
+                })
+                .map(|one| {
+                    (
+                        Slot::Binding(BindingPoint { set: one.set, binding: one.binding }),
+                        one.type_id,
+                    )
+                });
+            let pushed = interface.push_constants.map(|block| (Slot::PushConstants, block.type_id));
+
+            for (slot, type_id) in buffers.chain(pushed) {
+                blocks.entry(slot).or_default().0.push((types.clone(), type_id));
+            }
+        }
+    }
+
+    Ok(blocks)
+}
+
+impl Block<'_> {
+    /// Less a runtime array.
+    fn size(&self) -> u64 {
+        self.0.iter().map(|(types, id)| types.size(*id)).max().unwrap_or(0)
+    }
+
+    /// Those that start within so many bytes, by their offsets. A pointer takes no value.
+    fn scalars(&self, bytes: u64) -> Vec<(usize, Scalar)> {
+        let mut scalars = BTreeMap::new();
+
+        for (offset, field) in self.0.iter().flat_map(|(types, id)| types.fields(*id, bytes)) {
+            let (scalar, count) = match field {
+                Field::Float { bits } | Field::MatrixEntry { bits, .. } => {
+                    (Scalar::Float { bits: bits as u8 }, 1)
+                }
+                Field::Integer { bits } => (Scalar::Unsigned { bits: bits as u8 }, 1),
+                Field::IntegerPair => (Scalar::Unsigned { bits: 32 }, 2),
+                Field::Pointer { .. } => continue,
+            };
+
+            for index in (0..count).filter(|_| matches!(scalar.bits(), 8 | 16 | 32 | 64)) {
+                scalars.entry(offset as usize + index * scalar.size()).or_insert(scalar);
+            }
+        }
+
+        scalars.into_iter().collect()
+    }
+
+    /// What is left of a block is zeros. A runtime array ends with the values.
+    fn encode(&self, values: &[Number]) -> Result<Vec<u8>, String> {
+        let size = self.size();
+        if size > LONGEST_BLOCK {
+            return Err(format!(
+                "the block has over {} MiB; give its bytes as @FILE",
+                LONGEST_BLOCK >> 20
+            ));
+        }
+
+        let reaches = std::iter::successors(Some(size.max(64)), |reach| Some(reach * 4));
+        let mut lists = reaches
+            .take_while(|&reach| reach <= 4 * LONGEST_BLOCK)
+            .map(|reach| self.scalars(reach));
+        let scalars = lists
+            .find(|list| list.len() > values.len())
+            .unwrap_or_else(|| self.scalars(4 * LONGEST_BLOCK));
+        if scalars.len() < values.len() {
+            return Err(format!(
+                "there are {} values, but the block has room for {}",
+                values.len(),
+                scalars.len()
+            ));
+        }
+
+        let end = scalars.get(values.len()).map_or(0, |&(next, _)| next);
+        let mut bytes = vec![0; end.max(size as usize)];
+
+        for (place, (&(offset, scalar), &value)) in (1..).zip(scalars.iter().zip(values)) {
+            let encoded = encoded(scalar, value)
+                .map_err(|problem| format!("value {place}, {value}, {problem}"))?;
+            bytes.resize(bytes.len().max(offset + encoded.len()), 0);
+            bytes[offset..][..encoded.len()].copy_from_slice(&encoded);
+        }
+
+        Ok(bytes)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Vec<Number> {
+        let scalars = self.scalars(bytes.len() as u64);
+        let value = |&(offset, scalar): &(usize, Scalar)| scalar.decode(bytes.get(offset..)?);
+        let mut values: Vec<_> = scalars.iter().map_while(value).collect();
+
+        let is_implied = |count: usize| (scalars[count - 1].0 as u64) < self.size();
+        while matches!(values[..], [_, .., Number::Integer(0) | Number::Real(0)])
+            && is_implied(values.len())
+        {
+            values.pop();
+        }
+
+        values
+    }
+}
+
+fn encoded(scalar: Scalar, value: Number) -> Result<Vec<u8>, String> {
+    let bits = scalar.bits();
+
+    match value {
+        _ if scalar == (Scalar::Float { bits: 16 }) => {
+            Ok(half::f16::from_f64(value.to_f64()).to_le_bytes().into())
+        }
+        _ if scalar.is_float() => Ok(scalar.encode(value)),
+        Number::Integer(integer) if (-1 << (bits - 1)..1 << bits).contains(&integer) => {
+            Ok(scalar.encode(value))
+        }
+        _ => Err(format!("is no integer of {bits} bits, as the block has there")),
+    }
+}

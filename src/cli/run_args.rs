@@ -1,0 +1,94 @@
+//! The flags that say what modules are run on.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::case_args::parse_value;
+use crate::case::given::{Given, Slot, Source};
+use crate::case::{Author, BindingPoint, Shader};
+use crate::error::AnyError;
+use crate::formats::load_module;
+
+/// As much as the interpreter takes.
+const LARGEST_FILE: u64 = 256 << 20;
+
+/// The command that has these flags defines the group `is_run`.
+#[derive(Debug, Args)]
+pub struct DataArgs {
+    /// The scalars of a block, in order, such as 0.1=7,0.5,0x10 or push=3; 0.1=@FILE gives its
+    /// bytes. May be given several times [default: fixed small numbers]
+    #[arg(long, value_name = "SET.BINDING=V,...", requires = "is_run", value_parser = parse_data)]
+    pub data: Vec<(Slot, Source)>,
+
+    /// The size of the picture that modules draw [default: 256x256]
+    #[arg(long, value_name = "WxH", requires = "is_run", value_parser = parse_size)]
+    pub size: Option<[u32; 2]>,
+}
+
+impl DataArgs {
+    pub fn is_given(&self) -> bool {
+        !self.data.is_empty() || self.size.is_some()
+    }
+}
+
+pub fn load_partner(path: Option<&Path>) -> Result<Option<Arc<Shader>>, AnyError> {
+    let Some(path) = path else { return Ok(None) };
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+
+    Ok(Some(Shader { name, module: load_module(path)?.into(), author: Author::Partner }.into()))
+}
+
+fn parse_data(text: &str) -> Result<(Slot, Source), String> {
+    let (slot, contents) =
+        text.split_once('=').ok_or("expected SET.BINDING=V,V,..., such as 0.1=7,0.5")?;
+
+    let number = |text: &str| text.trim().parse().ok();
+    let slot = match slot.split_once('.').map(|(set, binding)| (number(set), number(binding))) {
+        Some((Some(set), Some(binding))) => Slot::Binding(BindingPoint { set, binding }),
+        _ if slot.trim() == "push" => Slot::PushConstants,
+        _ => {
+            return Err(
+                "expected a set and a binding, such as 0.1, or 'push', before the '='".into()
+            );
+        }
+    };
+
+    if let Some(path) = contents.strip_prefix('@') {
+        return Ok((
+            slot,
+            Source::Bytes(read(path.as_ref()).map_err(|error| format!("{path}: {error}"))?),
+        ));
+    }
+
+    let value = |text: &str| {
+        let value = parse_value(&text.trim().to_lowercase());
+        value.ok_or_else(|| {
+            format!("'{}' is no integer of 64 bits, float, true or false", text.trim())
+        })
+    };
+    let list = contents.trim().strip_suffix(',').unwrap_or(contents);
+    Ok((slot, Source::Values(list.split(',').map(value).collect::<Result<_, _>>()?)))
+}
+
+/// Each run of a test reads it again, so a pipe will not do.
+fn read(path: &Path) -> Result<Given, AnyError> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err("it is not a regular file".into());
+    } else if !(1..=LARGEST_FILE).contains(&metadata.len()) {
+        return Err(format!("it must have from one byte to {} MiB", LARGEST_FILE >> 20).into());
+    }
+
+    let file = std::path::absolute(path)?;
+    Ok(Given { bytes: std::fs::read(path)?.into(), file: Some(file) })
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|&side| side > 0);
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
+
+    sides.map(Into::into).ok_or("expected a width and a height, such as 64x64")
+}

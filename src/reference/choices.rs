@@ -1,0 +1,87 @@
+//! Runs a case again under other choices of a driver's, where it could notice them.
+
+use reducer_passes::interpret::{Choices, Fault, Reason};
+
+use super::commands::Prepared;
+use super::run::{Limits, Ran, Run};
+use crate::case::Case;
+
+/// Besides the usual one.
+const SUBGROUP_SIZES: [u32; 5] = [64, 8, 16, 128, 4];
+
+/// The case must be complete. An error is undefined behaviour, or what keeps that from being known.
+pub fn run(case: &Case, limits: Limits) -> Ran<Run> {
+    let prepared = Prepared::new(case)?;
+    let usual = Choices::default();
+    let mut run = run_in_any_order(&prepared, usual, limits)?;
+    let limits = Limits { keeps_traces: false, ..limits };
+
+    for subgroup_size in SUBGROUP_SIZES.into_iter().filter({
+        let sees_subgroups = run.observations.sees_subgroups;
+        move |_| sees_subgroups
+    }) {
+        let other = run_in_any_order(&prepared, Choices { subgroup_size, ..usual }, limits);
+        let other =
+            other.map_err(|fault| fault.with_more(format!("with subgroups of {subgroup_size}")))?;
+
+        if !agree(&run, &other) {
+            let sizes =
+                format!("{} and {subgroup_size} give different outputs", usual.subgroup_size);
+            return Err(Fault::new(Reason::SubgroupSize).with_detail(sizes));
+        }
+        allow_too(&mut run, other);
+    }
+
+    if case.buffers.values().any(|buffer| !buffer.addresses.is_empty()) {
+        // Only as aligned as a device must make a buffer.
+        let elsewhere = Choices { first_address: 0x5a5a_a5a5_2bad_cf00, ..usual };
+        allow_too(&mut run, prepared.run(elsewhere, limits)?);
+    }
+
+    Ok(run)
+}
+
+fn run_in_any_order(prepared: &Prepared<'_>, choices: Choices, limits: Limits) -> Ran<Run> {
+    let mut run = prepared.run(choices, limits)?;
+    let Some(unordered) = run.observations.unordered_atomics.take() else { return Ok(run) };
+    let limits = Limits { keeps_traces: false, ..limits };
+
+    let blind = prepared.run(Choices { hides_atomic_results: true, ..choices }, limits);
+    if blind.is_ok_and(|blind| blind.observations.unordered_atomics.is_none()) {
+        return Ok(run);
+    }
+
+    let reversed = prepared.run(Choices { is_reversed: true, ..choices }, limits)?;
+    if !agree(&run, &reversed) {
+        return Err(unordered.into());
+    }
+
+    // Two orders prove nothing of the others, so no output is known.
+    let what = "every order of these atomics";
+    Err(Box::new(Fault {
+        at: unordered.at,
+        origin: unordered.origin,
+        ..*Fault::not_modelled(what)
+    }))
+}
+
+fn agree(one: &Run, other: &Run) -> bool {
+    one.outputs.values().zip(other.outputs.values()).all(|(ours, theirs)| {
+        let [ours, theirs] = ours.nearest_pair(theirs);
+        ours == theirs
+    })
+}
+
+/// Leaves open whatever the other run has otherwise.
+fn allow_too(run: &mut Run, other: Run) {
+    for (ours, theirs) in run.outputs.values_mut().zip(other.outputs.values()) {
+        ours.allow_too(theirs);
+    }
+
+    run.doubt = run.doubt.take().or(other.doubt);
+    run.observations.longest = run.observations.longest.max(other.observations.longest);
+    other.observations.tolerated.into_iter().for_each(|fault| run.observations.tolerate(fault));
+    if run.failed_expectations.is_empty() {
+        run.failed_expectations = other.failed_expectations;
+    }
+}

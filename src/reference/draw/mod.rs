@@ -1,0 +1,11 @@
+//! A draw: vertices, triangles, fragments, and what becomes of those in the attachments.
+
+mod blend;
+mod fragments;
+mod launch;
+mod targets;
+mod triangle;
+mod vertices;
+
+pub use launch::Draw;
+pub use targets::clear;
