@@ -106,13 +106,14 @@ pub fn flags(case: &Case) -> Vec<String> {
     case.data.iter().filter_map(flag).collect()
 }
 
-/// The same only for the same bytes, as a flag. `None` if there are none.
-pub fn digest(data: &GivenData) -> Option<String> {
-    let slots: Vec<_> = data.keys().map(Slot::to_string).collect();
+/// The same only for the same bytes and subgroups, as a flag. `None` if neither is given.
+pub fn digest(case: &Case) -> Option<String> {
+    let slots = format!("{:?}", (case.subgroup_size, case.data.keys()));
     let parts =
-        slots.iter().map(String::as_bytes).chain(data.values().map(|given| &given.bytes[..]));
+        [slots.as_bytes()].into_iter().chain(case.data.values().map(|given| &given.bytes[..]));
 
-    (!data.is_empty()).then(|| format!(" --data {}", Digest::of_parts(parts)))
+    (!case.data.is_empty() || case.subgroup_size.is_some())
+        .then(|| format!(" --data {}", Digest::of_parts(parts)))
 }
 
 /// The blocks that stages use, and that the user has given nothing for.

@@ -30,6 +30,8 @@ pub struct Case {
     pub specialization: BTreeMap<u32, Number>,
     /// For [`Origin::Modules`]: what the user has put in its blocks.
     pub data: GivenData,
+    /// For [`Origin::Modules`]: what a compute shader requires.
+    pub subgroup_size: Option<u32>,
     /// Pipelines of an archive that have not been read, by their place in it. They can only be dropped.
     pub unread_pipelines: Arc<Vec<u32>>,
     pub origin: Origin,

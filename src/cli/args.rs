@@ -131,8 +131,7 @@ impl ReduceArgs {
             shader: self.shader.as_deref(),
             may_splice: !self.ready_made.is_vulkan() && !self.ready_made.seeks_wrong_code(),
             is_interpreted: self.ready_made.seeks_wrong_code(),
-            data: self.ready_made.failure.data.data.clone(),
-            ..self.case.options()
+            ..self.ready_made.failure.data.added_to(self.case.options())
         }
     }
 
@@ -153,8 +152,7 @@ impl ReduceArgs {
     pub fn description(&self, spec: &TestSpec, case: &Case) -> String {
         let shader = self.shader.iter().map(|name| format!(" --shader {name}"));
         let pipeline = self.pipeline.iter().map(|hash| format!(" --pipeline {hash}"));
-        spec.description()
-            + &shader.chain(pipeline).chain(given::digest(&case.data)).collect::<String>()
+        spec.description() + &shader.chain(pipeline).chain(given::digest(case)).collect::<String>()
     }
 
     pub fn settings(&self) -> Settings {

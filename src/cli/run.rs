@@ -14,7 +14,7 @@ use super::wrong_code::{Reference, with_own_status};
 use crate::case::complete::Staging;
 use crate::case::{Author, Case, Origin};
 use crate::error::AnyError;
-use crate::formats::{CaseOptions, load_case};
+use crate::formats::load_case;
 use crate::oracle::compiler::Compiler;
 use crate::oracle::harness::WRONG_CODE;
 use crate::reference::{self, Limits, Unanswered};
@@ -57,7 +57,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode, AnyError> {
     picture::check_path(args.picture.as_deref(), &args.files)?;
     let compiler = args.through.as_deref().map(Compiler::parse).transpose()?;
 
-    let options = CaseOptions { data: args.data.data.clone(), ..args.case.options() };
+    let options = args.data.added_to(args.case.options());
     let input = load_case(&args.files, &options)?.into_input()?;
     input.warnings.iter().for_each(console::warning);
     if input.case.origin != Origin::Modules && (args.partner.is_some() || args.data.size.is_some())

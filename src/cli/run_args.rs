@@ -9,7 +9,7 @@ use super::case_args::parse_value;
 use crate::case::given::{Given, Slot, Source};
 use crate::case::{Author, BindingPoint, Shader};
 use crate::error::AnyError;
-use crate::formats::load_module;
+use crate::formats::{CaseOptions, load_module};
 
 /// As much as the interpreter takes.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -25,11 +25,19 @@ pub struct DataArgs {
     /// The size of the picture that modules draw [default: 256x256]
     #[arg(long, value_name = "WxH", requires = "is_run", value_parser = parse_size)]
     pub size: Option<[u32; 2]>,
+
+    /// The subgroup size that a compute shader requires [default: it must give the same for all]
+    #[arg(long, value_name = "N", requires = "is_run", value_parser = parse_subgroup_size)]
+    pub subgroup_size: Option<u32>,
 }
 
 impl DataArgs {
     pub fn is_given(&self) -> bool {
-        !self.data.is_empty() || self.size.is_some()
+        !self.data.is_empty() || self.size.is_some() || self.subgroup_size.is_some()
+    }
+
+    pub fn added_to<'a>(&self, options: CaseOptions<'a>) -> CaseOptions<'a> {
+        CaseOptions { data: self.data.clone(), subgroup_size: self.subgroup_size, ..options }
     }
 }
 
@@ -91,4 +99,9 @@ fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
         text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
 
     sides.map(Into::into).ok_or("expected a width and a height, such as 64x64")
+}
+
+fn parse_subgroup_size(text: &str) -> Result<u32, &'static str> {
+    let size = text.parse().ok().filter(|size: &u32| size.is_power_of_two() && *size <= 128);
+    size.ok_or("expected a power of two, up to 128")
 }

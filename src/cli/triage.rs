@@ -77,6 +77,7 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
         validation,
         may_read_outside: args.read_outside,
         data: &args.test.data.data,
+        subgroup_size: args.test.data.subgroup_size,
         translator,
         tell: &|event| tell(&console, event),
     };

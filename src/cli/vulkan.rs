@@ -18,7 +18,7 @@ use crate::case::complete::{DEFAULT_SIZE, Goal, Staging};
 use crate::case::{Case, Origin};
 use crate::error::AnyError;
 use crate::formats::fossilize::Archive;
-use crate::formats::{CaseOptions, Loaded, load_case, load_module};
+use crate::formats::{Loaded, load_case, load_module};
 use crate::oracle::harness::{Harness, Quarry};
 use crate::reference::Limits;
 use crate::sys::process;
@@ -137,7 +137,7 @@ pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
         warn: &|text| console::warning(text),
     };
 
-    let options = CaseOptions { data: args.data.data.clone(), ..args.case.options() };
+    let options = args.data.added_to(args.case.options());
     let result = load_case(&args.files, &options).and_then(|loaded| match loaded {
         Loaded::Case(input) => {
             input.warnings.iter().filter(|_| !args.data.data.is_empty()).for_each(console::warning);

@@ -25,6 +25,7 @@ use crate::sys::scratch::Scratch;
 pub struct CaseOptions<'a> {
     pub specialization: BTreeMap<u32, Number>,
     pub data: Vec<(Slot, given::Source)>,
+    pub subgroup_size: Option<u32>,
     pub may_read_outside: bool,
     /// Gives the version of assembly that names none.
     pub target_env: Option<&'a str>,
@@ -85,8 +86,10 @@ pub fn load_case(paths: &[PathBuf], options: &CaseOptions<'_>) -> Result<Loaded,
                     "--spec is for modules: a script or an archive has its own values".into()
                 );
             }
-            Found::Whole(_) if !options.data.is_empty() => {
-                return Err("--data is for modules: a script has its own data".into());
+            Found::Whole(_) if !options.data.is_empty() || options.subgroup_size.is_some() => {
+                return Err(
+                    "--data and --subgroup-size are for modules: a script says that itself".into(),
+                );
             }
             Found::Whole(loaded) => return Ok(loaded),
         }
@@ -235,6 +238,7 @@ fn of_modules(
 
     let mut case =
         Case { specialization: options.specialization.clone(), ..Case::of_modules(modules) };
+    case.subgroup_size = options.subgroup_size;
     case.data = given::lay_out(&case, &options.data, &mut |warning| warnings.push(warning))?;
 
     let format = if is_assembly { Format::Assembly } else { Format::Binary };

@@ -64,8 +64,11 @@ impl Input {
         Self { case, source, warnings: Vec::new(), ..*self }
     }
 
-    pub fn with_data(&self, data: GivenData) -> Self {
-        Self { case: Arc::new(Case { data, ..Case::clone(&self.case) }), ..self.clone() }
+    pub fn with_data(&self, data: GivenData, subgroup_size: Option<u32>) -> Self {
+        Self {
+            case: Arc::new(Case { data, subgroup_size, ..Case::clone(&self.case) }),
+            ..self.clone()
+        }
     }
 
     /// For a script whose expectations are of no use, since its code is going to change.

@@ -87,9 +87,10 @@ impl Harness {
     }
 }
 
-/// What modules need besides their files: `--spec` and `--data`.
+/// What modules need besides their files, such as `--spec` and `--data`.
 pub fn module_flags(case: &Case) -> Vec<String> {
-    [specialization_flags(case), given::flags(case)].concat()
+    let subgroups = case.subgroup_size.map(|size| format!("--subgroup-size={size}"));
+    [specialization_flags(case), given::flags(case), Vec::from_iter(subgroups)].concat()
 }
 
 /// For the values that some module still has a constant for.

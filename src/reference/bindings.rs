@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ash::vk::{self, BorderColor, DescriptorType, SamplerAddressMode};
+use ash::vk::{self, BorderColor, CompareOp, DescriptorType, SamplerAddressMode};
 use reducer_passes::interpret::{
-    Border, Choices, Descriptor, Environment, Fault, Filter, Image, Memory, Sampler, Wrap,
+    Border, Choices, Descriptor, Environment, Fault, Filter, Image, Memory, Reason, Sampler, Wrap,
 };
+use reducer_passes::semantics::Relation;
 
 use super::run::Ran;
 use super::texels::Codec;
@@ -38,7 +39,9 @@ impl<'a> Resources<'a> {
     pub fn memories(&self, choices: Choices) -> Ran<Vec<Memory>> {
         let size = |(id, buffer): (&BufferId, &Arc<case::Buffer>)| {
             let as_image = self.usage.images.get(id).map_or(0, |plan| {
-                plan.texels_at(0).saturating_mul(texel_size(plan.format).unwrap_or(0))
+                plan.texels_at(0).saturating_mul(
+                    texel_size(plan.format).unwrap_or(0) * plan.samples.as_raw() as usize,
+                )
             });
             buffer.contents.len().max(as_image)
         };
@@ -58,7 +61,18 @@ impl<'a> Resources<'a> {
                     .zip(address)
                     .for_each(|(to, byte)| *to = byte);
             }
-            Ok(Memory::new(bytes))
+
+            // Nothing can be copied into an image of several samples.
+            let mut memory = Memory::new(bytes);
+            if self
+                .usage
+                .images
+                .get(id)
+                .is_some_and(|plan| plan.samples != vk::SampleCountFlags::TYPE_1)
+            {
+                memory.spoil(0, memory.size(), Reason::Unspecified.into());
+            }
+            Ok(memory)
         };
 
         self.case.buffers.iter().map(memory).collect()
@@ -104,24 +118,39 @@ impl<'a> Resources<'a> {
         let codec = Codec::of(element_format(&self.case.buffers[&id])).ok();
         let shape = match kind {
             DescriptorType::UNIFORM_TEXEL_BUFFER | DescriptorType::STORAGE_TEXEL_BUFFER => {
-                codec.map(|codec| ([(bytes.len() / codec.0.size) as u32, 1, 1], 1))
+                codec.map(|codec| ([(bytes.len() / codec.0.size) as u32, 1, 1], 1, 1))
             }
             DescriptorType::SAMPLED_IMAGE
             | DescriptorType::COMBINED_IMAGE_SAMPLER
+            | DescriptorType::INPUT_ATTACHMENT
             | DescriptorType::STORAGE_IMAGE => (self.usage.images.get(&id))
-                .filter(|plan| plan.is_plain() && bytes.len() as u64 == size)
+                .filter(|plan| plan.mip_levels == 1 && bytes.len() as u64 == size)
                 .filter(|_| ImageCopy::read_by(pipeline, id) == ImageCopy::Main)
-                .map(|plan| (plan.shape.extent, plan.shape.layers)),
+                .map(|plan| (plan.shape.extent, plan.shape.layers, plan.samples.as_raw())),
             _ => None,
         };
-        let image = shape.zip(codec).map(|((extent, layers), codec)| Image {
+        let image = shape.zip(codec).map(|((extent, layers, samples), codec)| Image {
             extent,
             layers,
+            samples,
             codec: Arc::new(codec),
         });
 
         Ok(Descriptor { memory: Some(memory), bytes, image, sampler })
     }
+}
+
+/// `None` for one that always holds, or never.
+pub fn relation_of(op: CompareOp) -> Option<Relation> {
+    Some(match op {
+        CompareOp::LESS => Relation::Less,
+        CompareOp::EQUAL => Relation::Equal,
+        CompareOp::LESS_OR_EQUAL => Relation::LessOrEqual,
+        CompareOp::GREATER => Relation::Greater,
+        CompareOp::NOT_EQUAL => Relation::NotEqual,
+        CompareOp::GREATER_OR_EQUAL => Relation::GreaterOrEqual,
+        _ => return None,
+    })
 }
 
 fn sampler(given: &case::Sampler) -> Option<Sampler> {
@@ -146,7 +175,6 @@ fn sampler(given: &case::Sampler) -> Option<Sampler> {
 
     let shifts_level = given.lod_bias.0 != 0.0 || given.lod_range[0].0 > 0.0;
     let is_plain = given.max_anisotropy.is_none()
-        && given.compare.is_none()
         && given.extras.is_empty()
         && !(shifts_level && given.mag_filter != given.min_filter);
 
@@ -154,6 +182,7 @@ fn sampler(given: &case::Sampler) -> Option<Sampler> {
         filters: [filter(given.mag_filter)?, filter(given.min_filter)?],
         wraps: given.address_modes.map(wrap),
         border: Border { is_white, is_opaque },
+        comparison: given.compare.map_or(Some(None), |op| relation_of(op).map(Some))?,
         is_unnormalized: given.has_unnormalized_coordinates,
     })
 }

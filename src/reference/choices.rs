@@ -11,22 +11,22 @@ const SUBGROUP_SIZES: [u32; 5] = [64, 8, 16, 128, 4];
 
 /// The case must be complete. An error is undefined behaviour, or what keeps that from being known.
 pub fn run(case: &Case, limits: Limits) -> Ran<Run> {
-    let prepared = Prepared::new(case)?;
+    let prepared = Prepared::new(case, limits)?;
     let usual = Choices::default();
     let mut run = run_in_any_order(&prepared, usual, limits)?;
     let limits = Limits { keeps_traces: false, ..limits };
 
-    for subgroup_size in SUBGROUP_SIZES.into_iter().filter({
-        let sees_subgroups = run.observations.sees_subgroups;
-        move |_| sees_subgroups
-    }) {
+    let other_sizes = if run.observations.sees_subgroups { &SUBGROUP_SIZES[..] } else { &[] };
+    for &subgroup_size in other_sizes {
         let other = run_in_any_order(&prepared, Choices { subgroup_size, ..usual }, limits);
         let other =
             other.map_err(|fault| fault.with_more(format!("with subgroups of {subgroup_size}")))?;
 
-        if !agree(&run, &other) {
-            let sizes =
-                format!("{} and {subgroup_size} give different outputs", usual.subgroup_size);
+        if !prepared.is_judged_by_expectations && !agree(&run, &other) {
+            let sizes = format!(
+                "{} and {subgroup_size} give different outputs; a script can require a size, and --subgroup-size does for modules",
+                usual.subgroup_size
+            );
             return Err(Fault::new(Reason::SubgroupSize).with_detail(sizes));
         }
         allow_too(&mut run, other);
@@ -46,13 +46,13 @@ fn run_in_any_order(prepared: &Prepared<'_>, choices: Choices, limits: Limits) -
     let Some(unordered) = run.observations.unordered_atomics.take() else { return Ok(run) };
     let limits = Limits { keeps_traces: false, ..limits };
 
-    let blind = prepared.run(Choices { hides_atomic_results: true, ..choices }, limits);
-    if blind.is_ok_and(|blind| blind.observations.unordered_atomics.is_none()) {
+    if let Ok(blind) = prepared.run(Choices { hides_atomic_results: true, ..choices }, limits) {
+        allow_too(&mut run, blind);
         return Ok(run);
     }
 
     let reversed = prepared.run(Choices { is_reversed: true, ..choices }, limits)?;
-    if !agree(&run, &reversed) {
+    if !prepared.is_judged_by_expectations && !agree(&run, &reversed) {
         return Err(unordered.into());
     }
 

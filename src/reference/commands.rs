@@ -15,7 +15,7 @@ use super::run::{Limits, Ran, Run};
 use crate::case::link::stage_name;
 use crate::case::outputs::{self, Checkpoint, FailedExpectation};
 use crate::case::usage::Usage;
-use crate::case::variant::variants_run;
+use crate::case::variant::{actions, variants_run};
 use crate::case::{
     Action, BufferId, Case, Command, Expectation, Pipeline, PipelineId, PipelineKind, Stage,
     SubgroupSize, Work,
@@ -28,6 +28,9 @@ const STEPS_OF_A_COMMAND: u64 = 100;
 pub struct Prepared<'a> {
     case: &'a Case,
     usage: Usage,
+    /// The script says which outputs matter, so the others may depend on a driver's choices. It
+    /// also vouches for what it expects of infinities and NaN.
+    pub is_judged_by_expectations: bool,
     programs: BTreeMap<(PipelineId, Stages), Program>,
 }
 
@@ -44,18 +47,23 @@ struct Runner<'a> {
 
 impl<'a> Prepared<'a> {
     /// The case must be complete.
-    pub fn new(case: &'a Case) -> Ran<Self> {
+    pub fn new(case: &'a Case, limits: Limits) -> Ran<Self> {
         let unfit = |reason| Fault::not_modelled(format!("a case in which {reason}"));
         let usage = Usage::of(case).map_err(unfit)?;
+
+        let expects = actions(case).iter().any(|action| matches!(action, Action::Expect(_)));
+        let is_judged_by_expectations = limits.checks_expectations && expects;
 
         let mut programs = BTreeMap::new();
         for id in BTreeSet::from_iter(variants_run(case).into_iter().map(|(id, _)| id)) {
             for stage in &case.pipelines[&id].stages {
-                programs.insert((id, stage.kind), compile_stage(case, stage)?);
+                let mut program = compile_stage(case, stage)?;
+                program.keeps_non_finite = is_judged_by_expectations;
+                programs.insert((id, stage.kind), program);
             }
         }
 
-        Ok(Self { case, usage, programs })
+        Ok(Self { case, usage, is_judged_by_expectations, programs })
     }
 
     pub fn run(&self, choices: Choices, limits: Limits) -> Ran<Run> {
@@ -213,7 +221,10 @@ impl Runner<'_> {
             self.environment.memories[self.resources.place(Some(checkpoint.buffer))?].clone();
         self.environment.spend(memory.size() as u64 / 16)?;
 
-        let is_open = |reason| matches!(reason, Reason::Unspecified | Reason::NoOutput);
+        let is_open = |reason| match reason {
+            Reason::AtomicOrder => self.prepared.is_judged_by_expectations,
+            _ => matches!(reason, Reason::Unspecified | Reason::NoOutput),
+        };
         let flaw = memory.flaws_in(0, memory.size()).find(|(_, flaw)| !is_open(flaw.reason));
         if let Some((offset, flaw)) = flaw {
             let detail = format!("{}, byte {offset}", buffer.name);

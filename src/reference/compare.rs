@@ -14,7 +14,7 @@ const MOST_LISTED: usize = 8;
 #[derive(Debug, Default)]
 pub struct WrongValues {
     pub count: usize,
-    /// `NAME[PLACE]: expected VALUE, got VALUE`, for the first few.
+    /// `NAME[PLACE]: expected VALUE, got VALUE`, for the first few that are not alike.
     pub first: Vec<String>,
 }
 
@@ -47,12 +47,18 @@ pub fn wrong_values(
         let when =
             if has_others && line > 0 { format!(" after line {line}") } else { String::new() };
 
+        let mut last = None;
         for unit in units.within(expected).filter(is_wrong) {
             wrong.count += 1;
-            if wrong.first.len() < MOST_LISTED {
+            if wrong.first.len() == MOST_LISTED {
+                continue;
+            }
+
+            let values @ [expected, got] = &[expected, got].map(|memory| units.spell(memory, unit));
+            if last.as_ref() != Some(values) {
                 let (name, place) = (names.of(case, checkpoint.buffer), units.place(unit));
-                let [expected, got] = [expected, got].map(|memory| units.spell(memory, unit));
                 wrong.first.push(format!("{name}{place}{when}: expected {expected}, got {got}"));
+                last = Some(values.clone());
             }
         }
     }

@@ -39,8 +39,9 @@ enum Blemish {
 pub struct Referee {
     staging: Staging,
     budget: Budget,
-    /// The test is the user's. It knows of no ranges, and keeps its attachments whatever the module.
+    /// The test is the user's. It knows of no ranges.
     is_test_foreign: bool,
+    /// Modules must still fit the pipeline that the user runs them in.
     attachments: Vec<(u32, vk::Format)>,
     is_picture_large: bool,
     of_input: Blemishes,
@@ -120,8 +121,7 @@ impl Referee {
 
     fn run(&self, candidate: &Case, limits: Limits) -> Option<Run> {
         let case = staged(&self.staging, candidate).ok()?;
-        let has_fixed_attachments = self.is_test_foreign && candidate.origin == Origin::Modules;
-        if has_fixed_attachments && attachments(&case) != self.attachments {
+        if candidate.origin == Origin::Modules && attachments(&case) != self.attachments {
             return None;
         }
 

@@ -54,7 +54,11 @@ fn passes_for(case: &Case, settings: &Settings) -> PassList {
         !(is_dead_code_covered && pass.has(Property::DeadCodeFallback))
             && (settings.referee.is_some() || !pass.has(Property::NeedsTrace))
     };
-    let on_modules = settings.passes.iter().copied().filter(adds_something).map(AnyPass::OnModule);
+    let mut on_modules: Vec<_> = settings.passes.iter().copied().filter(adds_something).collect();
+    if let Some(first_traced) = on_modules.iter().position(|pass| pass.has(Property::NeedsTrace)) {
+        on_modules[first_traced..].sort_by_key(|pass| !pass.has(Property::ExposesValues));
+    }
+    let on_modules = on_modules.into_iter().map(AnyPass::OnModule);
 
     let is_bare = case.lone_module().is_some() && case.specialization.is_empty();
     let on_case = |is_early: bool| {

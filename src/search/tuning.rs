@@ -9,6 +9,10 @@
 /// Fit: tests, 0.4 to 1.2.
 pub const RISK_BUDGET: f32 = 0.96;
 
+/// Where candidates are interpreted, each risk is this many times the stated one: an edit may keep
+/// the bug and still hide the wrong value.
+pub const RISK_OF_HIDING: f32 = 2.0;
+
 /// The risk that a full candidate may add, to remove what its other moves have left unused.
 /// Fit: tests, 0.05 to 0.5.
 pub const LEFTOVER_BUDGET: f32 = 0.2;

@@ -39,7 +39,7 @@ impl Item {
                 let binary = Input::binary(module.clone());
                 let data = given::lay_out(&binary.case, triage.data, &mut drop)
                     .map_err(|error| error.to_string())?;
-                binary.with_data(data)
+                binary.with_data(data, triage.subgroup_size)
             }
             (None, Some(places)) => input.with_pipelines(places.clone()),
             (None, None) if triage.translator.writes_answers => input.without_expectations(),

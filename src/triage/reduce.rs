@@ -224,9 +224,10 @@ impl Preparation<'_> {
 
         Some(match self.triage.translator.writes_answers {
             // The values were laid out by the input's types.
-            _ if !self.triage.data.is_empty() && format.is_module() => {
-                stored.with_data(self.item.load(self.triage).ok()?.case.data.clone())
-            }
+            _ if self.triage.has_data() && format.is_module() => stored.with_data(
+                self.item.load(self.triage).ok()?.case.data.clone(),
+                self.triage.subgroup_size,
+            ),
             true => stored.without_expectations(),
             false => stored,
         })

@@ -34,6 +34,7 @@ pub struct Triage<'a> {
     pub may_read_outside: bool,
     /// For each module, by its own layout.
     pub data: &'a [(Slot, Source)],
+    pub subgroup_size: Option<u32>,
     pub translator: Translator,
     pub tell: &'a (dyn Fn(TriageEvent<'_>) + Sync),
 }
@@ -57,14 +58,18 @@ impl Triage<'_> {
         runner
     }
 
+    pub fn has_data(&self) -> bool {
+        !self.data.is_empty() || self.subgroup_size.is_some()
+    }
+
     /// What decides whether a module counts as failing. A record with another does not hold.
     pub fn question(&self) -> String {
         let memory = self.limits.memory.map(|bytes| format!(" --memory-limit {bytes}"));
         let finds_hangs = self.failing_command.is_for_hangs() || self.spec.driver().is_some();
         let hang = self.limits.time.filter(|_| finds_hangs);
         let hang = hang.map(|time| format!(" --timeout {}", time.as_secs_f64()));
-        let data = (!self.data.is_empty())
-            .then(|| format!(" --data {}", Digest::of(format!("{:?}", self.data).as_bytes())));
+        let given = format!("{:?}", (self.data, self.subgroup_size));
+        let data = self.has_data().then(|| format!(" --data {}", Digest::of(given.as_bytes())));
         [Some(self.spec.description()), memory, hang, data].into_iter().flatten().collect()
     }
 

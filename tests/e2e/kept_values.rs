@@ -13,6 +13,7 @@ use reducer_passes::verify;
 
 use crate::seeded_shaders::{Shaders, seeds};
 use crate::support::Sandbox;
+use crate::wrong_code::LAVAPIPE;
 
 fn claims(pass: &Pass, from: &Candidate) -> Vec<Opportunity> {
     pass.opportunities(&from.snapshot).filter(|found| found.keeps_values).collect()
@@ -69,13 +70,9 @@ fn buffers(sandbox: &Sandbox, file: &str) -> String {
     if run.status.success() { run.stdout } else { run.stderr }
 }
 
-/// Shell that prints what the shader changes. LLVM's optimiser would take most of the time.
+/// Shell that prints what the shader changes.
 pub fn on_lavapipe(file: &str) -> String {
-    format!(
-        "GALLIVM_PERF=nopt VK_ICD_FILENAMES=$(ls /usr/share/vulkan/icd.d/lvp_icd*.json | head -n 1) \
-         '{}' vulkan {file} --run",
-        crate::support::PROGRAM
-    )
+    format!("{LAVAPIPE} '{}' vulkan {file} --run", crate::support::PROGRAM)
 }
 
 /// Tries each opportunity alone, and then all of each pass together, one pass after the other.

@@ -1,5 +1,6 @@
 //! Runs the built program as a user would, with real tools, processes and signals.
 
+mod agreement;
 mod amber;
 mod archive_builder;
 mod archives;
@@ -11,6 +12,7 @@ mod examples;
 mod flaky;
 mod formats;
 mod inspect;
+mod interpreted;
 mod interpreter;
 mod jobs;
 mod keep_defined;
@@ -26,11 +28,14 @@ mod same_crash;
 mod search;
 mod seeded_shaders;
 mod stages;
+mod static_rules;
 mod support;
 mod triage;
 mod triage_store;
+mod undefined;
 mod validity;
 mod vkrunner;
 mod vulkan;
 mod vulkan_archives;
 mod vulkan_commands;
+mod wrong_code;

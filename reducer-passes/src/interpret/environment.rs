@@ -14,7 +14,8 @@ pub struct Choices {
     pub subgroup_size: u32,
     /// The last invocation runs first.
     pub is_reversed: bool,
-    /// An atomic update returns no value. A run that ends well then does so in any order.
+    /// An atomic returns no value, and leaves none where the order matters. All that such a run
+    /// does give, it gives in any order.
     pub hides_atomic_results: bool,
     /// Of the first memory.
     pub first_address: u64,
@@ -54,6 +55,7 @@ pub struct Observations {
     pub tolerated: Vec<Fault>,
     /// The first two atomics whose order could make a difference.
     pub unordered_atomics: Option<Fault>,
+    pub(super) atomic_conflicts: u64,
     pub sees_subgroups: bool,
     /// By the number of the module, if wanted.
     pub traces: Option<BTreeMap<u32, Trace>>,

@@ -44,7 +44,7 @@ pub enum Reason {
 impl Reason {
     /// A fault of the program, and no gap in what is known of it.
     pub fn is_undefined(self) -> bool {
-        !matches!(self, Self::Rounding | Self::Unspecified | Self::NotModelled)
+        !matches!(self, Self::NotFinite | Self::Rounding | Self::Unspecified | Self::NotModelled)
     }
 }
 
@@ -84,7 +84,7 @@ impl fmt::Display for Reason {
             Self::NoEnd => "a loop that does not end",
             Self::SubgroupSize => "a result that depends on the subgroup size",
             Self::AtomicOrder => "a result that depends on the order of atomics",
-            Self::NotFinite => "an infinity or NaN that the driver need not preserve",
+            Self::NotFinite => "an infinity or NaN, which a driver need not preserve,",
             Self::Rounding => "a value that depends on rounding",
             Self::Unspecified => "a value that Vulkan leaves open",
             Self::NotModelled => "something that is not modelled",
@@ -185,9 +185,14 @@ impl Fault {
     /// A line for the reason, and one for each place. `spell` gives the text of an instruction.
     pub fn explain(&self, spell: &dyn Fn(Site) -> String) -> String {
         let mut text = match (self.reason, &self.detail) {
-            (Reason::NotModelled, Some(what)) => format!("{what} is not modelled"),
+            (Reason::NotModelled, Some(what)) if self.sink.is_none() => {
+                format!("{what} is not modelled")
+            }
             (reason, _) => reason.to_string(),
         };
+        if self.sink.is_none() {
+            text.truncate(text.trim_end_matches(',').len());
+        }
         text += match self.sink {
             Some(Sink::Branch) => " decides a branch",
             Some(Sink::Address) => " reaches an address",
@@ -195,7 +200,11 @@ impl Fault {
             Some(Sink::Output) => " reaches an output",
             None => "",
         };
-        if let Some(detail) = self.detail.as_ref().filter(|_| self.reason != Reason::NotModelled) {
+        if let Some(detail) = self
+            .detail
+            .as_ref()
+            .filter(|_| self.reason != Reason::NotModelled || self.sink.is_some())
+        {
             text += &format!(" ({detail})");
         }
 

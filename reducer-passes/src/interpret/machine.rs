@@ -97,6 +97,7 @@ impl<'a> Machine<'a> {
             };
 
             self.group.cells.clone_from(&self.program.workgroup_cells);
+            self.group.bytes.clone_from(&self.program.workgroup_bytes);
             self.group.chosen.clear();
             environment.observations.steps += self.group.cells.len() as u64 / 16;
             self.run_group(environment, &launch, choices.subgroup_size)?;
@@ -160,6 +161,7 @@ impl<'a> Machine<'a> {
         (me.next, me.state, me.steps, me.path) = (0, State::Ready, 0, 0);
         me.agent = first_agent.wrapping_add(index as u32);
         me.is_helper = (launch.is_helper)(index);
+        me.last_atomic = 0;
         me.trail.clear();
 
         for cells in &self.program.globals {

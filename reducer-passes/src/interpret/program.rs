@@ -5,6 +5,7 @@
 use rspirv::spirv::{GlslStd450Op, GroupOperation, Op};
 
 use super::fault::Site;
+use super::memory::Memory;
 use super::ports::Port;
 use super::types::{ImageType, Shape, TypeIndex, Types};
 use super::value::{Marks, Value};
@@ -24,6 +25,8 @@ pub struct Program {
     pub has_atomics: bool,
     /// It has subgroup operations, or reads a built-in that describes the subgroup.
     pub sees_subgroups: bool,
+    /// For the caller to set: the driver is taken to preserve infinities and NaN.
+    pub keeps_non_finite: bool,
 
     pub(super) module: u32,
     pub(super) types: Types,
@@ -33,6 +36,7 @@ pub struct Program {
     /// The cells of the variables that each invocation has to start afresh.
     pub(super) globals: Vec<std::ops::Range<usize>>,
     pub(super) workgroup_cells: Vec<Value>,
+    pub(super) workgroup_bytes: Memory,
     pub(super) resources: Vec<ResourceVariable>,
     /// Of the narrowest number, in bytes.
     pub(super) granule: u32,
@@ -40,7 +44,8 @@ pub struct Program {
     pub(super) has_collectives: bool,
     /// An execution mode promises that invocations meet again.
     pub(super) reconverges: bool,
-    pub(super) preserves_infinities: bool,
+    /// Its atomics may order other accesses, by their own semantics or by a memory barrier's.
+    pub(super) has_fences: bool,
 }
 
 impl Program {
@@ -200,6 +205,11 @@ pub(super) struct ImageAccess {
     pub image: ImageType,
     pub offset: Option<Register>,
     pub lod: Option<Register>,
+    pub sample: Option<Register>,
+    /// To compare a depth with.
+    pub reference: Option<Register>,
+    /// The coordinates of the fragment, for an input attachment.
+    pub origin: Option<Register>,
     /// The derivative that it takes implicitly, which a step before it has worked out.
     pub slope: Option<Register>,
 }

@@ -35,7 +35,7 @@ impl Use {
         matches!(self, Self::Write { .. } | Self::AtomicWrite { .. })
     }
 
-    fn is_atomic(self) -> bool {
+    pub fn is_atomic(self) -> bool {
         matches!(self, Self::AtomicRead | Self::AtomicWrite { .. })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::memory::Memory;
 use super::value::{Typed, Value};
-use crate::semantics::Scalar;
+use crate::semantics::{Relation, Scalar};
 
 #[derive(Clone, Default)]
 pub struct Descriptor {
@@ -16,11 +16,12 @@ pub struct Descriptor {
     pub sampler: Option<Sampler>,
 }
 
-/// Of one mip level and one sample. Texels are tightly packed.
+/// Of one mip level. Texels are tightly packed, each with its samples side by side.
 #[derive(Clone)]
 pub struct Image {
     pub extent: [u32; 3],
     pub layers: u32,
+    pub samples: u32,
     pub codec: Arc<dyn TexelCodec>,
 }
 
@@ -41,6 +42,8 @@ pub struct Sampler {
     pub wraps: [Wrap; 3],
     pub border: Border,
     pub is_unnormalized: bool,
+    /// How the reference must stand to the texel.
+    pub comparison: Option<Relation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -80,6 +80,8 @@ pub(super) enum Space {
     /// The object is a variable's first cell, among the invocation's.
     Own,
     Workgroup,
+    /// The blocks of workgroup memory, which all lie over one another.
+    WorkgroupBytes,
     /// An array of this extent, whose first descriptor is the object.
     Descriptors,
     /// The object is the descriptor of a buffer, an image or a sampler.
@@ -206,9 +208,16 @@ impl Typed {
         }
     }
 
-    pub(super) fn is_surely(self, other: Value) -> bool {
-        self.bits()
-            .is_ok_and(|bits| other.of_type(self.scalar).bits().is_ok_and(|other| other == bits))
+    /// The same bits, or the same range.
+    pub(super) fn is_like(self, other: Value) -> bool {
+        let ends = |typed: Self| match typed.value {
+            Value::Real(range) => {
+                Some([range.low, range.high].map(|end| self.precision().encode(end)))
+            }
+            _ => typed.bits().ok().map(|bits| [bits; 2]),
+        };
+
+        ends(self).is_some() && ends(self) == ends(other.of_type(self.scalar))
     }
 
     /// A value that stands for both.

@@ -47,6 +47,8 @@ pub enum Property {
     DeadCodeFallback,
     /// It offers nothing without a trace.
     NeedsTrace,
+    /// It takes values out of variables, so it goes before the passes that need a trace.
+    ExposesValues,
 }
 
 impl Pass {

@@ -48,6 +48,8 @@ passes! {
         "Removes one of several entry points.";
     "remove-untaken-arm", 0.05, observed::remove_untaken_arm traced, [NeedsTrace],
         "Where the data is known, removes the arms of a branch or a switch that were never taken.";
+    "value-to-observed", 0.15, observed::value_to_observed traced, [NeedsTrace],
+        "Where the data is known, replaces a value with the constant that it always was.";
     "remove-instruction", 0.3, values::remove_instruction guided, [RemovesDeadCode, FindsLeftovers],
         "Removes instructions, used or not, with the constructs and functions that this empties.";
     "sweep", 0.1, values::sweep, [DeadCodeFallback],
@@ -80,12 +82,10 @@ passes! {
         "Joins a block to its only successor.";
     "straighten-construct", 0.5, control_flow::straighten_construct, [],
         "Runs all the code of a selection, switch or loop once, in one block.";
-    "local-load-store", 0.15, memory::local_load_store, [],
+    "local-load-store", 0.15, memory::local_load_store, [ExposesValues],
         "Forwards stores to loads, and removes the stores and local variables that nothing reads.";
     "fold-constants", 0.15, values::fold_constants, [],
         "Replaces an instruction with the constant or the earlier value that it is bound to yield.";
-    "value-to-observed", 0.15, observed::value_to_observed traced, [NeedsTrace],
-        "Where the data is known, replaces a value with the constant that it always was.";
     "scalar-evolution", 0.15, loops::scalar_evolution, [],
         "Simplifies integer expressions, and replaces what a loop computes with its closed form.";
     "remove-block", 0.1, control_flow::remove_block, [],

@@ -48,7 +48,7 @@ fn input(module: Module, keep_defined: bool) -> Candidate {
 }
 
 fn apply(pass: &Pass, from: &Candidate, (start, length): ChunkChoice) -> Option<Candidate> {
-    let all: Vec<_> = pass.opportunities(&from.snapshot).collect();
+    let all: Vec<_> = tools::opportunities(pass, &from.snapshot).collect();
     let rest = &all[start.index(all.len().max(1))..];
 
     // Short chunks are the likelier to pass the verifier, so each length is halved until one does.

@@ -146,14 +146,13 @@ impl CaseFile {
 /// `None` if the pass changes nothing.
 fn run(pass: &Pass, input: &Candidate, choice: Option<Choice>) -> Option<Candidate> {
     if let Some(Choice { anchor, skipped }) = choice {
-        let mut anchored = pass
-            .opportunities(&input.snapshot)
-            .filter(|found| found.anchor == anchor);
+        let mut anchored =
+            tools::opportunities(pass, &input.snapshot).filter(|found| found.anchor == anchor);
         return attempt(input, anchored.nth(skipped)?);
     }
 
     let step = |from: &Candidate| {
-        pass.opportunities(&from.snapshot)
+        tools::opportunities(pass, &from.snapshot)
             .filter(|found| !found.grows)
             .find_map(|found| attempt(from, found))
     };
@@ -167,7 +166,9 @@ fn refusals(pass: &Pass, input: &Candidate) -> String {
         let refusal = input.attempt(&[found]).err()?;
         Some(format!("\nrefused at {anchor:?}: {refusal:?}"))
     };
-    pass.opportunities(&input.snapshot).filter_map(explain).collect()
+    tools::opportunities(pass, &input.snapshot)
+        .filter_map(explain)
+        .collect()
 }
 
 fn attempt(from: &Candidate, opportunity: Opportunity) -> Option<Candidate> {

@@ -4,9 +4,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use reducer_passes::analysis::Snapshot;
+use reducer_passes::interpret::{Budget, Choices, Environment, Machine, compile};
 use reducer_passes::ir::Module;
 use reducer_passes::ir::views::OpMemoryModel;
+use reducer_passes::passes::{Guidance, Opportunities, Pass, Property};
 use reducer_passes::policy::Policy;
+use reducer_passes::spirv::ExecutionModel;
 use reducer_passes::spirv::MemoryModel;
 use reducer_passes::verify;
 
@@ -84,4 +88,24 @@ pub fn in_phi_form(module: &Module) -> Module {
     let bytes = pipe("spirv-opt", &arguments, &module.to_bytes()).unwrap();
 
     Module::parse(&bytes).unwrap()
+}
+
+/// With the trace of a run, if the pass needs one and the module is a compute shader without resources.
+pub fn opportunities<'a>(pass: &Pass, snapshot: &'a Snapshot) -> Opportunities<'a> {
+    let trace = || {
+        let entry_point = (ExecutionModel::GLCompute, "main");
+        let program =
+            compile((0, snapshot.shared_module()), entry_point, &Default::default()).ok()?;
+        let budget = Budget { invocation: 10_000, total: 100_000 };
+        let mut environment = Environment::new(Vec::new(), Choices::default(), budget);
+        environment.observations.traces = Some(Default::default());
+
+        Machine::new(&program, &mut environment)
+            .dispatch(&mut environment, [1; 3])
+            .ok()?;
+        environment.observations.traces?.remove(&0)
+    };
+
+    let trace = pass.has(Property::NeedsTrace).then(trace).flatten();
+    pass.opportunities_given(snapshot, Guidance { is_needed: &|_| false, trace: trace.as_ref() })
 }

@@ -54,6 +54,7 @@ pub fn turn_into_script(
 
     case.specialization.clear();
     case.data.clear();
+    case.subgroup_size = None;
     case.origin = Origin::Script;
     Ok(())
 }

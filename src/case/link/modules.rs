@@ -7,7 +7,7 @@ use reducer_passes::reflect::{self, EntryPoint, Unsupported};
 
 use super::specialization::specialize;
 use super::stages::{RAY_TRACING, all_kinds, clash, place_in_order, stage_kind};
-use crate::case::{Author, Case, Shader, ShaderId, Stage};
+use crate::case::{Author, Case, Shader, ShaderId, Stage, SubgroupSize};
 
 /// The stages of each pipeline, in order. One module has a pipeline for each entry point, and
 /// several have one in all. A module by [`Author::Partner`] is no part of any yet.
@@ -47,6 +47,10 @@ pub fn stages_of_module(
                 shader: id,
                 entry_point,
                 specialization: specialization.clone(),
+                subgroup_size: case
+                    .subgroup_size
+                    .filter(|_| kind == Stages::COMPUTE)
+                    .map(SubgroupSize::Exactly),
                 ..Stage::default()
             }),
             Err(reason) => left_out.push(reason),

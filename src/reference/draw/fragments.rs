@@ -105,8 +105,9 @@ impl<'a> Fragments<'a> {
         tile: Area,
     ) -> Option<Fragment> {
         let Some((program, machine)) = &mut self.shader else { return Some(Fragment::default()) };
-        let (last_inputs, last) =
-            self.last.as_ref().filter(|_| !program.has_side_effects && self.spacing == 1)?;
+        let (last_inputs, last) = self.last.as_ref().filter(|_| {
+            !program.has_side_effects && tile.end[0] - tile.start[0] > QUAD * self.spacing
+        })?;
 
         let inputs = inputs(program, triangle, tile, false);
         if inputs == *last_inputs && inputs.iter().all(is_single) {
@@ -169,7 +170,7 @@ impl<'a> Fragments<'a> {
             self.shader.as_ref().is_some_and(|(program, _)| program.has_side_effects);
 
         match fault.reason {
-            Reason::Rounding if !has_side_effects => Ok(fault),
+            Reason::Rounding | Reason::NotFinite if !has_side_effects => Ok(fault),
             reason if reason.is_undefined() && !is_surely_run => {
                 let what = format!("whether a pixel on an edge, which has {reason}, is drawn");
                 Ok(Box::new(Fault {

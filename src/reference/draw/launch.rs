@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use ash::vk::{self, CullModeFlags, PrimitiveTopology as Topology};
 use reducer_passes::interpret::{Environment, Fault, Interpolation, Program};
 
+use super::clip::clipped;
 use super::fragments::Fragments;
 use super::targets::Targets;
-use super::triangle::{Triangle, Viewport};
+use super::triangle::Triangle;
 use super::vertices::{Vertex, Vertices};
 use crate::case::variant::Variant;
 use crate::case::{GraphicsState, Span, Work};
@@ -33,7 +34,7 @@ impl Draw<'_> {
         let mut vertices =
             Vertices::new(self.resources, self.state, self.vertex, inputs, work, environment)?;
         let targets = Targets::new(self.resources, self.state, self.fragment)?;
-        let viewport = Viewport::of(self.state);
+        let viewport = targets.viewport;
         let mut fragments =
             Fragments::new(self.fragment, targets, viewport, self.most_pixels, environment);
 
@@ -57,10 +58,17 @@ impl Draw<'_> {
                 let is_shared =
                     edges_of(corners).map(|[from, to]| is_smooth && edges.contains(&[to, from]));
                 let vertices = corners.map(|index| &shaded[index]);
-                let triangle = Triangle::new(self.state, viewport, vertices, is_shared, primitive)?;
 
-                if let Some(triangle) = triangle.filter(|triangle| !self.culls(triangle)) {
-                    fragments.fill(environment, &triangle)?;
+                let pieces = clipped(vertices, inputs, self.state.rasterization.clamps_depth);
+                let whole = pieces.is_none().then_some((vertices, is_shared));
+                let pieces = pieces.iter().flatten().map(|piece| (piece.each_ref(), [false; 3]));
+
+                for (vertices, is_shared) in whole.into_iter().chain(pieces) {
+                    let triangle =
+                        Triangle::new(self.state, viewport, vertices, is_shared, primitive)?;
+                    if let Some(triangle) = triangle.filter(|triangle| !self.culls(triangle)) {
+                        fragments.fill(environment, &triangle)?;
+                    }
                 }
             }
         }
@@ -86,7 +94,6 @@ impl Draw<'_> {
             ),
             (target.view_mask != 0, "multiview"),
             (rasterization.polygon_mode != vk::PolygonMode::FILL, "a polygon that is not filled"),
-            (rasterization.depth_bias.is_some() && depth.test.is_some(), "a depth bias"),
             (depth.bounds.is_some(), "a depth bounds test"),
             (self.state.stencil.is_some(), "a stencil test"),
             (blend.logic_op.is_some(), "a logical operation on colours"),

@@ -1,6 +1,7 @@
 //! A draw: vertices, triangles, fragments, and what becomes of those in the attachments.
 
 mod blend;
+mod clip;
 mod fragments;
 mod launch;
 mod targets;

@@ -4,13 +4,13 @@ use ash::vk::{self, CompareOp};
 use reducer_passes::interpret::{
     Environment, Fault, Memory, NoResult, Place, Program, Reason, Sink, TexelCodec, Typed, Value,
 };
-use reducer_passes::semantics::{Range, Relation, Scalar};
+use reducer_passes::semantics::{Range, Scalar};
 use reducer_passes::spirv::BuiltIn;
 
 use super::blend::blended;
 use super::triangle::{Area, Coverage, Triangle, Viewport};
 use crate::case::{Attachment, ColorAttachment, GraphicsState, RenderTarget};
-use crate::reference::bindings::Resources;
+use crate::reference::bindings::{Resources, relation_of};
 use crate::reference::run::Ran;
 use crate::reference::texels::{Codec, FLOAT, greatest_level, is_integer};
 
@@ -43,6 +43,7 @@ struct Color<'a> {
 
 pub struct Targets<'a> {
     state: &'a GraphicsState,
+    pub viewport: Viewport,
     colors: Vec<Color<'a>>,
     /// With the test, if that is on.
     depth: Option<(Surface, CompareOp)>,
@@ -176,6 +177,7 @@ impl<'a> Targets<'a> {
 
         Ok(Self {
             state,
+            viewport: Viewport::of(state),
             colors,
             depth: depth.transpose()?,
             own_depth: source(Place::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| !has_early_tests),
@@ -198,20 +200,15 @@ impl<'a> Targets<'a> {
         depth: Result<Range, NoResult>,
     ) -> Coverage {
         let Some((surface, test)) = self.depth else { return Coverage::Inside };
-        let relation = match test {
-            CompareOp::NEVER => return Coverage::Outside,
-            CompareOp::LESS => Relation::Less,
-            CompareOp::EQUAL => Relation::Equal,
-            CompareOp::LESS_OR_EQUAL => Relation::LessOrEqual,
-            CompareOp::GREATER => Relation::Greater,
-            CompareOp::NOT_EQUAL => Relation::NotEqual,
-            CompareOp::GREATER_OR_EQUAL => Relation::GreaterOrEqual,
-            _ => return Coverage::Inside,
+        let Some(relation) = relation_of(test) else {
+            return if test == CompareOp::NEVER { Coverage::Outside } else { Coverage::Inside };
         };
 
         let passes = || -> Result<bool, NoResult> {
-            let new =
-                surface.stored_depth(&surface.texel(&[Value::Real(depth?).of_type(FLOAT)]), 0)?;
+            let new = surface.stored_depth(
+                &surface.texel(&[Value::Real(self.viewport.tested(depth?)).of_type(FLOAT)]),
+                0,
+            )?;
             let old = surface
                 .stored_depth(&environment.memories[surface.memory], surface.offset(pixel))?;
             Ok(new.compare(relation, old)?)
@@ -259,15 +256,17 @@ impl<'a> Targets<'a> {
 
         if let Some((surface, _)) = self.depth {
             let depth = match self.own_depth {
-                Some(source) => defined(output(source))?
-                    .range()
-                    .map(|own| Viewport::of(self.state).clamped(own)),
+                Some(source) => defined(output(source))?.range(),
                 None => triangle.depth(Area::square(pixel, 1)),
             };
 
             coverage = coverage.min(self.depth_test(environment, pixel, depth));
             if coverage == Coverage::Inside && self.state.depth.writes {
-                let depth = Value::or_flaw(depth.map(Value::Real), None).of_type(FLOAT);
+                let depth = Value::or_flaw(
+                    depth.map(|depth| Value::Real(self.viewport.tested(depth))),
+                    None,
+                )
+                .of_type(FLOAT);
                 surface.codec.write(
                     &mut environment.memories[surface.memory],
                     surface.offset(pixel),

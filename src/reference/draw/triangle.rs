@@ -6,8 +6,9 @@ use reducer_passes::semantics::Range;
 
 use super::vertices::Vertex;
 use crate::case::GraphicsState;
+use crate::case::data::describe;
 use crate::reference::run::Ran;
-use crate::reference::texels::FIXED_FUNCTION_ERROR;
+use crate::reference::texels::{FIXED_FUNCTION_ERROR, greatest_level};
 
 /// A device keeps at least four bits of a position below the pixel.
 const SUBPIXELS: f64 = 16.0;
@@ -24,6 +25,7 @@ pub struct Viewport {
     origin: [f64; 2],
     size: [f64; 2],
     depths: [f64; 2],
+    clamps_depth: bool,
     /// With the scissor and the framebuffer.
     pub pixels: Area,
 }
@@ -50,7 +52,7 @@ pub struct Triangle<'a> {
     /// For the edge opposite each corner: another triangle goes on there with the same values.
     is_shared: [bool; 3],
     viewport: Viewport,
-    clamps_depth: bool,
+    bias: Range,
     pub is_front: bool,
     pub primitive: u32,
 }
@@ -119,10 +121,17 @@ impl Viewport {
         };
         let pixels = clipped.within(scissor).within(Area { start: [0, 0], end: [width, height] });
 
-        Self { origin: [x, y], size: [across, down], depths: [near, far], pixels }
+        let clamps_depth = state.rasterization.clamps_depth;
+        Self { origin: [x, y], size: [across, down], depths: [near, far], clamps_depth, pixels }
     }
 
-    pub fn clamped(self, depth: Range) -> Range {
+    /// What the depth test gets. Without the clamp, extensions say what is beyond the range.
+    pub fn tested(self, depth: Range) -> Range {
+        let clamped = self.clamped(depth);
+        if self.clamps_depth { clamped } else { clamped.hull(depth) }
+    }
+
+    fn clamped(self, depth: Range) -> Range {
         let [near, far] = self.depths;
         depth.clamped(near.min(far), near.max(far))
     }
@@ -166,18 +175,25 @@ impl<'a> Triangle<'a> {
         }
 
         let corners = places.map(|place| place.map(Range::middle));
+        let depths = vertices.map(|vertex| projected(vertex, 2));
         let span = side_of([corners[0], corners[1]], corners[2]);
 
         Ok((span != 0.0).then(|| Self {
             vertices,
             corners,
-            depths: vertices.map(|vertex| projected(vertex, 2)),
+            depths,
             inverse_ws: ws.map(|w| w.middle().recip()),
             span,
             slack,
             is_shared,
             viewport,
-            clamps_depth: state.rasterization.clamps_depth,
+            bias: depth_bias(
+                state,
+                corners,
+                depths.map(|depth| {
+                    viewport.depths[0] + depth.middle() * (viewport.depths[1] - viewport.depths[0])
+                }),
+            ),
             is_front: (span < 0.0)
                 == (state.rasterization.front_face == vk::FrontFace::COUNTER_CLOCKWISE),
             primitive,
@@ -202,7 +218,7 @@ impl<'a> Triangle<'a> {
         let by_edges = (0..3).map(|edge| self.side(edge, centre)).fold(Coverage::Inside, Ord::min);
 
         let is_visible = |depth: &Range| depth.low >= 0.0 && depth.high <= 1.0;
-        if self.clamps_depth || self.depths.iter().all(is_visible) {
+        if self.viewport.clamps_depth || self.depths.iter().all(is_visible) {
             return by_edges;
         }
 
@@ -235,18 +251,17 @@ impl<'a> Triangle<'a> {
         }
     }
 
+    /// Devices differ in whether a shader sees it clamped.
     pub fn depth(&self, area: Area) -> Result<Range, NoResult> {
         let [near, far] = self.viewport.depths;
         let depth = self
             .interpolated(self.depths, area, false)?
             .through(|depth| near + depth * (far - near));
-        let is_exact = depth.is_point() && f64::from(depth.low as f32) == depth.low;
+        let depth = Range::new(depth.low + self.bias.low, depth.high + self.bias.high);
 
-        Ok(self.viewport.clamped(if is_exact {
-            depth
-        } else {
-            depth.widened(FIXED_FUNCTION_ERROR, 0.0)
-        }))
+        let is_exact = depth.is_point() && f64::from(depth.low as f32) == depth.low;
+        let depth = if is_exact { depth } else { depth.widened(FIXED_FUNCTION_ERROR, 0.0) };
+        Ok(depth.hull(self.viewport.clamped(depth)))
     }
 
     pub fn inverse_w(&self, area: Area) -> Result<Range, NoResult> {
@@ -305,6 +320,36 @@ impl<'a> Triangle<'a> {
         }
 
         Ok(Range::new(low, high).widened(0.0, all.magnitude() * FIXED_FUNCTION_ERROR))
+    }
+}
+
+fn depth_bias(state: &GraphicsState, corners: [[f64; 2]; 3], depths: [f64; 3]) -> Range {
+    let [constant, limit, by_slope] =
+        state.rasterization.depth_bias.unwrap_or_default().map(|one| f64::from(one.0));
+    let format = state.target.depth_stencil.and_then(|attachment| describe(attachment.format));
+    let Some(channel) = format.map(|format| format.channels[0]) else { return Range::point(0.0) };
+
+    // The least difference that the format is sure to keep.
+    let unit = match greatest_level(channel) {
+        Some(levels) => Range::new(levels.recip(), 2.0 / levels),
+        None => Range::point(
+            depths.into_iter().fold(0.0, f64::max).log2().floor().exp2() * f64::from(f32::EPSILON),
+        ),
+    };
+
+    let span = side_of([corners[0], corners[1]], corners[2]);
+    let rise = |corner: usize| depths[corner] - depths[0];
+    let run = |corner: usize, axis: usize| corners[corner][axis] - corners[0][axis];
+    let [one, other] =
+        [0, 1].map(|axis| ((rise(1) * run(2, axis) - rise(2) * run(1, axis)) / span).abs());
+    let slope = Range::new(one.max(other), one.hypot(other));
+
+    let terms = [unit.through(|unit| unit * constant), slope.through(|slope| slope * by_slope)];
+    let bias = Range::new(terms[0].low + terms[1].low, terms[0].high + terms[1].high);
+    match limit {
+        0.0 => bias,
+        ..0.0 => bias.max(Range::point(limit)),
+        _ => bias.min(Range::point(limit)),
     }
 }
 

@@ -21,7 +21,7 @@ use crate::case::passes::{CaseOpportunity, CasePass, Effect};
 use crate::search::candidate::CaseCandidate;
 use crate::search::context::{AnyPass, Context, Halt, PassIndex};
 use crate::search::interface::Settings;
-use crate::search::tuning::{EFFORT_FOR_A_CHUNK, FEWEST_ATTEMPTS};
+use crate::search::tuning::{EFFORT_FOR_A_CHUNK, FEWEST_ATTEMPTS, RISK_OF_HIDING};
 
 /// The opportunity behind a move, if that is on a module.
 pub type OnModule<'a> = Option<(&'a Snapshot, &'a Opportunity)>;
@@ -228,7 +228,9 @@ impl<'a> Draft<'a> {
         pass: PassIndex,
     ) -> impl Fn(Option<Anchor>, u64, f32) -> Option<Move> + use<'a> {
         let evidence = self.evidence;
-        let risk_factor = evidence.risk_factor(pass);
+        let for_wrong_code =
+            if self.context.settings.referee.is_some() { RISK_OF_HIDING } else { 1.0 };
+        let risk_factor = evidence.risk_factor(pass) * for_wrong_code;
         let refused_on_the_way = self.so_far.refused_on_the_way.clone();
 
         move |anchor, variant, stated_risk| {

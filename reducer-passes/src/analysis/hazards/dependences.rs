@@ -5,10 +5,11 @@ use rspirv::spirv::{Op, StorageClass};
 use super::aliases::DirectAccess;
 use super::node::{Node, NodeIndex};
 use super::program::Program;
+use super::sharing;
 use crate::analysis::layout::BlockIndex;
+use crate::ir::opcodes;
 use crate::ir::views::{AnyVariable, View};
 use crate::ir::{Id, Instruction};
-use crate::semantics::SideEffect;
 
 /// When `cause` changes, `effect` may.
 #[derive(Clone, Copy)]
@@ -26,6 +27,11 @@ pub(super) fn all(program: Program<'_>) -> Vec<Dependence> {
             graph.add_variable(variable);
         }
     }
+    let sizes = sharing::settings(program.snapshot).flat_map(Instruction::referenced_ids);
+    for constant in sizes.filter(|&id| opcodes::is_constant(program.snapshot.op_of(id))) {
+        graph.add_value(constant, Node::Synchronisation);
+    }
+
     for block in program.flow.live_blocks() {
         graph.add_control(block);
     }
@@ -135,8 +141,9 @@ impl DependenceCollector<'_> {
                     self.add_value(argument, Node::Value(parameter.position));
                 }
             }
-            _ if snapshot.behaviour(instruction).side_effect == SideEffect::Barrier => {
-                self.add(Node::Execution(block), Node::Synchronisation)
+            _ if sharing::synchronises(snapshot, instruction) => {
+                self.add(Node::Execution(block), Node::Synchronisation);
+                self.add(value, Node::Synchronisation);
             }
             _ => {}
         }

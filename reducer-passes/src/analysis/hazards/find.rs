@@ -1,6 +1,6 @@
 //! Finds the hazards of a module.
 
-use rspirv::spirv::{Op, StorageClass};
+use rspirv::spirv::{Decoration, GlslStd450Op, LoopControl, Op, StorageClass};
 
 use super::aliases::{AliasClasses, DirectAccess};
 use super::bounds;
@@ -8,13 +8,14 @@ use super::flow::LiveFlow;
 use super::hazard::{Guard, Hazard, HazardKind};
 use super::initialisation::Initialisation;
 use super::node::Node;
+use super::sharing::{self, Sharing};
 use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
 use crate::analysis::values::indexing;
 use crate::collections::unordered_fingerprint;
 use crate::ir::views::{
-    AnyImageRead, OpImageWrite, OpPtrAccessChain, OpVectorExtractDynamic, OpVectorInsertDynamic,
-    Operator, View,
+    AnyImageRead, OpExtInst, OpImageWrite, OpLoopMerge, OpPtrAccessChain, OpVectorExtractDynamic,
+    OpVectorInsertDynamic, Operator, View,
 };
 use crate::ir::{Id, Instruction, WordIndex, opcodes};
 use crate::semantics::{Precondition, SideEffect, undefined};
@@ -22,12 +23,16 @@ use crate::semantics::{Precondition, SideEffect, undefined};
 /// A loop that may run longer than this is as good as endless.
 const MAX_BACK_EDGES: u64 = 1 << 16;
 
+/// How many users of an array of descriptors are looked at, which keeps the analysis linear.
+const MAX_CHAINS: usize = 32;
+
 pub(super) fn all(snapshot: &Snapshot, flow: &LiveFlow, aliases: &AliasClasses) -> Vec<Hazard> {
     let mut finder = HazardFinder {
         snapshot,
         flow,
         aliases,
         initialisation: Initialisation::new(snapshot, flow),
+        sharing: Sharing::new(snapshot),
         hazards: Vec::new(),
     };
 
@@ -35,13 +40,17 @@ pub(super) fn all(snapshot: &Snapshot, flow: &LiveFlow, aliases: &AliasClasses) 
         let site = Site { block, instruction };
         finder.undefined_operands(site);
         finder.preconditions(site);
+        finder.domain(site);
         finder.indices(site);
         for access in aliases.accesses(snapshot, instruction) {
             finder.computed_pointer(site, access);
+            finder.descriptor_choice(site, access);
             finder.race(site, access);
             finder.uninitialised_read(site, access);
         }
         finder.control(site);
+        finder.other_invocation(site);
+        finder.promise(site);
     }
     finder.loops();
     finder.outputs();
@@ -67,6 +76,7 @@ struct HazardFinder<'a> {
     flow: &'a LiveFlow,
     aliases: &'a AliasClasses,
     initialisation: Initialisation<'a>,
+    sharing: Sharing,
     hazards: Vec<Hazard>,
 }
 
@@ -143,6 +153,37 @@ impl HazardFinder<'_> {
         Some(hazard)
     }
 
+    fn domain(&mut self, site: Site<'_>) {
+        let (snapshot, instruction) = (self.snapshot, site.instruction);
+        let is_clamp = matches!(
+            snapshot.glsl_op(instruction),
+            Some(GlslStd450Op::SClamp | GlslStd450Op::UClamp)
+        );
+
+        let critical: Vec<Id> = match (instruction.op, OpExtInst::of(instruction)) {
+            (Op::SRem | Op::SMod, _)
+                if !bounds::stays_within(snapshot, instruction, Operator::LEFT, |left| {
+                    left >= 0
+                }) =>
+            {
+                vec![instruction.id_at(Operator::LEFT)]
+            }
+            (_, Some(clamp)) if is_clamp => clamp.arguments().iter().skip(1).collect(),
+            _ => return,
+        };
+
+        self.push_with_operands(site.hazard(HazardKind::OutsideDomain), critical);
+    }
+
+    fn push_with_operands(&mut self, hazard: Hazard, operands: impl IntoIterator<Item = Id>) {
+        let snapshot = self.snapshot;
+        self.hazards.push(
+            operands
+                .into_iter()
+                .fold(hazard, |hazard, id| hazard.with_operand(snapshot, id)),
+        );
+    }
+
     fn result_width(&self, instruction: Instruction<'_>) -> u32 {
         self.snapshot
             .components(instruction.type_id())
@@ -176,10 +217,15 @@ impl HazardFinder<'_> {
             return;
         }
 
+        // Each buffer has a length of its own.
+        let buffer = self
+            .snapshot
+            .root_of(site.instruction.id())
+            .filter(|_| length.is_none());
         let hazard = site
             .hazard(HazardKind::OutOfBounds)
             .with_operand(self.snapshot, site.instruction.id_at(word))
-            .with_detail(length)
+            .with_detail((length, buffer.map(|root| root.tag)))
             .with_guard(
                 site.instruction.position,
                 length.map(|limit| Guard::Below { word, limit }),
@@ -203,26 +249,48 @@ impl HazardFinder<'_> {
         );
     }
 
-    fn race(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
-        use StorageClass::{Function, Input, Output, Private};
+    fn descriptor_choice(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
+        let (snapshot, root) = (self.snapshot, access.root.id());
+        let has_computed_index = |chain: Instruction<'_>| {
+            let first = indexing::steps(snapshot, chain).next();
+            first.is_some_and(|step| {
+                !step.is_literal && snapshot.number(chain.id_at(step.word)).is_none()
+            })
+        };
 
-        let snapshot = self.snapshot;
-        let is_per_invocation = matches!(
-            snapshot.storage_of(access.operand),
-            Some(Function | Private | Input | Output)
-        );
-        if is_per_invocation || !self.aliases.may_race(access.class) {
+        if sharing::has_many_descriptors(snapshot, root)
+            && !snapshot.is_decorated(access.operand, Decoration::NonUniform)
+            && snapshot
+                .users(root)
+                .take(MAX_CHAINS + 1)
+                .enumerate()
+                .any(|(count, user)| count == MAX_CHAINS || has_computed_index(user))
+        {
+            self.push_with_operands(
+                site.hazard(HazardKind::NonUniformDescriptor),
+                [access.operand],
+            );
+        }
+    }
+
+    fn race(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
+        let (snapshot, storage) = (self.snapshot, self.snapshot.storage_of(access.operand));
+        if !self.sharing.is_shared(storage) || !self.aliases.may_race(access.class) {
             return;
         }
 
-        let mut hazard = site
-            .hazard(HazardKind::DataRace)
-            .with_operand(snapshot, access.operand)
+        // The outputs of a mesh must lie within the counts that were set, even for one invocation.
+        let is_of_mesh = self.sharing.has_mesh_stage && storage == Some(StorageClass::Output);
+        let hazard = site
+            .hazard(if is_of_mesh { HazardKind::OutOfBounds } else { HazardKind::DataRace })
+            .with_detail(self.sharing.barrier_before(site.instruction.position))
+            .with_detail(self.sharing.coherence(snapshot, site.instruction, access))
             .depending_on(Node::Synchronisation);
-        if let Some(coordinate) = texel_coordinate(site.instruction) {
-            hazard = hazard.with_operand(snapshot, coordinate);
-        }
-        self.hazards.push(hazard);
+
+        self.push_with_operands(
+            hazard,
+            [access.operand].into_iter().chain(texel_coordinate(site.instruction)),
+        );
     }
 
     fn uninitialised_read(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
@@ -264,6 +332,54 @@ impl HazardFinder<'_> {
         }
     }
 
+    fn other_invocation(&mut self, site: Site<'_>) {
+        use Op::*;
+
+        let op = site.instruction.op;
+        if matches!(
+            op,
+            GroupNonUniformBroadcast | GroupNonUniformRotateKHR | SubgroupReadInvocationKHR
+        ) || matches!(op, GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap)
+            || opcodes::is_between(op, GroupNonUniformShuffle, GroupNonUniformShuffleDown)
+        {
+            let hazard = site
+                .hazard(HazardKind::AbsentInvocation)
+                .depending_on(Node::Synchronisation);
+            let before_selector = if op == SubgroupReadInvocationKHR { 1 } else { 2 };
+            self.push_with_operands(hazard, site.instruction.operand_ids().skip(before_selector));
+        }
+    }
+
+    fn promise(&mut self, site: Site<'_>) {
+        let (snapshot, instruction) = (self.snapshot, site.instruction);
+        let hazard = site.hazard(HazardKind::FalsePromise);
+        let on_count = LoopControl::MIN_ITERATIONS
+            | LoopControl::MAX_ITERATIONS
+            | LoopControl::ITERATION_MULTIPLE;
+
+        if instruction.op == Op::AssumeTrueKHR {
+            if instruction
+                .operand_ids()
+                .any(|condition| snapshot.op_of(condition) != Op::ConstantTrue)
+            {
+                self.push_with_operands(hazard, instruction.operand_ids());
+            }
+        } else if OpLoopMerge::of(instruction)
+            .is_some_and(|merge| merge.control() & on_count.bits() != 0)
+        {
+            let exits = self.exits([site.block]);
+            self.hazards.push(hazard.with_detail(exits));
+        }
+    }
+
+    /// A fingerprint of the branches that decide how often these blocks of a loop run.
+    fn exits(&self, blocks: impl IntoIterator<Item = BlockIndex>) -> u64 {
+        let arms = blocks
+            .into_iter()
+            .flat_map(|block| self.flow.control_dependences(block));
+        unordered_fingerprint(arms.map(|arm| (self.snapshot.terminator(arm.from).tag, arm.word)))
+    }
+
     fn loops(&mut self) {
         let flow = self.flow;
 
@@ -292,16 +408,11 @@ impl HazardFinder<'_> {
     /// The block with a back edge runs for as long as the exits of its loop say.
     fn endless_loop(&mut self, latch: BlockIndex, header: BlockIndex) {
         let snapshot = self.snapshot;
-        let arms = [latch, header]
-            .into_iter()
-            .flat_map(|block| self.flow.control_dependences(block));
-        let exits =
-            unordered_fingerprint(arms.map(|arm| (snapshot.terminator(arm.from).tag, arm.word)));
 
         let site = Site { block: latch, instruction: snapshot.at(snapshot.block(header).tail()) };
         let hazard = site
             .hazard(HazardKind::EndlessLoop)
-            .with_detail(exits)
+            .with_detail(self.exits([latch, header]))
             .depending_on(Node::Execution(header));
         self.hazards.push(hazard);
     }

@@ -24,6 +24,14 @@ pub enum HazardKind {
     UnwrittenOutput,
     /// A barrier, derivative or subgroup operation may be in divergent control flow.
     Divergence,
+    /// Invocations may pick different descriptors, without `NonUniform`.
+    NonUniformDescriptor,
+    /// A shuffle or a broadcast may read an invocation that is not there.
+    AbsentInvocation,
+    /// An assumption, or a hint about a loop's iterations, may be false.
+    FalsePromise,
+    /// A signed remainder may get a negative number, or a clamp of integers crossed bounds.
+    OutsideDomain,
 }
 
 /// What would make a hazard plainly safe.

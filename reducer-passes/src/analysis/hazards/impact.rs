@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use super::dependences;
 use super::node::{Node, NodeIndex};
 use super::program::Program;
+use super::sharing::{self, Sharing};
 use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::{IndexSet, Lists, fingerprint, unordered_fingerprint};
-use crate::ir::views::{OpExecutionMode, OpFunctionCall, OpReturnValue};
+use crate::ir::views::{OpFunctionCall, OpReturnValue};
 use crate::ir::{Id, Instruction, Role, Tag, opcodes};
-use crate::semantics::SideEffect;
 
 /// The nodes of `after` that may differ from what they were in `before`.
 pub(super) fn changed_nodes(before: Program<'_>, after: Program<'_>) -> IndexSet<NodeIndex> {
@@ -72,10 +72,13 @@ fn describe_nodes(program: Program<'_>, mut visit: impl FnMut(NodeName, Node, u6
         }
     }
 
+    let sharing = Sharing::new(snapshot);
     for function in snapshot.functions() {
         if let Some(entry) = function.entry_block() {
-            let calls =
-                unordered_fingerprint(flow.live_calls(snapshot, function.id).map(|call| call.tag));
+            let calls = flow.live_calls(snapshot, function.id);
+            let calls = unordered_fingerprint(
+                calls.map(|call| (call.tag, sharing.barrier_before(call.position))),
+            );
             visit(
                 NodeName::Execution(snapshot.at(function.span.start).tag),
                 Node::Execution(entry),
@@ -162,12 +165,11 @@ fn describe_synchronisation(program: Program<'_>) -> u64 {
     let snapshot = program.snapshot;
     let code = program.live_code().map(|(_, instruction)| instruction);
 
-    let barriers = code
-        .filter(|&instruction| snapshot.behaviour(instruction).side_effect == SideEffect::Barrier);
-    let modes = snapshot.every_global::<OpExecutionMode>().map(|mode| *mode);
+    let barriers = code.filter(|&instruction| sharing::synchronises(snapshot, instruction));
+
     unordered_fingerprint(
         barriers
-            .chain(modes)
+            .chain(sharing::settings(snapshot))
             .map(|instruction| (instruction.tag, describe_words(snapshot, instruction))),
     )
 }

@@ -16,6 +16,7 @@ mod impact;
 mod initialisation;
 mod node;
 mod program;
+mod sharing;
 mod slices;
 
 pub use compare::first_new;

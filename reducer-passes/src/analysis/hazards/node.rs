@@ -17,7 +17,7 @@ pub(super) enum Node {
     Contents(AliasClass),
     /// Which parts of some memory are written, and when.
     Writes(AliasClass),
-    /// The barriers, and the size of the workgroup.
+    /// The barriers, the memory model, the size of the workgroup, and the counts of a mesh.
     Synchronisation,
     /// Which outputs are written, and when.
     OutputWrites,

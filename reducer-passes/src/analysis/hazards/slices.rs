@@ -5,12 +5,12 @@ use rustc_hash::FxHashMap;
 use super::dependences;
 use super::node::{Node, NodeIndex};
 use super::program::Program;
+use super::sharing;
 use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::{BackwardSlice, DependenceGraph, Lists};
 use crate::ir::views::OpFunctionCall;
 use crate::ir::{Position, opcodes};
-use crate::semantics::SideEffect;
 
 struct HazardGraph {
     node_count: usize,
@@ -64,7 +64,7 @@ fn instructions_by_node(program: Program<'_>) -> Lists<NodeIndex, Position> {
                 add(Node::Writes(access.class), at);
             }
         }
-        if snapshot.behaviour(instruction).side_effect == SideEffect::Barrier {
+        if sharing::synchronises(snapshot, instruction) {
             add(Node::Synchronisation, at);
         }
         if let Some(entry) =

@@ -4,12 +4,14 @@ use rspirv::spirv::{Decoration, Op, StorageClass};
 
 use super::compiler::{Compiled, Compiler, grow};
 use crate::interpret::execute::compute;
-use crate::interpret::fault::{Fault, Reason};
+use crate::interpret::fault::{Fault, Flaw, Reason};
+use crate::interpret::memory::Memory;
 use crate::interpret::program::{Register, ResourceVariable};
 use crate::interpret::types::{ImageType, Member, Shape, Type, TypeIndex};
 use crate::interpret::value::{Marks, Pointer, Space, Value};
 use crate::ir::views::{OpEntryPoint, OpTypeImage, OpTypeStruct, OpVariable, View};
 use crate::ir::{Id, Instruction, opcodes};
+use crate::reflect::Blocks;
 use crate::semantics::{Number, Scalar};
 
 impl Compiler<'_> {
@@ -64,7 +66,7 @@ impl Compiler<'_> {
             .decoration(declaration.id(), Decoration::ArrayStride)
             .unwrap_or(0);
         let image = |image: OpTypeImage<'_>| {
-            let dim = image.dim().filter(|_| !image.is_multisampled())?;
+            let dim = image.dim()?;
             Some(single(Shape::Image(ImageType { dim, is_arrayed: image.is_arrayed() })))
         };
 
@@ -234,13 +236,17 @@ impl Compiler<'_> {
         let unwritten =
             Value::flawed(Reason::Unwritten, Some(self.program.site(variable.position)));
 
-        // Blocks alias one another, so the pointer keeps its flaw.
-        if self
+        let marks = Marks { is_coherent: true, ..self.marks(variable) };
+        if let Some(block) = self
             .snapshot
             .pointee_of(variable.id())
-            .is_some_and(|id| self.snapshot.is_block(id))
+            .filter(|&id| self.snapshot.is_block(id))
         {
-            return Ok(());
+            self.set(
+                pointer,
+                Value::Pointer(Pointer { marks, ..Pointer::to(Space::WorkgroupBytes, 0, 0) }),
+            );
+            return self.add_workgroup_block(variable, block);
         }
         let start = if variable.initializer().is_some() {
             Value::Bits(0)
@@ -249,11 +255,35 @@ impl Compiler<'_> {
         };
         let first = grow(&mut self.program.workgroup_cells, len, start)?;
 
-        let marks = Marks { is_coherent: true, ..self.marks(variable) };
         self.set(
             pointer,
             Value::Pointer(Pointer { marks, ..Pointer::to(Space::Workgroup, first, len) }),
         );
+        Ok(())
+    }
+
+    fn add_workgroup_block(&mut self, variable: OpVariable<'_>, block: Id) -> Compiled<()> {
+        /// Far more than any device has.
+        const MOST_BYTES: u64 = 1 << 20;
+
+        let size = Blocks::of(self.snapshot, self.specialization).size(block);
+        if size > MOST_BYTES {
+            return Err(Fault::not_modelled("a workgroup block of this size"));
+        }
+
+        let (size, earlier) = (size as usize, &self.program.workgroup_bytes);
+        let mut all = Memory::new(vec![0; size.max(earlier.size())]);
+        all.spoil(
+            0,
+            all.size(),
+            Flaw { reason: Reason::Unwritten, origin: Some(self.program.site(variable.position)) },
+        );
+        all.copy_from(0, earlier, 0, earlier.size());
+        if variable.initializer().is_some() {
+            all.write_bytes(0, &vec![0; size]);
+        }
+
+        self.program.workgroup_bytes = all;
         Ok(())
     }
 

@@ -108,6 +108,7 @@ impl Compiler<'_> {
         let is_on_subgroups = matches!(step.kind, Kind::Subgroup(..) | Kind::SubgroupBarrier(_));
         program.has_side_effects |= writes;
         program.has_atomics |= matches!(step.kind, Kind::Atomic { .. });
+        program.has_fences |= matches!(step.kind, Kind::MemoryBarrier(_));
         program.needs_quads |= is_on_quads;
         program.sees_subgroups |= is_on_subgroups && !is_on_quads;
         program.has_collectives |=

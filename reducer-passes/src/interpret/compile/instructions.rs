@@ -1,14 +1,15 @@
 //! The step for an instruction that is no terminator and no call.
 
 use rspirv::spirv::{
-    Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands, MemoryAccess, MemorySemantics,
-    Op, Scope,
+    Decoration, Dim, GlslStd450Op as Glsl, GroupOperation, ImageOperands, MemoryAccess,
+    MemorySemantics, Op, Scope,
 };
 
 use super::compiler::{Compiled, Compiler};
 use super::composites::only_moves;
 use crate::interpret::program::{ImageAccess, Kind, MemoryKinds, Move, Register, Step};
 use crate::interpret::types::Shape;
+use crate::interpret::value::{Pointer, Space, Value};
 use crate::ir::views::{OpArrayLength, OpExtInst};
 use crate::ir::{Id, Instruction, OperandKind, opcodes};
 use crate::semantics::{Modifiers, Operation};
@@ -98,6 +99,16 @@ impl Compiler<'_> {
                 Kind::Componentwise(Operation::Core(op))
             }
 
+            (Load, [_]) => match self.whole_variable(operands[0], result) {
+                Some(from) => Kind::Move([Move { to: result.cell, from, len: result.len }].into()),
+                None => Kind::Load,
+            },
+            (Store, [_, _]) => match self.whole_variable(operands[0], operands[1]) {
+                Some(to) => {
+                    Kind::Move([Move { to, from: operands[1].cell, len: operands[1].len }].into())
+                }
+                None => Kind::Store,
+            },
             (Load, _) => Kind::Load,
             (Store, _) => Kind::Store,
             (AccessChain | InBoundsAccessChain, _) => Kind::AccessChain { has_element: false },
@@ -107,6 +118,12 @@ impl Compiler<'_> {
             }
             (PtrEqual | PtrNotEqual | PtrDiff, _) => Kind::ComparePointers(op),
             _ if opcodes::is_atomic(op) => {
+                let orders = MemorySemantics::ACQUIRE
+                    | MemorySemantics::RELEASE
+                    | MemorySemantics::ACQUIRE_RELEASE
+                    | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+                self.program.has_fences |= self.integer(*ids.get(2)?).ok()? & orders.bits() != 0;
+
                 let is_result_used = self.snapshot.uses(instruction.id()).len() > 0;
                 Kind::Atomic { op, is_result_used }
             }
@@ -140,6 +157,16 @@ impl Compiler<'_> {
         })
     }
 
+    /// Its first cell, if the pointer is an invocation's own variable. Most loads and stores have one.
+    fn whole_variable(&self, pointer: Register, value: Register) -> Option<u32> {
+        match *self.program.cells[pointer.cells()].first()? {
+            Value::Pointer(Pointer { space: Space::Own, object, extent, marks, .. }) => {
+                (extent == value.len && !marks.is_relaxed).then_some(object)
+            }
+            _ => None,
+        }
+    }
+
     fn bitcast(&self, result: Register, operand: Register) -> Kind {
         match [result, operand].map(|register| self.type_of(register).pointee().is_some()) {
             [true, false] => Kind::FromAddress,
@@ -158,7 +185,7 @@ impl Compiler<'_> {
     }
 
     fn image_access(
-        &self,
+        &mut self,
         instruction: Instruction<'_>,
         operands: &[Register],
     ) -> Option<ImageAccess> {
@@ -167,7 +194,8 @@ impl Compiler<'_> {
 
         let op = instruction.op;
         let fixed = match op {
-            ImageQuerySize | ImageQueryLevels => 1,
+            ImageQuerySize | ImageQueryLevels | ImageQuerySamples => 1,
+            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => 3,
             ImageSampleImplicitLod | ImageSampleExplicitLod | ImageFetch | ImageRead => 2,
             ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageQuerySizeLod => 2,
             ImageWrite | ImageTexelPointer => 3,
@@ -184,7 +212,22 @@ impl Compiler<'_> {
 
         let [_, lod, _, _] = [Mask::BIAS, Mask::LOD, Mask::GRAD, Mask::GRAD].map(&mut take);
         let offset = take(Mask::CONST_OFFSET | Mask::OFFSET);
-        Some(ImageAccess { op, image, offset, lod, slope: None })
+        let sample = if op == ImageTexelPointer {
+            operands.get(2).copied()
+        } else {
+            take(Mask::SAMPLE)
+        };
+        let reference = operands
+            .get(2)
+            .copied()
+            .filter(|_| matches!(op, ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod));
+        let origin = if image.dim == Dim::DimSubpassData {
+            Some(self.add_fragment_coordinates().ok()?)
+        } else {
+            None
+        };
+
+        Some(ImageAccess { op, image, offset, lod, sample, reference, origin, slope: None })
     }
 }
 

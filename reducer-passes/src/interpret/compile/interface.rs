@@ -2,15 +2,32 @@
 
 use rspirv::spirv::{BuiltIn, Decoration, StorageClass};
 
-use super::compiler::Compiler;
+use super::compiler::{Compiled, Compiler, grow};
 use crate::analysis::Snapshot;
 use crate::interpret::ports::{Interpolation, Place, Port};
 use crate::interpret::program::Register;
 use crate::interpret::types::{Shape, TypeIndex, Types};
+use crate::interpret::value::Value;
 use crate::ir::Id;
 use crate::ir::views::{OpTypeStruct, OpVariable};
+use crate::semantics::{Scalar, ScalarKind};
 
 impl Compiler<'_> {
+    /// As an input that the module does not declare.
+    pub fn add_fragment_coordinates(&mut self) -> Compiled<Register> {
+        let scalar = Scalar { kind: ScalarKind::Float, width: 32 };
+        let cell = grow(&mut self.program.cells, 2, Value::Bits(0))?;
+
+        self.program.inputs.extend([0, 1].map(|axis| Port {
+            place: Place::BuiltIn(BuiltIn::FragCoord, axis),
+            scalar,
+            interpolation: Interpolation::NoPerspective,
+            is_relaxed: false,
+            cell: cell + axis,
+        }));
+        Ok(Register { cell, len: 2, scalar, ..self.nothing })
+    }
+
     pub fn add_ports(&mut self, variable: OpVariable<'_>, contents: Register) {
         let is_input = match variable.storage_class() {
             Some(StorageClass::Input) => true,

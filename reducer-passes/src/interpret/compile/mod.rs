@@ -56,14 +56,13 @@ fn read_modes(compiler: &mut Compiler<'_>, function: Id) -> Compiled<()> {
                 size = ids.collect::<Compiled<_>>()?;
             }
             Some(EarlyFragmentTests) => compiler.program.has_early_tests = true,
-            Some(SignedZeroInfNanPreserve | FPFastMathDefault) => {
-                compiler.program.preserves_infinities = true;
-            }
+
             Some(MaximallyReconvergesKHR | SubgroupUniformControlFlowKHR) => {
                 compiler.program.reconverges = true;
             }
             // A range holds whatever these choose.
             Some(DenormPreserve | DenormFlushToZero | RoundingModeRTE | RoundingModeRTZ) => {}
+            Some(SignedZeroInfNanPreserve | FPFastMathDefault) => {}
             Some(OriginUpperLeft | LocalSizeHint | LocalSizeHintId | DepthReplacing) => {}
             Some(DepthGreater | DepthLess | DepthUnchanged) => {}
             Some(other) => return Err(Fault::not_modelled(format!("the mode {other:?}"))),

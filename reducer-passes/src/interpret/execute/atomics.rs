@@ -53,15 +53,25 @@ impl Executor<'_> {
             None => Use::AtomicRead,
             Some(_) => Use::AtomicWrite { commutes: commutes_with(op).filter(|_| !is_seen) },
         };
+        let conflicts = self.environment.observations.atomic_conflicts;
         self.note_access(step, (target, scalar), usage, true)?;
+        let is_unordered = self.environment.observations.atomic_conflicts > conflicts;
+        if is_result_used {
+            self.me.last_atomic = self.me.steps;
+        }
 
         if let Some(new) = new {
             let site = Some(self.program.site(step.position));
+            let new = if is_hidden && is_unordered {
+                Err(Reason::AtomicOrder.into())
+            } else {
+                new
+            };
             self.write(target, Value::or_flaw(new, site).of_type(scalar));
         }
         let result = match (self.me.is_helper, is_hidden) {
             (true, _) => Err(Reason::InactiveInvocation.into()),
-            (_, true) if new.is_some() => Err(Reason::AtomicOrder.into()),
+            (_, true) => Err(Reason::AtomicOrder.into()),
             _ => Ok(old.value),
         };
         self.frame(step).put(0, result);

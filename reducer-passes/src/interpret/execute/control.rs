@@ -2,7 +2,7 @@
 
 use super::executor::{Executor, State};
 use super::frame::{Executed, unknown_instruction};
-use super::values::compute;
+use super::values::{compute, compute_quickly};
 use crate::interpret::fault::{Fault, Reason, Sink};
 use crate::interpret::program::{Edge, Kind, Step, StepIndex, TripHints};
 use crate::interpret::value::Value;
@@ -13,12 +13,23 @@ const DEEPEST: usize = 1023;
 impl Executor<'_> {
     pub fn run(&mut self) -> Executed {
         let (program, steps_before) = (self.program, self.me.steps);
+        let is_untraced = self.environment.observations.traces.is_none();
         let mut outcome = Ok(());
 
         while self.me.state == State::Ready && outcome.is_ok() {
             let step = &program.steps[self.me.next as usize];
             self.me.steps += 1;
+            if is_untraced && compute_quickly(step, &mut self.me.cells) {
+                self.me.next += 1;
+                continue;
+            }
+
             outcome = self.execute(step).map_err(|mut fault| {
+                if self.me.is_helper && fault.reason == Reason::InactiveInvocation {
+                    fault = Fault::not_modelled(
+                        "what a helper invocation does with a value that it does not get",
+                    );
+                }
                 fault.at.get_or_insert(program.site(step.position));
                 fault
             });
@@ -118,6 +129,19 @@ impl Executor<'_> {
             self.check_budget()?;
         }
 
+        if !edge.moves.is_empty() {
+            self.bind(edge);
+        }
+        if let Some(trace) = self.trace() {
+            trace.note_arm(step.position, edge.label);
+        }
+        self.me.path = (self.me.path.rotate_left(5) ^ u64::from(edge.target))
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.me.next = edge.target;
+        Ok(())
+    }
+
+    fn bind(&mut self, edge: &Edge) {
         let (cells, spare) = (&mut self.me.cells, &mut self.group.spare);
         spare.clear();
         for one in &edge.moves {
@@ -133,13 +157,6 @@ impl Executor<'_> {
         for phi in &edge.phis {
             self.finish(phi.register, phi.position, phi.is_relaxed);
         }
-        if let Some(trace) = self.trace() {
-            trace.note_arm(step.position, edge.label);
-        }
-        self.me.path = (self.me.path.rotate_left(5) ^ u64::from(edge.target))
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.me.next = edge.target;
-        Ok(())
     }
 
     fn check_budget(&self) -> Executed {
@@ -147,6 +164,11 @@ impl Executor<'_> {
         if self.me.steps <= most {
             return Ok(());
         }
+        // Invocations run one after the other, so one that waits for another would wait for ever.
+        if self.me.last_atomic > self.me.steps / 2 {
+            return Err(Fault::not_modelled("a loop that waits on an atomic"));
+        }
+
         Err(Fault::new(Reason::NoEnd).with_detail(format!("within {most} steps")))
     }
 

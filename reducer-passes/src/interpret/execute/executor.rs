@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::frame::{Executed, Frame, component};
 use crate::collections::fingerprint;
 use crate::interpret::environment::Environment;
-use crate::interpret::fault::{Fault, Reason, Sink};
+use crate::interpret::fault::{Fault, Flaw, Reason, Sink};
+use crate::interpret::memory::Memory;
 use crate::interpret::program::{Program, Register, Step, StepIndex};
 use crate::interpret::races::{Access, Location, MemoryKind, Use};
 use crate::interpret::trace::Trace;
@@ -32,6 +33,8 @@ pub(in crate::interpret) struct Invocation {
     pub is_helper: bool,
     pub agent: u32,
     pub steps: u64,
+    /// Its steps when it last used the result of one.
+    pub last_atomic: u64,
     /// A fingerprint of its branches since it last met others.
     pub path: u64,
 }
@@ -47,6 +50,7 @@ impl Invocation {
 #[derive(Default)]
 pub(in crate::interpret) struct Group {
     pub cells: Vec<Value>,
+    pub bytes: Memory,
     /// The descriptors that the first invocation chose at each point of its progress.
     pub chosen: FxHashMap<u64, [u32; 2]>,
     /// For values on their way to phis.
@@ -120,6 +124,8 @@ impl Executor<'_> {
     /// For a value on its way to a buffer or an image.
     pub(super) fn check_output(&self, value: Value) -> Executed {
         match value {
+            // Whether that output matters is for the caller to say.
+            Value::Flawed(Flaw { reason: Reason::AtomicOrder, .. }) => Ok(()),
             Value::Flawed(flaw) if flaw.reason.is_undefined() && !self.me.is_helper => {
                 Err(Fault::reaching(Sink::Output, flaw))
             }
@@ -167,8 +173,20 @@ impl Executor<'_> {
         let fault = Fault { at: Some(site), origin: Some(other), ..*Fault::new(reason) };
         match reason {
             Reason::SameValueRace => environment.observations.tolerate(fault),
+            // Old compilers wrote `barrier()` so, and drivers allow for it.
+            Reason::NoMemoryBarrier if kind == MemoryKind::Workgroup => {
+                environment.observations.tolerate(fault)
+            }
+            Reason::NotCoherent if usage.is_atomic() => environment.observations.tolerate(fault),
             Reason::AtomicOrder => {
+                environment.observations.atomic_conflicts += 1;
                 environment.observations.unordered_atomics.get_or_insert(fault);
+            }
+            _ if self.program.has_fences
+                && environment.observations.unordered_atomics.is_some() =>
+            {
+                let what = "whether atomics order these accesses";
+                return Err(Box::new(Fault { origin: fault.origin, ..*Fault::not_modelled(what) }));
             }
             _ => return Err(fault.into()),
         }

@@ -34,9 +34,6 @@ impl Frame<'_> {
     #[inline]
     pub fn put(&mut self, index: u32, computed: Computed) {
         let value = match computed {
-            Err(NoResult::New(Reason::NotFinite)) if self.program.preserves_infinities => {
-                Value::flawed(Reason::NotModelled, self.site())
-            }
             Ok(Value::Real(range)) if self.step.is_precise => Value::Real(range.settled()),
             _ => Value::or_flaw(computed, self.site()),
         };

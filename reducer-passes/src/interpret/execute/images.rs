@@ -5,7 +5,7 @@ use rspirv::spirv::{Dim, Op};
 use super::executor::Executor;
 use super::frame::{Executed, component, unknown_instruction};
 use super::loads::Target;
-use super::sampling::Texture;
+use super::sampling::{Texture, on_face};
 use crate::interpret::fault::{Fault, Flaw, Reason, Sink};
 use crate::interpret::memory::Memory;
 use crate::interpret::program::{ImageAccess, Register, Step};
@@ -37,6 +37,9 @@ impl Executor<'_> {
 
         match (access.op, &*step.operands) {
             (Op::ImageQueryLevels, _) => self.frame(step).put(0, Ok(Value::Bits(1))),
+            (Op::ImageQuerySamples, _) => {
+                self.frame(step).put(0, Ok(Value::Bits(bound.image.samples.into())))
+            }
             (Op::ImageQuerySize | Op::ImageQuerySizeLod, &[_, ref level @ ..]) => {
                 let exists = self.is_first_level(level.first().copied())?;
                 let sizes = sizes(access, &bound.image)?;
@@ -87,7 +90,7 @@ impl Executor<'_> {
 
         let descriptor = &self.environment.descriptors[handle.image as usize];
         let (image, memory) = descriptor.image.clone().zip(descriptor.memory).ok_or_else(|| {
-            Fault::not_modelled("an image with several levels or samples, or of this format,")
+            Fault::not_modelled("an image with several levels, or of this format,")
         })?;
         Ok(Bound { handle, image, memory, start: descriptor.bytes.start })
     }
@@ -121,7 +124,10 @@ impl Executor<'_> {
             sizes = vec![image.extent[0], image.extent[1], image.layers];
         }
         let used = Register { len: coordinate.len.min(sizes.len() as u32), ..coordinate };
-        let (place, offset) = (self.integers(Some(used))?, self.integers(access.offset)?);
+        let place = self.integers(Some(used))?;
+        let offset = access
+            .origin
+            .map_or_else(|| self.integers(access.offset), |origin| self.pixel(origin))?;
 
         let mut index = Some(0).filter(|_| !sizes.is_empty());
         for (axis, &size) in sizes.iter().enumerate().rev() {
@@ -132,8 +138,21 @@ impl Executor<'_> {
                 .zip(along)
                 .map(|(index, along)| index * size as usize + along as usize);
         }
-        let exists = self.is_first_level(access.lod)?;
-        Ok(index.filter(|_| exists).map(|index| index * image.codec.size()))
+        let [sample, ..] = self.integers(access.sample)?;
+        let exists =
+            self.is_first_level(access.lod)? && (0..image.samples.into()).contains(&sample);
+        Ok(index
+            .filter(|_| exists)
+            .map(|index| (index * image.samples as usize + sample as usize) * image.codec.size()))
+    }
+
+    fn pixel(&self, coordinates: Register) -> Executed<[i64; 3]> {
+        let along = |axis| match component(&self.me.cells, coordinates, axis).range() {
+            Ok(centre) if centre.is_point() => Ok(centre.low as i64),
+            _ => Err(Fault::new(Reason::Rounding)),
+        };
+
+        Ok([along(0)?, along(1)?, 0])
     }
 
     fn note_texel(&mut self, step: &Step, bound: &Bound, offset: usize, usage: Use) -> Executed {
@@ -213,9 +232,6 @@ impl Executor<'_> {
         bound: &Bound,
         coordinate: Register,
     ) -> Executed {
-        if access.image.dim == Dim::DimCube {
-            return Err(Fault::not_modelled("sampling a cube"));
-        }
         if let Some(diverged @ Value::Flawed(Flaw { reason: Reason::DivergentDerivative, .. })) =
             access.slope.map(|slope| self.value(slope))
         {
@@ -238,8 +254,18 @@ impl Executor<'_> {
             _ => &sampler.filters[..],
         };
 
-        let sizes = sizes(access, &bound.image)?;
-        let count = sizes.len() as u32;
+        let is_cube = access.image.dim == Dim::DimCube;
+        let mut sizes = sizes(access, &bound.image)?;
+        let count = sizes.len() as u32 + u32::from(is_cube);
+        if is_cube {
+            sizes = vec![bound.image.extent[0], bound.image.extent[1], bound.image.layers];
+        }
+
+        let comparison = match (access.reference, sampler.comparison) {
+            (Some(reference), Some(relation)) => Some((range(reference, 0), relation)),
+            (None, None) => None,
+            _ => return Err(Fault::not_modelled("a sampler that does not fit the comparison")),
+        };
         let is_projected =
             matches!(access.op, Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod);
         let along = |axis| -> Result<Range, NoResult> {
@@ -257,11 +283,20 @@ impl Executor<'_> {
             start: bound.start,
             sampler,
             sizes: &sizes,
-            is_arrayed: access.image.is_arrayed,
+            is_arrayed: access.image.is_arrayed || is_cube,
+            is_cube,
+            comparison,
             scalar: step.result.scalar,
         };
         let offset = self.integers(access.offset)?;
         let place: Result<Vec<_>, _> = (0..count).map(along).collect();
+        let place = place.and_then(|place| {
+            if is_cube {
+                on_face(&place, bound.image.layers / 6)
+            } else {
+                Ok(place)
+            }
+        });
         let color = place.and_then(|place| texture.sample(&place, offset, filters));
         self.frame(step).put_each(|_, index| color?[index as usize % 4]);
         Ok(())
@@ -272,7 +307,7 @@ impl Executor<'_> {
 fn sizes(access: &ImageAccess, image: &Image) -> Executed<Vec<u32>> {
     let (axes, faces) = match access.image.dim {
         Dim::Dim1D | Dim::DimBuffer => (1, 1),
-        Dim::Dim2D => (2, 1),
+        Dim::Dim2D | Dim::DimSubpassData => (2, 1),
         Dim::DimCube => (2, 6),
         Dim::Dim3D if !access.image.is_arrayed => (3, 1),
         other => return Err(Fault::not_modelled(format!("an image of {other:?}"))),

@@ -15,6 +15,7 @@ use crate::semantics::Scalar;
 pub(super) enum Target {
     Own(usize),
     Workgroup(usize),
+    WorkgroupBytes(usize),
     Bytes { memory: usize, offset: usize, kind: MemoryKind },
 }
 
@@ -96,7 +97,7 @@ impl Executor<'_> {
                 executor.check_output(typed.value)?;
             }
 
-            let changes = !typed.is_surely(executor.read(target, typed.scalar));
+            let changes = !typed.is_like(executor.read(target, typed.scalar));
             executor.note_access(
                 step,
                 (target, typed.scalar),
@@ -149,6 +150,16 @@ impl Executor<'_> {
         let (memory, bytes) = match pointer.space {
             Space::Own => return Ok(Target::Own(first_cell(pointer, 1)?)),
             Space::Workgroup => return Ok(Target::Workgroup(first_cell(pointer, 1)?)),
+            Space::WorkgroupBytes => {
+                let offset = pointer.offset as usize;
+                let fits = scalar != Scalar::BOOL
+                    && offset + scalar.width as usize / 8 <= self.group.bytes.size();
+                return if fits {
+                    Ok(Target::WorkgroupBytes(offset))
+                } else {
+                    Err(unknown_instruction())
+                };
+            }
             Space::Null => return Err(Fault::new(Reason::BadAddress)),
             Space::Descriptors => return Err(unknown_instruction()),
             Space::Address => {
@@ -187,6 +198,11 @@ impl Executor<'_> {
             Target::Workgroup(cell) => {
                 self.touch(step, ((None, cell as u32), MemoryKind::Workgroup), usage, true)
             }
+            Target::WorkgroupBytes(offset) => (offset..offset + scalar.width as usize / 8)
+                .try_for_each(|byte| {
+                    let location = (None, (self.group.cells.len() + byte) as u32);
+                    self.touch(step, (location, MemoryKind::Workgroup), usage, true)
+                }),
             Target::Bytes { memory, offset, kind } => {
                 let granule = self.environment.granule as usize;
                 let last = offset + scalar.width as usize / 8 - 1;
@@ -206,6 +222,7 @@ impl Executor<'_> {
         match target {
             Target::Own(cell) => self.me.cells[cell],
             Target::Workgroup(cell) => self.group.cells[cell],
+            Target::WorkgroupBytes(offset) => self.group.bytes.read(offset, scalar),
             Target::Bytes { memory, offset, .. } => {
                 self.environment.memories[memory].read(offset, scalar)
             }
@@ -216,6 +233,7 @@ impl Executor<'_> {
         match target {
             Target::Own(cell) => self.me.cells[cell] = typed.value,
             Target::Workgroup(cell) => self.group.cells[cell] = typed.value,
+            Target::WorkgroupBytes(offset) => self.group.bytes.write(offset, typed),
             Target::Bytes { .. } if self.me.is_helper => {}
             Target::Bytes { memory, offset, .. } => {
                 self.environment.memories[memory].write(offset, typed)

@@ -8,6 +8,7 @@ mod executor;
 mod frame;
 mod images;
 mod loads;
+mod non_finite;
 mod packing;
 mod pointers;
 mod sampling;

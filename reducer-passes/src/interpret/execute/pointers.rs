@@ -50,7 +50,7 @@ impl Executor<'_> {
         for (place, &index) in indices.iter().enumerate() {
             let index = component(&self.me.cells, index, 0).number()?.signed();
             if place == 0 && has_element {
-                pointer = moved(pointer, index, self.element_stride(base, pointer))?;
+                pointer = stepped(pointer, index, self.element_stride(base, pointer))?;
             } else {
                 let index = u32::try_from(index).map_err(|_| Reason::IndexOutOfRange)?;
                 (pointer, of_type) = inner(types, (pointer, of_type), index)?;
@@ -64,6 +64,13 @@ impl Executor<'_> {
             (&Shape::Pointer { pointee, .. }, Space::Own | Space::Workgroup) => {
                 self.program.types[pointee].cells
             }
+            (&Shape::Pointer { stride: 0, pointee, .. }, _) => match self.program.types[pointee]
+                .shape
+            {
+                Shape::Array { length: Some(length), stride, .. } => length.saturating_mul(stride),
+                Shape::Scalar => self.program.types[pointee].scalar.width / 8,
+                _ => 0,
+            },
             (&Shape::Pointer { stride, .. }, _) => stride,
             _ => 0,
         }
@@ -95,9 +102,10 @@ impl Executor<'_> {
 
             match op {
                 Op::PtrDiff if is_same_object && stride > 0 => {
-                    let distance = i128::from(left.offset) - i128::from(right.offset);
+                    let distance = i128::from(left.offset as i32) - i128::from(right.offset as i32);
                     Ok(integer(step.result.scalar, distance / stride))
                 }
+                Op::PtrDiff if is_same_object => Err(Reason::NotModelled.into()),
                 Op::PtrDiff => Err(Reason::BadAddress.into()),
                 _ if !is_same_object && self.share_memory(left, right) => {
                     Err(Reason::Unspecified.into())
@@ -160,6 +168,14 @@ impl Executor<'_> {
         let pointer = bits.and_then(|bits| self.pointer_to(bits));
         self.frame(step).put(0, pointer);
     }
+}
+
+/// It may leave its object, to be compared. Before the start, its offset wraps around.
+fn stepped(pointer: Pointer, count: i64, stride: u32) -> Result<Pointer, NoResult> {
+    let offset = i128::from(pointer.offset as i32) + i128::from(count) * i128::from(stride);
+    let offset = i32::try_from(offset).map_err(|_| Reason::IndexOutOfRange)?;
+
+    Ok(Pointer { offset: offset as u32, ..pointer })
 }
 
 fn moved(pointer: Pointer, count: i64, stride: u32) -> Result<Pointer, NoResult> {

@@ -5,7 +5,8 @@ use crate::interpret::fault::Reason;
 use crate::interpret::memory::Memory;
 use crate::interpret::resources::{Filter, Image, Sampler, Wrap};
 use crate::interpret::value::{NoResult, Value};
-use crate::semantics::{Number, Precision, Range, Scalar};
+use crate::semantics::{Number, Operation, Precision, Range, Relation, Scalar};
+use rspirv::spirv::GlslStd450Op;
 
 /// Vulkan asks for four bits of a coordinate below the texel.
 const SUBTEXELS: f64 = 16.0;
@@ -23,6 +24,10 @@ pub(super) struct Texture<'a> {
     /// Along each axis, and then the layers.
     pub sizes: &'a [u32],
     pub is_arrayed: bool,
+    /// Each face is a layer.
+    pub is_cube: bool,
+    /// With the reference.
+    pub comparison: Option<(Result<Range, NoResult>, Relation)>,
     pub scalar: Scalar,
 }
 
@@ -84,7 +89,12 @@ impl Texture<'_> {
             Filter::Nearest => (low.floor(), high.floor()),
             Filter::Linear => (low - 0.5, high - 0.5),
         };
-        if last - first > MOST_POINTS {
+        // A filter goes on into the next face.
+        let is_at_seam = self.is_cube
+            && !is_layer
+            && filter == Filter::Linear
+            && (first < 0.0 || last > scale - 1.0);
+        if last - first > MOST_POINTS || is_at_seam {
             return Err(Reason::Rounding.into());
         }
 
@@ -110,7 +120,8 @@ impl Texture<'_> {
             };
 
             let weight: f64 = point.iter().enumerate().map(weight).product();
-            (weight > 0.0).then(|| (weight, self.texel(point.iter().enumerate().map(whole))))
+            (weight > 0.0)
+                .then(|| (weight, self.compared(self.texel(point.iter().enumerate().map(whole)))))
         };
         let texels: Vec<_> = (0..1 << point.len()).filter_map(corner).collect();
 
@@ -129,10 +140,23 @@ impl Texture<'_> {
         })
     }
 
+    fn compared(&self, texel: [Value; 4]) -> [Value; 4] {
+        let Some((reference, relation)) = self.comparison else { return texel };
+
+        let share = || {
+            let (reference, depth) = (reference?, texel[0].of_type(self.scalar).range()?);
+            // A fixed-point format clamps the reference.
+            let holds = reference.hull(reference.clamped(0.0, 1.0)).compare(relation, depth);
+            Ok(Value::Real(holds.map_or(Range::new(0.0, 1.0), |holds| Range::point(holds.into()))))
+        };
+
+        [Value::or_flaw(share(), None); 4]
+    }
+
     fn texel(&self, place: impl DoubleEndedIterator<Item = i64> + ExactSizeIterator) -> [Value; 4] {
         let mut index = Some(0);
         for (axis, along) in place.enumerate().rev() {
-            let wrap = if self.is_layer(axis) {
+            let wrap = if self.is_layer(axis) || self.is_cube {
                 Wrap::ClampToEdge
             } else {
                 self.sampler.wraps[axis]
@@ -153,6 +177,38 @@ impl Texture<'_> {
         };
         codec.read(self.memory, self.start + index as usize * codec.size(), self.scalar)
     }
+}
+
+/// The place on a face and its layer, for a direction and perhaps the number of a cube.
+pub(super) fn on_face(place: &[Range], cubes: u32) -> Result<Vec<Range>, NoResult> {
+    let &[x, y, z, ref cube @ ..] = place else { return Err(Reason::NotModelled.into()) };
+    let is_major = |&axis: &usize| {
+        (0..3).all(|other| other == axis || place[axis].abs().low > place[other].abs().high)
+    };
+    let axis = (0..3).find(is_major).ok_or(Reason::Rounding)?;
+
+    let is_negative = place[axis].low < 0.0;
+    let across_and_down = match (axis, is_negative) {
+        (0, false) => [z.negated(), y.negated()],
+        (0, true) => [z, y.negated()],
+        (1, false) => [x, z],
+        (1, true) => [x, z.negated()],
+        (_, false) => [x, y.negated()],
+        (_, true) => [x.negated(), y.negated()],
+    };
+
+    let cube = cube
+        .first()
+        .map_or(Range::point(0.0), |cube| cube.clamped(0.0, f64::from(cubes.max(1) - 1)));
+    let cube = Precision::SINGLE.evaluate(Operation::Glsl(GlslStd450Op::Round), &[cube])?;
+    if !cube.is_point() {
+        return Err(Reason::Rounding.into());
+    }
+
+    let [across, down] =
+        across_and_down.map(|along| Precision::SINGLE.div(along, place[axis].abs()));
+    let layer = Range::point(6.0 * cube.low + (2 * axis + usize::from(is_negative)) as f64);
+    Ok(vec![across?.through(|s| s.midpoint(1.0)), down?.through(|t| t.midpoint(1.0)), layer])
 }
 
 /// `None` on the border.

@@ -4,10 +4,46 @@ use rspirv::spirv::{GlslStd450Op as Glsl, Op};
 
 use super::componentwise::{self, MOST_ARGUMENTS};
 use super::frame::{Computed, Executed, Frame, component, integer, unknown_instruction};
+use super::non_finite;
 use crate::interpret::fault::{Fault, Flaw, Reason, Sink};
-use crate::interpret::program::{Kind, Program, Register, Step};
+use crate::interpret::program::{Kind, Move, Program, Register, Step};
 use crate::interpret::value::{NoResult, Value};
+use crate::semantics::{Number, evaluate};
 use crate::semantics::{Operation, Precision, Range, Scalar};
+
+/// Carries out the commonest steps, which are on one exact scalar. Returns whether this was one.
+#[inline(always)]
+pub(super) fn compute_quickly(step: &Step, cells: &mut [Value]) -> bool {
+    match (&step.kind, &*step.operands) {
+        _ if step.modifiers.is_relaxed => return false,
+        (Kind::Move(moves), _) => {
+            let [Move { to, from, len: 1 }] = **moves else { return false };
+            cells[to as usize] = cells[from as usize];
+        }
+        (&Kind::Componentwise(operation), &[left, right])
+            if step.result.len == 1 && !left.scalar.is_float() =>
+        {
+            let (Value::Bits(first), Value::Bits(second)) =
+                (&cells[left.cell as usize], &cells[right.cell as usize])
+            else {
+                return false;
+            };
+
+            let arguments = [
+                Number { scalar: left.scalar, bits: *first },
+                Number { scalar: right.scalar, bits: *second },
+            ];
+            let Ok(computed) = evaluate(operation, step.modifiers, &arguments, step.result.scalar)
+            else {
+                return false;
+            };
+            cells[step.result.cell as usize] = Value::Bits(computed.number.bits);
+        }
+        _ => return false,
+    }
+
+    true
+}
 
 /// Returns an undefined value that it has used, if that made no difference.
 #[inline]
@@ -89,7 +125,11 @@ impl Frame<'_> {
                         _ => {}
                     }
                 }
-                if let Some(value) = componentwise::absorbed(operation, arguments) {
+                if self.program.keeps_non_finite
+                    && let Some(value) = non_finite::evaluate(operation, arguments, result.scalar)
+                {
+                    computed = Ok(value);
+                } else if let Some(value) = componentwise::absorbed(operation, arguments) {
                     absorbed = absorbed.or(undefined(no_result));
                     computed = Ok(value);
                 }
@@ -217,6 +257,11 @@ impl Frame<'_> {
         index: u32,
     ) -> Result<[Value; 2], NoResult> {
         let operand = self.get(first, index);
+        if self.program.keeps_non_finite
+            && let Some(parts) = non_finite::parts(operation, operand)
+        {
+            return Ok(parts);
+        }
 
         match (operation, &*self.step.operands) {
             (Operation::Core(op), &[_, second]) => {
