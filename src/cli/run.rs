@@ -125,7 +125,8 @@ fn compare_with_compiled(
 
     // The validator takes longer than all the rest, so it is asked only if it could matter.
     let seems_right = after.as_ref().is_ok_and(|after| !reference.has_wrong_values(&after.outputs));
-    if !seems_right && let Some(objection) = new_objection(&reference.case, &compiled)? {
+    let is_sure = seems_right && after.as_ref().is_ok_and(|after| after.doubt.is_none());
+    if !is_sure && let Some(objection) = new_objection(&reference.case, &compiled)? {
         return Ok(tool_failed(&format!(
             "the command's output is invalid:{}",
             indented(&objection)

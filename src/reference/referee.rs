@@ -9,8 +9,9 @@ use super::choices::run;
 use super::explain::Unanswered;
 use super::run::{Limits, Ran, Run};
 use crate::case::complete::Staging;
+use crate::case::link::interface_of;
 use crate::case::usage::target_of;
-use crate::case::{Case, Origin, ShaderId};
+use crate::case::{Case, Origin, Pipeline, ShaderId};
 
 /// The search asks about many more candidates than it tests, so it looks at only so many pixels.
 const PIXELS_AT_A_GLANCE: u32 = 1024;
@@ -31,6 +32,8 @@ enum Blemish {
     Doubt,
     /// Any value is right for a part of an output.
     Open(Reason),
+    /// A fragment shader writes a colour that no attachment takes. A script format may add one.
+    Unattached,
     /// A test that compares two outputs could take the error of a float for a bug.
     Wide,
 }
@@ -79,7 +82,7 @@ impl Referee {
             of_input: Blemishes::default(),
             doubt: run.doubt.as_ref().map(|doubt| Unanswered::new(&case, doubt)),
         };
-        referee.of_input = referee.blemishes(&run);
+        referee.of_input = referee.blemishes(&case, &run);
 
         Ok(referee)
     }
@@ -90,7 +93,8 @@ impl Referee {
 
     /// `None` unless it seems defined. Of a large picture, that is only likely; see [`Self::admits`].
     pub fn glance(&self, candidate: &Case) -> Option<Blemishes> {
-        Some(self.blemishes(&self.run(candidate, self.glancing())?))
+        let (case, run) = self.run(candidate, self.glancing())?;
+        Some(self.blemishes(&case, &run))
     }
 
     /// For a candidate that has passed [`Self::glance`].
@@ -100,12 +104,12 @@ impl Referee {
         !self.is_picture_large
             || self
                 .run(candidate, limits)
-                .is_some_and(|run| self.blemishes(&run).are_among(&self.of_input))
+                .is_some_and(|(case, run)| self.blemishes(&case, &run).are_among(&self.of_input))
     }
 
     pub fn traces(&self, candidate: &Case) -> Traces {
         let run = self.run(candidate, Limits { keeps_traces: true, ..self.glancing() });
-        let traces = run.and_then(|run| run.observations.traces).unwrap_or_default();
+        let traces = run.and_then(|(_, run)| run.observations.traces).unwrap_or_default();
 
         traces.into_iter().map(|(number, trace)| (ShaderId(number), trace)).collect()
     }
@@ -119,22 +123,27 @@ impl Referee {
         }
     }
 
-    fn run(&self, candidate: &Case, limits: Limits) -> Option<Run> {
+    fn run(&self, candidate: &Case, limits: Limits) -> Option<(Case, Run)> {
         let case = staged(&self.staging, candidate).ok()?;
         if candidate.origin == Origin::Modules && attachments(&case) != self.attachments {
             return None;
         }
 
-        run(&case, limits).ok()
+        let run = run(&case, limits).ok()?;
+        Some((case, run))
     }
 
-    fn blemishes(&self, run: &Run) -> Blemishes {
+    fn blemishes(&self, case: &Case, run: &Run) -> Blemishes {
         let mut all = Blemishes::default();
         run.observations
             .tolerated
             .iter()
             .for_each(|fault| all.add(Blemish::Tolerated(fault.reason)));
         run.doubt.iter().for_each(|_| all.add(Blemish::Doubt));
+
+        if case.pipelines.values().any(|pipeline| has_unattached_output(case, pipeline)) {
+            all.add(Blemish::Unattached);
+        }
 
         for memory in run.outputs.values() {
             memory
@@ -160,6 +169,18 @@ fn attachments(case: &Case) -> Vec<(u32, vk::Format)> {
     let colors = targets.flat_map(|target| &target.colors);
 
     colors.map(|(&location, color)| (location, color.image.format)).collect()
+}
+
+fn has_unattached_output(case: &Case, pipeline: &Pipeline) -> bool {
+    let Some(target) = target_of(pipeline) else { return false };
+    let fragment =
+        pipeline.stages.iter().find(|stage| stage.kind == vk::ShaderStageFlags::FRAGMENT);
+    let outputs = fragment
+        .and_then(|stage| interface_of(case, stage).ok())
+        .into_iter()
+        .flat_map(|one| one.outputs);
+
+    outputs.flat_map(|output| output.slots).any(|slot| !target.colors.contains_key(&slot.location))
 }
 
 fn has_wide_range(memory: &Memory) -> bool {

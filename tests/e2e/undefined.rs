@@ -86,7 +86,7 @@ fn a_race() {
     let shared = format!("{FOUR} shared uint tile[4];");
     depends_on_data(
         &shared,
-        "tile[me] = me; if (w[0] == 1) barrier(); w[1 + me] = tile[me ^ 1];",
+        "tile[me] = 9; barrier(); tile[me] = me; if (w[0] == 1) barrier(); w[1 + me] = tile[me ^ 1];",
         "a data race",
     );
     depends_on_data(

@@ -62,7 +62,7 @@ fn the_printed_data_follows_the_layout_of_the_result() {
         &sandbox,
         "s.spv --wrong-code --data 0.0=0,0 --data 0.1=0.5,1.5,77 -o out.spv --validator builtin",
     );
-    run.succeeds().says("--data=0.1=77\n");
+    run.succeeds().says("--data='0.1=77'\n");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use reducer_passes::analysis::Snapshot;
 use reducer_passes::edit::Opportunity;
 use reducer_passes::ir::Module;
-use reducer_passes::passes::{IsNeeded, Opportunities, Pass};
+use reducer_passes::passes::{Guidance, Opportunities, Pass};
 use reducer_passes::spirv::{MAGIC_NUMBER, Op};
 
 use super::strategy::Phase;
@@ -25,7 +25,7 @@ static REMOVE_ITEM: Pass =
 static BROKEN: Pass =
     Pass { name: "broken", summary: "", risk: 0.1, properties: &[], find: |_, _| panic!("oops") };
 
-fn remove_item<'a>(snapshot: &'a Snapshot, _: IsNeeded<'_>) -> Opportunities<'a> {
+fn remove_item<'a>(snapshot: &'a Snapshot, _: Guidance<'_>) -> Opportunities<'a> {
     Box::new(snapshot.all(Op::SourceExtension).map(|item| Opportunity::remove(item.position)))
 }
 

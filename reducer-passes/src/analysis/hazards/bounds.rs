@@ -39,9 +39,13 @@ pub(super) fn is_safe_divisor(
     division: Instruction<'_>,
     word: WordIndex,
 ) -> bool {
-    let guard = guarded_by(snapshot, division.id_at(word), Op::INotEqual);
+    let is_guarded = |comparison| {
+        guarded_by(snapshot, division.id_at(word), comparison)
+            .is_some_and(|guard| guard.bound == 0 && guard.otherwise > 0)
+    };
 
-    matches!(guard, Some(GuardConstants { bound: 0, otherwise: 1 }))
+    is_guarded(Op::INotEqual)
+        || is_guarded(Op::FOrdNotEqual)
         || stays_within(snapshot, division, word, |divisor| divisor > 0)
 }
 
@@ -59,7 +63,21 @@ fn guarded_by(snapshot: &Snapshot, value: Id, comparison: Op) -> Option<GuardCon
     }
 
     Some(GuardConstants {
-        bound: snapshot.number(test.right())?.signed(),
-        otherwise: snapshot.number(choice.if_false())?.signed(),
+        bound: each_component(snapshot, test.right())?,
+        otherwise: each_component(snapshot, choice.if_false())?,
     })
+}
+
+/// Of a constant that has the same in all.
+fn each_component(snapshot: &Snapshot, id: Id) -> Option<i64> {
+    let constant = snapshot.definition(id)?;
+    let first = constant.operand_ids().next().unwrap_or(id);
+
+    match constant.op {
+        Op::ConstantNull => Some(0),
+        Op::ConstantComposite if constant.operand_ids().all(|part| part == first) => {
+            Some(snapshot.number(first)?.signed())
+        }
+        _ => Some(snapshot.number(id)?.signed()),
+    }
 }

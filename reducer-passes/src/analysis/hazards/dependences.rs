@@ -141,7 +141,7 @@ impl DependenceCollector<'_> {
                     self.add_value(argument, Node::Value(parameter.position));
                 }
             }
-            _ if sharing::synchronises(snapshot, instruction) => {
+            _ if sharing::synchronises(instruction) => {
                 self.add(Node::Execution(block), Node::Synchronisation);
                 self.add(value, Node::Synchronisation);
             }

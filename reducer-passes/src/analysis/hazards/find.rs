@@ -6,7 +6,7 @@ use super::aliases::{AliasClasses, DirectAccess};
 use super::bounds;
 use super::flow::LiveFlow;
 use super::hazard::{Guard, Hazard, HazardKind};
-use super::initialisation::Initialisation;
+use super::initialisation::{Initialisation, reads_what_starts_undefined};
 use super::node::Node;
 use super::sharing::{self, Sharing};
 use crate::analysis::layout::BlockIndex;
@@ -83,9 +83,13 @@ struct HazardFinder<'a> {
 impl HazardFinder<'_> {
     fn undefined_operands(&mut self, site: Site<'_>) {
         for id in site.instruction.operand_ids() {
-            if self.snapshot.op_of(id) == Op::Undef {
+            if let Some(undefined) =
+                self.snapshot.definition(id).filter(|value| value.op == Op::Undef)
+            {
+                let hazard =
+                    site.hazard(HazardKind::UndefinedValue).with_operand(self.snapshot, id);
                 self.hazards
-                    .push(site.hazard(HazardKind::UndefinedValue).with_operand(self.snapshot, id));
+                    .push(hazard.with_guard(undefined.position, Some(Guard::Zero)));
             }
         }
     }
@@ -294,14 +298,12 @@ impl HazardFinder<'_> {
     }
 
     fn uninitialised_read(&mut self, site: Site<'_>, access: DirectAccess<'_>) {
-        use StorageClass::{Function, Output, Private, Workgroup};
+        use StorageClass::{Function, Private};
 
-        let DirectAccess { operand: pointer, usage, root, class } = access;
+        let DirectAccess { operand: pointer, root, class, .. } = access;
         let storage = self.snapshot.storage_of(pointer);
 
-        let starts_undefined = matches!(storage, Some(Function | Private | Output | Workgroup));
-        if !usage.may_read()
-            || !starts_undefined
+        if !reads_what_starts_undefined(self.snapshot, access)
             || self.initialisation.precedes(pointer, root, site.instruction.position)
         {
             return;

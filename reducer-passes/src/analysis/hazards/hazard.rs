@@ -37,9 +37,16 @@ pub enum HazardKind {
 /// What would make a hazard plainly safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Guard {
-    Below { word: WordIndex, limit: u64 },
-    NonZero { word: WordIndex },
+    Below {
+        word: WordIndex,
+        limit: u64,
+    },
+    NonZero {
+        word: WordIndex,
+    },
     Initializer,
+    /// In the place of an `OpUndef`.
+    Zero,
 }
 
 pub(super) struct Hazard {

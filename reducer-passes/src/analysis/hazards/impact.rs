@@ -165,7 +165,7 @@ fn describe_synchronisation(program: Program<'_>) -> u64 {
     let snapshot = program.snapshot;
     let code = program.live_code().map(|(_, instruction)| instruction);
 
-    let barriers = code.filter(|&instruction| sharing::synchronises(snapshot, instruction));
+    let barriers = code.filter(|&instruction| sharing::synchronises(instruction));
 
     unordered_fingerprint(
         barriers

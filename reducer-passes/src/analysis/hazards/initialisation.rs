@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::aliases::DirectAccess;
 use super::flow::LiveFlow;
 use crate::analysis::snapshot::Snapshot;
 use crate::ir::views::OpVariable;
 use crate::ir::{Id, Instruction, Position};
 use crate::semantics::OperandUse;
+use rspirv::spirv::StorageClass;
 
 /// How many of the stores through one pointer are looked at, which keeps the analysis linear.
 const MAX_STORES: usize = 8;
@@ -38,28 +40,43 @@ impl<'a> Initialisation<'a> {
 
     /// What `reader` reads through the pointer, which points into `root`, has always been written.
     pub fn precedes(&self, pointer: Id, root: Instruction<'_>, reader: Position) -> bool {
-        self.is_stored_before(pointer, reader)
+        self.store_before(pointer, reader).is_some()
             || self.is_set_before(root, reader)
             || self.is_set_by_all_callers(root)
     }
 
+    /// The store that [`Self::precedes`] rests on, if it rests on one.
+    pub fn store_for(
+        &self,
+        pointer: Id,
+        root: Instruction<'_>,
+        reader: Position,
+    ) -> Option<Position> {
+        let store = self
+            .store_before(pointer, reader)
+            .or_else(|| self.store_before(root.id(), reader));
+        store.filter(|_| !has_initializer(root))
+    }
+
     /// No run of the module ends without the whole variable written.
     pub fn always_happens(&self, variable: OpVariable<'_>) -> bool {
+        has_initializer(*variable) || self.certain_store(variable).is_some()
+    }
+
+    pub fn certain_store(&self, variable: OpVariable<'_>) -> Option<Position> {
         let always_runs = |&store: &Position| {
             self.snapshot
                 .block_of(store)
                 .is_some_and(|block| !self.flow.is_conditional(block))
         };
-
-        variable.initializer().is_some()
-            || self.stores_through(variable.id()).iter().any(always_runs)
+        self.stores_through(variable.id()).iter().copied().rfind(always_runs)
     }
 
     fn stores_through(&self, pointer: Id) -> &[Position] {
         self.whole_stores.get(&pointer).map_or(&[], Vec::as_slice)
     }
 
-    fn is_stored_before(&self, pointer: Id, reader: Position) -> bool {
+    fn store_before(&self, pointer: Id, reader: Position) -> Option<Position> {
         let comes_first = |&store: &Position| match (
             self.snapshot.block_of(store),
             self.snapshot.block_of(reader),
@@ -70,12 +87,15 @@ impl<'a> Initialisation<'a> {
             _ => store < reader,
         };
 
-        self.stores_through(pointer).iter().take(MAX_STORES).any(comes_first)
+        self.stores_through(pointer)
+            .iter()
+            .copied()
+            .take(MAX_STORES)
+            .find(comes_first)
     }
 
     fn is_set_before(&self, root: Instruction<'_>, reader: Position) -> bool {
-        let has_initializer = OpVariable::of(root).and_then(OpVariable::initializer).is_some();
-        has_initializer || self.is_stored_before(root.id(), reader)
+        has_initializer(root) || self.store_before(root.id(), reader).is_some()
     }
 
     fn is_set_by_all_callers(&self, root: Instruction<'_>) -> bool {
@@ -87,4 +107,18 @@ impl<'a> Initialisation<'a> {
             argument.is_some_and(|argument| self.is_set_before(argument, call.position))
         })
     }
+}
+
+fn has_initializer(root: Instruction<'_>) -> bool {
+    OpVariable::of(root).and_then(OpVariable::initializer).is_some()
+}
+
+pub(super) fn reads_what_starts_undefined(snapshot: &Snapshot, access: DirectAccess<'_>) -> bool {
+    use StorageClass::{Function, Output, Private, Workgroup};
+
+    access.usage.may_read()
+        && matches!(
+            snapshot.storage_of(access.operand),
+            Some(Function | Private | Output | Workgroup)
+        )
 }

@@ -7,7 +7,6 @@ use super::aliases::DirectAccess;
 use crate::analysis::snapshot::Snapshot;
 use crate::ir::views::{AnyArrayType, OpDecorate};
 use crate::ir::{Id, Instruction, Position, Tag};
-use crate::semantics::SideEffect;
 
 pub(super) struct Sharing {
     /// For each instruction, the last barrier before it. Empty if there is none at all.
@@ -26,7 +25,7 @@ impl Sharing {
             .map(|&position| snapshot.at(position))
         {
             last_barriers.extend(last.map(|tag| (instruction.position, tag)));
-            if synchronises(snapshot, instruction) {
+            if synchronises(instruction) {
                 last = Some(instruction.tag);
             }
         }
@@ -88,9 +87,8 @@ impl Sharing {
 }
 
 /// A barrier, or what must come before the outputs of a mesh are written.
-pub(super) fn synchronises(snapshot: &Snapshot, instruction: Instruction<'_>) -> bool {
-    instruction.op == Op::SetMeshOutputsEXT
-        || snapshot.behaviour(instruction).side_effect == SideEffect::Barrier
+pub(super) fn synchronises(instruction: Instruction<'_>) -> bool {
+    matches!(instruction.op, Op::ControlBarrier | Op::MemoryBarrier | Op::SetMeshOutputsEXT)
 }
 
 /// The declarations that say how many invocations there are, and how they see memory.

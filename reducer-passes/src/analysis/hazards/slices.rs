@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::dependences;
+use super::initialisation::{Initialisation, reads_what_starts_undefined};
 use super::node::{Node, NodeIndex};
 use super::program::Program;
 use super::sharing;
 use crate::analysis::cache::CacheKey;
 use crate::analysis::snapshot::Snapshot;
 use crate::collections::{BackwardSlice, DependenceGraph, Lists};
-use crate::ir::views::OpFunctionCall;
+use crate::ir::views::{OpFunctionCall, OpVariable};
 use crate::ir::{Position, opcodes};
 
 struct HazardGraph {
@@ -19,6 +20,8 @@ struct HazardGraph {
     instructions: Lists<NodeIndex, Position>,
     /// By instruction, the nodes that its hazards depend on.
     criteria: FxHashMap<Position, Vec<NodeIndex>>,
+    /// By instruction, the stores without which it would become a hazard.
+    safeguards: Lists<Position, Position>,
 }
 
 impl HazardGraph {
@@ -43,8 +46,29 @@ impl HazardGraph {
             causes: Lists::new(node_count, edges.iter().map(|edge| (edge.effect, edge.cause))),
             instructions: instructions_by_node(program),
             criteria,
+            safeguards: safeguards(program),
         }
     }
+}
+
+fn safeguards(program: Program<'_>) -> Lists<Position, Position> {
+    let Program { snapshot, flow, aliases, .. } = program;
+    let initialisation = Initialisation::new(snapshot, flow);
+
+    let for_output =
+        |output: OpVariable<'_>| Some((output.position, initialisation.certain_store(output)?));
+    let mut pairs: Vec<_> = snapshot.output_variables().filter_map(for_output).collect();
+
+    for (_, reader) in program.live_code() {
+        let reads = aliases
+            .accesses(snapshot, reader)
+            .filter(|access| reads_what_starts_undefined(snapshot, *access));
+        let stores = reads
+            .filter_map(|read| initialisation.store_for(read.operand, read.root, reader.position));
+        pairs.extend(stores.map(|store| (reader.position, store)));
+    }
+
+    Lists::new(snapshot.instruction_count(), pairs.iter().copied())
 }
 
 fn instructions_by_node(program: Program<'_>) -> Lists<NodeIndex, Position> {
@@ -64,7 +88,7 @@ fn instructions_by_node(program: Program<'_>) -> Lists<NodeIndex, Position> {
                 add(Node::Writes(access.class), at);
             }
         }
-        if sharing::synchronises(snapshot, instruction) {
+        if sharing::synchronises(instruction) {
             add(Node::Synchronisation, at);
         }
         if let Some(entry) =
@@ -102,10 +126,11 @@ impl<'a> HazardSlice<'a> {
 
     /// Adds the hazards of this instruction, and returns the instructions that come in with them.
     pub fn extend(&mut self, position: Position) -> Vec<Position> {
-        let Some(criteria) = self.graph.criteria.get(&position) else { return Vec::new() };
+        let safeguards = self.graph.safeguards.of(position);
+        let Some(criteria) = self.graph.criteria.get(&position) else { return safeguards.to_vec() };
         let reached = self.slice.extend(criteria.iter().copied());
-
         let instructions = reached.iter().flat_map(|found| self.graph.instructions.of(found.node));
-        instructions.copied().collect()
+
+        instructions.chain(safeguards).copied().collect()
     }
 }

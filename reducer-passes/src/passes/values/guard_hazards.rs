@@ -7,6 +7,7 @@ use rspirv::spirv::Op;
 
 use crate::analysis::Snapshot;
 use crate::analysis::hazards::Guard;
+use crate::analysis::values::Components;
 use crate::edit::{Edit, Opportunity, Template, Term};
 use crate::ir::Instruction;
 use crate::semantics::{Number, Scalar};
@@ -29,13 +30,6 @@ pub fn find(snapshot: &Snapshot) -> Option<Opportunity> {
     (!edits.is_empty()).then(|| Opportunity::new(anchor, edits).keeping_values().growing())
 }
 
-/// `comparison(x, bound) ? x : otherwise`
-struct Fallback {
-    comparison: Op,
-    bound: u64,
-    otherwise: u64,
-}
-
 /// `number` tells the new ids of this guard from those of the others.
 fn add_guard(
     snapshot: &Snapshot,
@@ -43,37 +37,45 @@ fn add_guard(
     guard: Guard,
     number: usize,
 ) -> Option<Vec<Edit>> {
-    let (word, fallback) = match guard {
-        Guard::Below { word, limit } => {
-            (word, Fallback { comparison: Op::ULessThan, bound: limit, otherwise: 0 })
-        }
-        Guard::NonZero { word } => {
-            (word, Fallback { comparison: Op::INotEqual, bound: 0, otherwise: 1 })
-        }
+    let word = match guard {
+        Guard::Below { word, .. } | Guard::NonZero { word } => word,
         Guard::Initializer => return add_initializer(snapshot, instruction),
+        Guard::Zero => {
+            return Some(
+                Edit::replace(instruction, Term::zero(snapshot, instruction.type_id())?).into(),
+            );
+        }
     };
 
     let value = instruction.id_at(word);
     let of_type = snapshot.type_of(value)?;
-    let scalar = snapshot
-        .scalar(of_type)
-        .filter(|scalar| scalar.is_integer() && scalar.width >= 32)?;
-    let constant = |bits| Term::number(Number::new(scalar, bits));
+    let Components { scalar, count } =
+        snapshot.components(of_type).filter(|parts| parts.scalar.width >= 32)?;
+
+    // `comparison(x, bound) ? x : otherwise`
+    let (zero, one) = (Number::zero(scalar), Number::one(scalar));
+    let (comparison, bound, otherwise) = match guard {
+        Guard::Below { limit, .. } => (Op::ULessThan, Number::new(scalar, limit), zero),
+        _ if scalar.is_float() => (Op::FOrdNotEqual, zero, one),
+        _ => (Op::INotEqual, zero, one),
+    };
+
+    let boolean = Term::scalar_type(Scalar::BOOL);
+    let ([bound, otherwise], test_type) = match count {
+        1 => ([bound, otherwise].map(Term::number), boolean),
+        2..=Components::MAX_COUNT => (
+            [bound, otherwise]
+                .map(|each| Term::composite(of_type, vec![Term::number(each); count as usize])),
+            Term::declared(Op::TypeVector, [boolean, Term::Literal(count)]),
+        ),
+        _ => return None,
+    };
 
     let is_safe = Term::Fresh(2 * number);
     let guarded = Term::Fresh(2 * number + 1);
-    let test = Template::value(
-        fallback.comparison,
-        Term::scalar_type(Scalar::BOOL),
-        is_safe.clone(),
-        [value.into(), constant(fallback.bound)],
-    );
-    let choice = Template::value(
-        Op::Select,
-        of_type,
-        guarded.clone(),
-        [is_safe, value.into(), constant(fallback.otherwise)],
-    );
+    let test = Template::value(comparison, test_type, is_safe.clone(), [value.into(), bound]);
+    let choice =
+        Template::value(Op::Select, of_type, guarded.clone(), [is_safe, value.into(), otherwise]);
 
     let at = instruction.position;
     Some(vec![Edit::insert(at, test), Edit::insert(at, choice), Edit::set(at, word, guarded)])

@@ -115,7 +115,8 @@ impl Precision {
         let (low, high) = (left.low + right.low, left.high + right.high);
         let own = exponent(low.abs().max(high.abs()));
         let top = left.top.max(right.top).max(own);
-        let sum = Range { low, high, top, grain: left.grain.min(right.grain) };
+        let is_sum = left.is_sum || right.is_sum || !left.is_zero() && !right.is_zero();
+        let sum = Range { low, high, top, grain: left.grain.min(right.grain), is_sum };
 
         let is_exact_in_any_order = top - sum.grain <= self.fraction_bits;
         if is_exact_in_any_order || self.is_lone_exact_sum(left, right) {
@@ -163,7 +164,7 @@ impl Precision {
             false => own,
         };
         let top = own.max(spread(left, right)).max(spread(right, left));
-        let product = Range { low, high, top, grain: grain.clamp(-4000, 4000) };
+        let product = Range { low, high, top, grain: grain.clamp(-4000, 4000), is_sum: false };
 
         let only_scales = is_scale(left) || is_scale(right);
         let is_exact = only_scales || top - grain <= self.fraction_bits;

@@ -28,12 +28,20 @@ pub struct Range {
     pub(super) top: i16,
     /// Each term is a multiple of two to this power.
     pub(super) grain: i16,
+    /// It has more than one term.
+    pub(super) is_sum: bool,
 }
 
 impl Range {
     #[inline]
     pub fn point(value: f64) -> Self {
-        Self { low: value, high: value, top: exponent(value), grain: lowest_bit(value) }
+        Self {
+            low: value,
+            high: value,
+            top: exponent(value),
+            grain: lowest_bit(value),
+            is_sum: false,
+        }
     }
 
     #[inline]
@@ -41,7 +49,7 @@ impl Range {
         if low == high {
             return Self::point(low);
         }
-        Self { low, high, top: exponent(low.abs().max(high.abs())), grain: -FAR }
+        Self { low, high, top: exponent(low.abs().max(high.abs())), grain: -FAR, is_sum: false }
     }
 
     /// Only `low`, and what whole steps from there reach.
