@@ -3,8 +3,8 @@
 
     bench/interpreter.py MODULE --through CMD [--data ...] [--size ...]
 
-Both are timed as whole processes, which counts against the interpreter: a search calls it in
-process.
+A search starts spirv-val for each candidate, and calls the interpreter in process. So the time that
+`spv-reduce` takes to start is given apart. The rest still includes reading, checking and printing.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 REDUCER = Path(__file__).resolve().parent.parent / "target/release/spv-reduce"
-REPEATS = 3
+REPEATS = 9
 
 
 def milliseconds(command: list[str | Path]) -> float:
@@ -43,10 +43,13 @@ def main() -> None:
         subprocess.run([*reduce, *kept, *flags, "--keep-interface"], check=True)
 
         candidates = sorted(folder.glob("candidate*.spv"))
-        interpreted = [milliseconds([REDUCER, "run", path, *flags]) for path in candidates]
-        validated = [milliseconds(["spirv-val", path]) for path in candidates]
+        started, interpreted, validated = [], [], []
+        for path in candidates:
+            started.append(milliseconds([REDUCER, "--version"]))
+            interpreted.append(milliseconds([REDUCER, "run", path, *flags]) - started[-1])
+            validated.append(milliseconds(["spirv-val", path]))
 
-    for label, times in (("interpreter", interpreted), ("spirv-val", validated)):
+    for label, times in (("start", started), ("interpreter", interpreted), ("spirv-val", validated)):
         print(f"{label}: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms")
     quicker = sum(ours < theirs for ours, theirs in zip(interpreted, validated))
     print(f"the interpreter is quicker on {quicker} of {len(candidates)} candidates")

@@ -109,10 +109,10 @@ pub struct ReadyMadeArgs {
 impl ReadyMadeArgs {
     pub fn spec(&self, timeout: Option<Duration>) -> Result<TestCommand, AnyError> {
         Ok(match &self.differ[..] {
-            [first, second] => TestCommand::Differ(Differ([
-                CommandTemplate::parse(first)?,
-                CommandTemplate::parse(second)?,
-            ])),
+            [first, second] => {
+                let commands = [CommandTemplate::parse(first)?, CommandTemplate::parse(second)?];
+                TestCommand::Differ(Box::new(Differ(commands)))
+            }
             _ => TestCommand::Failure(self.failure.failing_command(timeout)?),
         })
     }

@@ -30,7 +30,7 @@ pub enum TestCommand {
     /// The ways to read the user's words, the likeliest first.
     Script(Vec<CommandTemplate>),
     Failure(Arc<FailingCommand>),
-    Differ(Differ),
+    Differ(Box<Differ>),
 }
 
 /// What it took several runs to find out, and a resumed run takes over.
@@ -96,7 +96,8 @@ impl TestSpec {
                     .chain(pattern)
                     .collect()
             }
-            TestCommand::Differ(Differ([first, second])) => {
+            TestCommand::Differ(differ) => {
+                let [first, second] = &differ.0;
                 vec![format!("--differ {first} {second}")]
             }
         };
@@ -127,7 +128,7 @@ impl TestSpec {
                 (TestKind::Script(command), run)
             }
             TestCommand::Differ(differ) => (
-                TestKind::Differ(differ.clone()),
+                TestKind::Differ(Differ::clone(differ)),
                 differ.establish(runner, &file_for(&learned), &mut attempts)?,
             ),
             TestCommand::Failure(failing_command) => {

@@ -100,6 +100,23 @@ fn bits_of(channel: Channel, texel: &[u8]) -> u64 {
     little_endian(bytes) >> (channel.first_bit % 8) & low_bits(channel.bits)
 }
 
+fn channel_bits(channel: Channel, value: f64) -> u64 {
+    let normalized = |bits: u8| (value * (2_f64.powi(bits.into()) - 1.0)).round();
+
+    match channel.numeric {
+        Numeric::Srgb if channel.role != Role::Color(3) => {
+            (linear_to_srgb(value) * 255.0).round() as u64
+        }
+        Numeric::Unorm | Numeric::Srgb => normalized(channel.bits) as u64,
+        Numeric::Snorm => normalized(channel.bits - 1) as i64 as u64,
+        Numeric::Uint | Numeric::Uscaled => value.round() as u64,
+        Numeric::Sint | Numeric::Sscaled => value.round() as i64 as u64,
+        Numeric::Sfloat => channel.scalar().bits_of(Number::real(value)),
+        // These have the exponent of a 16-bit float, no sign, and a shorter fraction.
+        Numeric::Ufloat => u64::from(f16::from_f64(value.abs()).to_bits() >> (15 - channel.bits)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -121,22 +138,5 @@ mod tests {
         assert_eq!(color(vk::Format::B10G11R11_UFLOAT_PACK32, 14 << 27 | 15 << 6), expected);
         let shared = 16 << 27 | 128 << 18 | 256;
         assert_eq!(color(vk::Format::E5B9G9R9_UFLOAT_PACK32, shared), expected);
-    }
-}
-
-fn channel_bits(channel: Channel, value: f64) -> u64 {
-    let normalized = |bits: u8| (value * (2_f64.powi(bits.into()) - 1.0)).round();
-
-    match channel.numeric {
-        Numeric::Srgb if channel.role != Role::Color(3) => {
-            (linear_to_srgb(value) * 255.0).round() as u64
-        }
-        Numeric::Unorm | Numeric::Srgb => normalized(channel.bits) as u64,
-        Numeric::Snorm => normalized(channel.bits - 1) as i64 as u64,
-        Numeric::Uint | Numeric::Uscaled => value.round() as u64,
-        Numeric::Sint | Numeric::Sscaled => value.round() as i64 as u64,
-        Numeric::Sfloat => channel.scalar().bits_of(Number::real(value)),
-        // These have the exponent of a 16-bit float, no sign, and a shorter fraction.
-        Numeric::Ufloat => u64::from(f16::from_f64(value.abs()).to_bits() >> (15 - channel.bits)),
     }
 }

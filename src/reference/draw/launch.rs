@@ -121,16 +121,15 @@ fn identities(vertices: &[Vertex]) -> Vec<usize> {
 
 /// Each starts at its provoking vertex.
 fn triangles(topology: Topology, vertices: &[usize]) -> Ran<Vec<[usize; 3]>> {
-    let windows = vertices.windows(3).enumerate();
+    let windows = vertices.windows(3);
 
     Ok(match topology {
         Topology::TRIANGLE_LIST => vertices.as_chunks().0.to_vec(),
-        Topology::TRIANGLE_STRIP => {
-            windows.map(|(at, next)| [next[0], next[1 + at % 2], next[2 - at % 2]]).collect()
-        }
-        Topology::TRIANGLE_FAN => {
-            windows.map(|(_, next)| [next[1], next[2], vertices[0]]).collect()
-        }
+        Topology::TRIANGLE_STRIP => windows
+            .enumerate()
+            .map(|(at, next)| [next[0], next[1 + at % 2], next[2 - at % 2]])
+            .collect(),
+        Topology::TRIANGLE_FAN => windows.map(|next| [next[1], next[2], vertices[0]]).collect(),
         other => return Err(Fault::not_modelled(format!("the topology {other:?}"))),
     })
 }
