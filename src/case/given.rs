@@ -30,14 +30,29 @@ pub enum Slot {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Given {
     pub bytes: Arc<Vec<u8>>,
-    /// Where they are from, unless that is a list of values.
-    pub file: Option<PathBuf>,
+    pub source: Source,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    Values(Vec<Number>),
-    Bytes(Given),
+    Values(Arc<[Datum]>),
+    File { path: PathBuf, bytes: Arc<Vec<u8>> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Datum {
+    Number(Number),
+    /// Written with `0x`, as in a dump. For a float it is not the value.
+    Bits(u64),
+}
+
+impl fmt::Display for Datum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Bits(bits) => write!(f, "{bits:#x}"),
+        }
+    }
 }
 
 /// All that the stages declare at one slot.
@@ -68,19 +83,36 @@ pub fn lay_out(
             continue;
         };
 
-        let given = match source {
-            Source::Bytes(given) => given.clone(),
-            Source::Values(values) => {
-                let bytes = block
-                    .encode(values)
-                    .map_err(|problem| Unsupported(format!("--data {slot}: {problem}")))?;
-                Given { bytes: bytes.into(), file: None }
+        let bytes = match source {
+            Source::File { bytes, .. } if (bytes.len() as u64) < block.size() => {
+                let (given, size) = (bytes.len(), block.size());
+                warn(format!("--data {slot}: the file has {given} bytes, and the block {size}"));
+                bytes.clone()
             }
+            Source::File { bytes, .. } => bytes.clone(),
+            Source::Values(values) => block
+                .encode(values)
+                .map_err(|problem| Unsupported(format!("--data {slot}: {problem}")))?
+                .into(),
         };
-        data.insert(*slot, given);
+
+        if data.insert(*slot, Given { bytes, source: source.clone() }).is_some() {
+            return Err(Unsupported(format!("--data {slot} is given twice")));
+        }
     }
 
     Ok(data)
+}
+
+/// The case as a test gets it that lays the user's values out by the types as they are now. `None`
+/// if that changes nothing, or if they no longer fit.
+pub fn laid_out_again(case: &Case) -> Option<Case> {
+    let sources: Vec<_> =
+        case.data.iter().map(|(&slot, given)| (slot, given.source.clone())).collect();
+    let data = lay_out(case, &sources, &mut drop).ok()?;
+
+    let has_changed = data.iter().any(|(slot, given)| given.bytes != case.data[slot].bytes);
+    has_changed.then(|| Case { data, ..case.clone() })
 }
 
 /// The flags that give the case's modules, as they are now, the same bytes.
@@ -90,12 +122,12 @@ pub fn flags(case: &Case) -> Vec<String> {
 
     let flag = |(slot, given): (&Slot, &Given)| {
         let block = blocks.get(slot)?;
-        let text = match &given.file {
-            Some(path) => format!("@{}", path.display()),
-            None => block
+        let text = match &given.source {
+            Source::File { path, .. } => format!("@{}", path.display()),
+            Source::Values(_) => block
                 .decode(&given.bytes)
                 .iter()
-                .map(Number::to_string)
+                .map(Datum::to_string)
                 .collect::<Vec<_>>()
                 .join(","),
         };
@@ -183,7 +215,7 @@ impl Block<'_> {
     }
 
     /// What is left of a block is zeros. A runtime array ends with the values.
-    fn encode(&self, values: &[Number]) -> Result<Vec<u8>, String> {
+    fn encode(&self, values: &[Datum]) -> Result<Vec<u8>, String> {
         let size = self.size();
         if size > LONGEST_BLOCK {
             return Err(format!(
@@ -220,13 +252,13 @@ impl Block<'_> {
         Ok(bytes)
     }
 
-    fn decode(&self, bytes: &[u8]) -> Vec<Number> {
+    fn decode(&self, bytes: &[u8]) -> Vec<Datum> {
         let scalars = self.scalars(bytes.len() as u64);
-        let value = |&(offset, scalar): &(usize, Scalar)| scalar.decode(bytes.get(offset..)?);
+        let value = |&(offset, scalar): &(usize, Scalar)| decoded(scalar, bytes.get(offset..)?);
         let mut values: Vec<_> = scalars.iter().map_while(value).collect();
 
         let is_implied = |count: usize| (scalars[count - 1].0 as u64) < self.size();
-        while matches!(values[..], [_, .., Number::Integer(0) | Number::Real(0)])
+        while matches!(values[..], [_, .., Datum::Number(Number::Integer(0) | Number::Real(0))])
             && is_implied(values.len())
         {
             values.pop();
@@ -236,17 +268,37 @@ impl Block<'_> {
     }
 }
 
-fn encoded(scalar: Scalar, value: Number) -> Result<Vec<u8>, String> {
+fn encoded(scalar: Scalar, datum: Datum) -> Result<Vec<u8>, String> {
     let bits = scalar.bits();
+    let (scalar, value) = match datum {
+        Datum::Number(value) => (scalar, value),
+        Datum::Bits(pattern) => (Scalar::Unsigned { bits }, Number::Integer(pattern.into())),
+    };
 
-    match value {
+    let bytes = match value {
         _ if scalar == (Scalar::Float { bits: 16 }) => {
-            Ok(half::f16::from_f64(value.to_f64()).to_le_bytes().into())
+            half::f16::from_f64(value.to_f64()).to_le_bytes().into()
         }
-        _ if scalar.is_float() => Ok(scalar.encode(value)),
+        _ if scalar.is_float() => scalar.encode(value),
         Number::Integer(integer) if (-1 << (bits - 1)..1 << bits).contains(&integer) => {
-            Ok(scalar.encode(value))
+            scalar.encode(value)
         }
-        _ => Err(format!("is no integer of {bits} bits, as the block has there")),
+        _ => return Err(format!("is no integer of {bits} bits, as the block has there")),
+    };
+
+    let is_finite = |number: Number| number.to_f64().is_finite();
+    match is_finite(value) && !scalar.decode(&bytes).is_some_and(is_finite) {
+        true => Err(format!("is too large for a float of {bits} bits")),
+        false => Ok(bytes),
+    }
+}
+
+/// Only its bits tell one NaN from another.
+fn decoded(scalar: Scalar, bytes: &[u8]) -> Option<Datum> {
+    let value = scalar.decode(bytes)?;
+
+    match (Scalar::Unsigned { bits: scalar.bits() }).decode(bytes)? {
+        Number::Integer(bits) if value.to_f64().is_nan() => Some(Datum::Bits(bits as u64)),
+        _ => Some(Datum::Number(value)),
     }
 }

@@ -34,7 +34,12 @@ fn parse_specialization(text: &str) -> Result<(u32, Number), &'static str> {
     Ok((id, value.ok_or("the VALUE must be an integer of 64 bits, a float, true or false")?))
 }
 
+/// Also with the suffix of a shading language, as in `3u` and `1.0f`.
 pub fn parse_value(text: &str) -> Option<Number> {
+    parse_bare_value(text).or_else(|| parse_bare_value(text.strip_suffix(['u', 'f'])?))
+}
+
+fn parse_bare_value(text: &str) -> Option<Number> {
     let (sign, digits) = match text.strip_prefix('-') {
         Some(digits) => (-1, digits),
         None => (1, text.strip_prefix('+').unwrap_or(text)),

@@ -41,7 +41,12 @@ impl Destination {
     /// Fails now for whatever could not be written later. OUT is not touched yet.
     pub fn check(args: &ReduceArgs, inputs: &[PathBuf], input: &Input) -> Result<Self, AnyError> {
         let out = output::target(args.output.as_deref(), inputs, input)?;
-        let is_input = |path: &Path| inputs.iter().any(|input| files::is_same_file(path, input));
+        let is_data = |path: &Path| {
+            args.ready_made.failure.data.files().any(|file| files::is_same_file(path, file))
+        };
+        let is_input = |path: &Path| {
+            is_data(path) || inputs.iter().any(|input| files::is_same_file(path, input))
+        };
         let is_translation = !out.format.is_module() && out.format != input.format;
         let tested = is_translation
             .then(|| Target::named(&labelled_stem(&out.path, "tested"), input.format, &input.case));
@@ -49,7 +54,8 @@ impl Destination {
         let mut written = out.all_paths();
         written.extend(tested.iter().flat_map(Target::all_paths));
         written.iter().try_for_each(|path| files::check_writable(path))?;
-        let replaces_input = inputs.len() == 1 && !is_translation && is_input(&out.path);
+        let replaces_input =
+            inputs.len() == 1 && !is_translation && files::is_same_file(&out.path, &inputs[0]);
         if let Some(path) = written.iter().find(|path| !replaces_input && is_input(path)) {
             let remedy = "give OUT another name";
             return Err(

@@ -49,7 +49,7 @@ pub fn target(
     if !format.is_module() || input.case.lone_module().is_some() {
         Ok(Target::file(path.into(), format))
     } else if input.format == Format::Amber {
-        let remedy = "give OUT the extension .amber, or pick an assembly shader with --shader";
+        let remedy = "give OUT the extension .amber; a test of your own can also pick an assembly shader with --shader";
         cannot_hold("a whole script", remedy)
     } else if !input.format.is_module() {
         cannot_hold("a whole pipeline", "give OUT the extension .amber, .shader_test or .foz")

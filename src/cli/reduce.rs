@@ -110,10 +110,8 @@ fn check_given_data(
     console: &Console,
 ) -> Result<(), AnyError> {
     let data = &args.ready_made.failure.data;
-    if data.size.is_some() && input.case.origin != Origin::Modules {
-        return Err("--size is for modules: a script has its own pipelines".into());
-    } else if !data.is_given() || args.ready_made.is_vulkan() || args.ready_made.seeks_wrong_code()
-    {
+    data.check_fit(&input.case, false)?;
+    if !data.is_given() || args.ready_made.is_vulkan() || args.ready_made.seeks_wrong_code() {
         return Ok(());
     }
 

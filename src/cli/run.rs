@@ -12,7 +12,7 @@ use super::picture;
 use super::run_args::{DataArgs, load_partner};
 use super::wrong_code::{Reference, with_own_status};
 use crate::case::complete::Staging;
-use crate::case::{Author, Case, Origin};
+use crate::case::{Author, Case};
 use crate::error::AnyError;
 use crate::formats::load_case;
 use crate::oracle::compiler::Compiler;
@@ -60,10 +60,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode, AnyError> {
     let options = args.data.added_to(args.case.options());
     let input = load_case(&args.files, &options)?.into_input()?;
     input.warnings.iter().for_each(console::warning);
-    if input.case.origin != Origin::Modules && (args.partner.is_some() || args.data.size.is_some())
-    {
-        return Err("--partner and --size are for modules: a script has its own pipelines".into());
-    }
+    args.data.check_fit(&input.case, args.partner.is_some())?;
 
     let staging = Staging { partner: load_partner(args.partner.as_deref())?, run: args.data.size };
     if let Some(fault) = vulkan::invalid_module(&staging.with_partner(&input.case)) {

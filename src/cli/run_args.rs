@@ -6,13 +6,16 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::case_args::parse_value;
-use crate::case::given::{Given, Slot, Source};
-use crate::case::{Author, BindingPoint, Shader};
+use crate::case::given::{Datum, Slot, Source};
+use crate::case::{Author, BindingPoint, Case, Number, Origin, Shader};
 use crate::error::AnyError;
 use crate::formats::{CaseOptions, load_module};
 
 /// As much as the interpreter takes.
 const LARGEST_FILE: u64 = 256 << 20;
+
+/// However they are spelled again, they must fit one argument of a test.
+const MOST_VALUES: usize = 4096;
 
 /// The command that has these flags defines the group `is_run`.
 #[derive(Debug, Args)]
@@ -34,6 +37,21 @@ pub struct DataArgs {
 impl DataArgs {
     pub fn is_given(&self) -> bool {
         !self.data.is_empty() || self.size.is_some() || self.subgroup_size.is_some()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.data.iter().filter_map(|(_, source)| match source {
+            Source::File { path, .. } => Some(path.as_path()),
+            Source::Values(_) => None,
+        })
+    }
+
+    /// Refuses the flags that only modules have a use for.
+    pub fn check_fit(&self, case: &Case, has_partner: bool) -> Result<(), &'static str> {
+        match case.origin != Origin::Modules && (has_partner || self.size.is_some()) {
+            true => Err("--partner and --size are for modules: a script has its own pipelines"),
+            false => Ok(()),
+        }
     }
 
     pub fn added_to<'a>(&self, options: CaseOptions<'a>) -> CaseOptions<'a> {
@@ -64,24 +82,29 @@ fn parse_data(text: &str) -> Result<(Slot, Source), String> {
     };
 
     if let Some(path) = contents.strip_prefix('@') {
-        return Ok((
-            slot,
-            Source::Bytes(read(path.as_ref()).map_err(|error| format!("{path}: {error}"))?),
-        ));
+        return Ok((slot, read(path.as_ref()).map_err(|error| format!("{path}: {error}"))?));
     }
 
-    let value = |text: &str| {
-        let value = parse_value(&text.trim().to_lowercase());
-        value.ok_or_else(|| {
-            format!("'{}' is no integer of 64 bits, float, true or false", text.trim())
-        })
-    };
     let list = contents.trim().strip_suffix(',').unwrap_or(contents);
-    Ok((slot, Source::Values(list.split(',').map(value).collect::<Result<_, _>>()?)))
+    if list.split(',').count() > MOST_VALUES {
+        return Err(format!("there are over {MOST_VALUES} values; give their bytes as @FILE"));
+    }
+
+    Ok((slot, Source::Values(list.split(',').map(parse_datum).collect::<Result<_, _>>()?)))
+}
+
+fn parse_datum(text: &str) -> Result<Datum, String> {
+    let spelled = text.trim().to_lowercase();
+
+    match parse_value(&spelled) {
+        Some(Number::Integer(bits)) if spelled.starts_with("0x") => Ok(Datum::Bits(bits as u64)),
+        Some(number) => Ok(Datum::Number(number)),
+        None => Err(format!("'{}' is no integer of 64 bits, float, true or false", text.trim())),
+    }
 }
 
 /// Each run of a test reads it again, so a pipe will not do.
-fn read(path: &Path) -> Result<Given, AnyError> {
+fn read(path: &Path) -> Result<Source, AnyError> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err("it is not a regular file".into());
@@ -89,8 +112,7 @@ fn read(path: &Path) -> Result<Given, AnyError> {
         return Err(format!("it must have from one byte to {} MiB", LARGEST_FILE >> 20).into());
     }
 
-    let file = std::path::absolute(path)?;
-    Ok(Given { bytes: std::fs::read(path)?.into(), file: Some(file) })
+    Ok(Source::File { bytes: std::fs::read(path)?.into(), path: std::path::absolute(path)? })
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {

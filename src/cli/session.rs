@@ -24,6 +24,9 @@ use crate::sys::files::{self, write_atomically};
 use crate::sys::interrupt;
 use crate::validation::Validations;
 
+/// An error is why the result cannot have the format of OUT.
+type NextForm = Result<Option<Input>, String>;
+
 pub struct Session<'a> {
     pub args: &'a ReduceArgs,
     pub settings: Settings,
@@ -36,18 +39,32 @@ pub struct Session<'a> {
 impl Session<'_> {
     pub fn reduce(&self, mut input: Input, mut validations: Validations) -> Result<(), AnyError> {
         self.progress().save_input(&input, "input")?;
+
+        // Only a script can lose pixels and data, and that makes all the rest quicker.
+        let mut translates_first = self.oracle.seeks_wrong_code()
+            && input.format.is_module()
+            && self.progress().destination.awaits_translation();
+
         loop {
             let reduction =
                 Reduction { input: &input, oracle: &self.oracle, journal: self.journal.as_deref() };
-            let settings = self.begin_search(&input, &validations);
+            let mut settings = self.begin_search(&input, &validations);
+            if translates_first {
+                (settings.passes, settings.case_passes) = Default::default();
+            }
+
             let mut observer = Following { session: self, input: &input };
             let outcome = reduction.run(&validations, &settings, &mut observer)?;
             self.progress().end_search(&input, &outcome, self.oracle.signature());
 
-            let Some(next) = self.next_form(reduction, &outcome)? else {
-                return self.examine(reduction, &outcome);
+            let may_retry = std::mem::take(&mut translates_first);
+            input = match self.next_form(reduction, &outcome)? {
+                Ok(Some(next)) => next,
+                Ok(None) => return self.examine(reduction, &outcome),
+                // What stands in the way may be no part of the bug.
+                Err(_) if may_retry => continue,
+                Err(problem) => return self.give_up_translation(reduction, &outcome, &problem),
             };
-            input = next;
             validations = self.args.search.validation.request().choose_all(&input.case)?;
             self.progress().save_input(&input, "rewritten")?;
         }
@@ -59,33 +76,21 @@ impl Session<'_> {
         progress.begin_search(input, validations);
 
         let Settings { step_limit, time_limit, .. } = self.settings;
-        let mut settings = Settings {
+        Settings {
             step_limit: step_limit.map(|limit| limit.saturating_sub(progress.report().steps)),
             time_limit: time_limit.map(|limit| limit.saturating_sub(progress.start.elapsed())),
             ..self.settings.clone()
-        };
-
-        // Only a script can lose pixels and data, and that makes all the rest quicker.
-        let is_to_be_script = input.format.is_module() && progress.destination.awaits_translation();
-        if is_to_be_script && self.oracle.seeks_wrong_code() {
-            (settings.passes, settings.case_passes) = Default::default();
         }
-
-        settings
     }
 
     /// The form in which the result can be reduced further, if there is one.
-    fn next_form(
-        &self,
-        reduction: Reduction<'_>,
-        outcome: &Outcome,
-    ) -> Result<Option<Input>, AnyError> {
+    fn next_form(&self, reduction: Reduction<'_>, outcome: &Outcome) -> Result<NextForm, AnyError> {
         if interrupt::signal().is_some() {
-            return Ok(None);
+            return Ok(Ok(None));
         }
 
         match reduction.open(outcome)? {
-            Some(Ok(opened)) => return Ok(Some(opened)),
+            Some(Ok(opened)) => return Ok(Ok(Some(opened))),
             Some(Err(reason)) if !outcome.ending.is_cut_short() => {
                 self.progress().leave_unread(&reason)
             }
@@ -94,15 +99,11 @@ impl Session<'_> {
 
         self.progress().settle(reduction.input, outcome)?;
         let awaits_translation = self.progress().destination.awaits_translation();
-        if awaits_translation { self.translate(reduction, outcome) } else { Ok(None) }
+        if awaits_translation { self.translate(reduction, outcome) } else { Ok(Ok(None)) }
     }
 
     /// Only our own harness is known to take any format, and so can vouch for a translation.
-    fn translate(
-        &self,
-        reduction: Reduction<'_>,
-        outcome: &Outcome,
-    ) -> Result<Option<Input>, AnyError> {
+    fn translate(&self, reduction: Reduction<'_>, outcome: &Outcome) -> Result<NextForm, AnyError> {
         let (file, out) = {
             let progress = self.progress();
             let destination = &progress.destination;
@@ -111,30 +112,37 @@ impl Session<'_> {
             (destination.translator.write(reduction.input, &outcome.best, out.format, &note)?, out)
         };
 
-        let problem = match file {
-            Err(reason) => reason,
-            Ok(file) if self.oracle.harness().is_none() => {
-                self.progress().destination.save_translation(file)?;
-                return Ok(None);
-            }
-            Ok(file) => match reduction.check_translation(&file, out.format, outcome)? {
-                Some(translated) => {
-                    let mut progress = self.progress();
-                    progress.destination.save_translation(file)?;
-                    progress.destination.trust_translation();
-                    let is_answered = self.oracle.seeks_wrong_code();
-                    return Ok(Some(if is_answered {
-                        translated.without_expectations()
-                    } else {
-                        translated
-                    }));
-                }
-                None => "the bug does not show in that form".into(),
-            },
+        let file = match file {
+            Ok(file) => file,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        if self.oracle.harness().is_none() {
+            self.progress().destination.save_translation(file)?;
+            return Ok(Ok(None));
+        }
+        let Some(translated) = reduction.check_translation(&file, out.format, outcome)? else {
+            return Ok(Err("the bug does not show in that form".into()));
         };
 
+        let mut progress = self.progress();
+        progress.destination.save_translation(file)?;
+        progress.destination.trust_translation();
+
+        let is_answered = self.oracle.seeks_wrong_code();
+        Ok(Ok(Some(if is_answered { translated.without_expectations() } else { translated })))
+    }
+
+    fn give_up_translation(
+        &self,
+        reduction: Reduction<'_>,
+        outcome: &Outcome,
+        problem: &str,
+    ) -> Result<(), AnyError> {
         self.examine(reduction, outcome)?;
-        self.progress().destination.withdraw_translation();
+        let mut progress = self.progress();
+        progress.destination.withdraw_translation();
+
+        let out = &progress.destination.out;
         let (path, format) = (out.path.display(), out.format.description());
         Err(format!("{path} is not written, since the result cannot be {format}: {problem}").into())
     }
@@ -168,6 +176,8 @@ impl Session<'_> {
 
         let result = self.progress().destination.trusted().clone();
         let reproducer = match result.format.is_module() {
+            // A script does not call the compiler.
+            _ if self.oracle.harness().is_some_and(|ours| !ours.uses_driver()) => None,
             false => Some(result),
             true if files::is_stream(report) => None,
             true => self.save_reproducer(reduction, outcome, &report.with_extension(""))?,

@@ -9,6 +9,8 @@ use super::console::{self, Console, counted, indented, printable, spell_time};
 use super::progress::Progress;
 use super::target::spelled;
 use crate::case::Case;
+use crate::case::Origin;
+use crate::case::complete::DEFAULT_SIZE;
 use crate::formats::{self, Ids, Input};
 use crate::oracle::Oracle;
 use crate::oracle::harness::module_flags;
@@ -156,8 +158,17 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
     );
 
     let destination = &progress.destination;
-    let flags: String =
-        module_flags(&progress.best).iter().map(|flag| format!(" {}", quoted(flag))).collect();
+    let size = destination
+        .translator
+        .staging
+        .run
+        .filter(|&size| size != DEFAULT_SIZE && progress.best.origin == Origin::Modules);
+    let size = size.map(|[width, height]| format!(" --size={width}x{height}"));
+    let flags: String = module_flags(&progress.best)
+        .iter()
+        .map(|flag| format!(" {}", quoted(flag)))
+        .chain(size)
+        .collect();
     lines.push(format!("result: {}{flags}", spelled(&destination.trusted().paths(&progress.best))));
     if let Some(path) = destination.untested() {
         lines.push(format!("translated, but not tested in that form: {}", path.display()));

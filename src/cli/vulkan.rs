@@ -155,12 +155,12 @@ pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
 
 fn run_case(given: &Case, args: &VulkanArgs, request: Request<'_>) -> Result<ExitCode, AnyError> {
     let staging = args.driver.staging(&args.data, args.wrong_code)?;
+    args.data.check_fit(given, staging.partner.is_some())?;
+
     if given.origin == Origin::Modules {
         if args.picture.is_some() && staging.run.is_none() {
             return Err("--picture needs --run, or a script".into());
         }
-    } else if staging.partner.is_some() || args.data.size.is_some() {
-        return Err("--partner and --size are for modules: a script has its own pipelines".into());
     } else if given.pipelines.is_empty() && given.commands.is_empty() {
         return Err(vulkan::Error::Refused("it has no pipeline and no command".into()).into());
     }

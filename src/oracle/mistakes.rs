@@ -37,7 +37,7 @@ pub enum Mistake {
 /// The input does not show the bug, as opposed to the test not working at all.
 #[derive(Debug, thiserror::Error)]
 #[error("the input is not interesting: {0}")]
-pub struct NotInteresting(String);
+pub struct NotInteresting(pub(super) String);
 
 /// The command fails on any script, whatever that holds.
 #[derive(Debug, thiserror::Error)]

@@ -11,7 +11,7 @@ use super::run::{Limits, Ran, Run};
 use crate::case::complete::Staging;
 use crate::case::link::interface_of;
 use crate::case::usage::target_of;
-use crate::case::{Case, Origin, Pipeline, ShaderId};
+use crate::case::{Case, Origin, Pipeline, ShaderId, given};
 
 /// The search asks about many more candidates than it tests, so it looks at only so many pixels.
 const PIXELS_AT_A_GLANCE: u32 = 1024;
@@ -93,8 +93,7 @@ impl Referee {
 
     /// `None` unless it seems defined. Of a large picture, that is only likely; see [`Self::admits`].
     pub fn glance(&self, candidate: &Case) -> Option<Blemishes> {
-        let (case, run) = self.run(candidate, self.glancing())?;
-        Some(self.blemishes(&case, &run))
+        self.judge(candidate, self.glancing())
     }
 
     /// For a candidate that has passed [`Self::glance`].
@@ -102,9 +101,7 @@ impl Referee {
         let limits = Limits { most_pixels: None, ..self.glancing() };
 
         !self.is_picture_large
-            || self
-                .run(candidate, limits)
-                .is_some_and(|(case, run)| self.blemishes(&case, &run).are_among(&self.of_input))
+            || self.judge(candidate, limits).is_some_and(|found| found.are_among(&self.of_input))
     }
 
     pub fn traces(&self, candidate: &Case) -> Traces {
@@ -121,6 +118,18 @@ impl Referee {
             keeps_traces: false,
             checks_expectations: false,
         }
+    }
+
+    /// A test of the user's may hold the bytes, or lay the values out by each candidate's types.
+    fn judge(&self, candidate: &Case, limits: Limits) -> Option<Blemishes> {
+        let other = self.is_test_foreign.then(|| given::laid_out_again(candidate)).flatten();
+        let mut all = Blemishes::default();
+
+        for variant in [candidate].into_iter().chain(&other) {
+            let (case, run) = self.run(variant, limits)?;
+            self.blemishes(&case, &run).0.into_iter().for_each(|blemish| all.add(blemish));
+        }
+        Some(all)
     }
 
     fn run(&self, candidate: &Case, limits: Limits) -> Option<(Case, Run)> {

@@ -1,13 +1,17 @@
 //! Between a texel's bytes and the ranges that a shader reads and writes.
 
 use ash::vk;
-use reducer_passes::interpret::{Fault, Memory, NoResult, Reason, TexelCodec, Typed, Value};
+use reducer_passes::interpret::{
+    Fault, FormatFit, Memory, NoResult, Reason, TexelCodec, Typed, Value,
+};
 use reducer_passes::semantics::{Number, Precision, Range, Scalar, ScalarKind};
+use reducer_passes::spirv::ImageFormat;
 
 use super::run::Ran;
 use crate::case::data::{
     Channel, Numeric, Role, TexelFormat, describe, linear_to_srgb, srgb_to_linear,
 };
+use crate::case::link::declared_format;
 
 /// What Vulkan asks of arithmetic outside shaders: one part in 100,000.
 pub const FIXED_FUNCTION_ERROR: f64 = 1e-5;
@@ -131,6 +135,28 @@ impl Codec {
 impl TexelCodec for Codec {
     fn size(&self) -> usize {
         self.0.size
+    }
+
+    fn has_channels(&self) -> [bool; 4] {
+        std::array::from_fn(|wanted| self.channels().any(|(index, _)| index == wanted))
+    }
+
+    fn fit(&self, declared: ImageFormat) -> FormatFit {
+        let Some(declared) = declared_format(declared).and_then(describe) else {
+            return FormatFit::Exact;
+        };
+        let is_ours = |theirs: &Channel| {
+            let kind = |one: &Channel| (one.role, one.numeric, one.bits);
+            self.0.channels.iter().any(|ours| kind(ours) == kind(theirs))
+        };
+
+        if std::ptr::eq(declared, self.0) {
+            FormatFit::Exact
+        } else if declared.size == self.0.size && declared.channels.iter().all(is_ours) {
+            FormatFit::Reordered
+        } else {
+            FormatFit::Different
+        }
     }
 
     fn read(&self, memory: &Memory, offset: usize, scalar: Scalar) -> [Value; 4] {

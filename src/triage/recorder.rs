@@ -58,7 +58,8 @@ impl<'a> Recorder<'a> {
         reduction: Reduction<'_>,
         outcome: &Outcome,
     ) -> Result<Option<Format>, AnyError> {
-        if reduction.oracle.harness().is_none() || !self.record.format.is_module() {
+        let is_of_driver = reduction.oracle.harness().is_some_and(|ours| ours.uses_driver());
+        if !is_of_driver || !self.record.format.is_module() {
             return Ok(None);
         }
         let Some((file, format)) = reduction.reproducer(&self.triage.translator, outcome)? else {

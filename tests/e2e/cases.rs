@@ -124,7 +124,7 @@ fn a_translation_that_the_users_test_has_not_seen_says_so() {
             .run(&[&STAGES[..], &flags].concat())
             .succeeds()
             .says(
-                "result: bug.tested-vert.spv bug.tested-geom.spv bug.tested-frag.spv --spec=3=0.25",
+                "result: bug.tested-vert.spv bug.tested-geom.spv bug.tested-frag.spv --spec='3=0.25'",
             )
             .says(&format!("not tested in that form: {out}"));
         under_layer(Driver::Lavapipe, &sandbox, &[out]).succeeds();

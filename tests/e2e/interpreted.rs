@@ -5,7 +5,9 @@ use crate::support::{Run, Sandbox};
 pub const WORDS: &str = "layout(binding = 0) buffer Data { uint w[]; };";
 pub const COLOUR: &str = "layout(location = 0) out vec4 colour;";
 
-const EXTENSIONS: [&str; 8] = [
+const EXTENSIONS: [&str; 10] = [
+    "KHR_shader_subgroup_ballot",
+    "KHR_shader_subgroup_quad",
     "KHR_shader_subgroup_arithmetic",
     "KHR_shader_subgroup_shuffle",
     "KHR_memory_scope_semantics",
@@ -53,7 +55,8 @@ fn data_fills_a_block_by_its_layout() {
         layout(binding = 1) uniform In { int a; vec3 v; float list[2]; };
         layout(push_constant) uniform Push { uint8_t small; int64_t large; };";
     let body = "w[0] = a; w[1] = uint(v.z); w[2] = uint(list[1]); w[3] = uint(small) + uint(large >> 32) + w.length();";
-    let flags = "--data 0.0=9,9,9,9,9 --data '0.1=-1, 0,0,2.5, 0,0x10' --data push=200,0x300000000";
+    let flags =
+        "--data 0.0=9,9,9,9,9 --data '0.1=-1, 0,0,2.5f, 0,0x41800000' --data push=200u,0x300000000";
 
     computes(blocks, body, flags, "0.0[0]=4294967295 0.0[1]=2 0.0[2]=16 0.0[3]=208");
 }
@@ -75,6 +78,8 @@ fn data_that_does_not_fit_is_explained() {
 
     interpret(&sandbox, "--data 0.0=1,2,3").exits(1).says("3 values, but the block has room for 2");
     interpret(&sandbox, "--data 0.0=1,0.5").exits(1).says("value 2, 0.5, is no integer of 32 bits");
+    interpret(&sandbox, "--data 0.0=1 --data 0.0=2").exits(1).says("is given twice");
+    interpret(&sandbox, "--data 0.0=$(seq -s, 5000)").exits(2).says("give their bytes as @FILE");
     interpret(&sandbox, "--data 0.0=1,0x100000000").exits(1).says("is no integer of 32 bits");
     interpret(&sandbox, "--data 0.0=1,x").exits(2).says("'x' is no integer");
     interpret(&sandbox, "--data 0=1").exits(2).says("a set and a binding");
@@ -229,4 +234,54 @@ fn an_expectation_fails_only_if_no_driver_could_meet_it() {
     with("GT 0.33333334").succeeds();
     with("EQ 0.3334").exits(5).says("expectation failed at line 13");
     with("LT 0.3333").exits(5);
+}
+
+#[test]
+fn a_float_that_does_not_fit_and_a_short_file_are_named() {
+    let sandbox = shader("comp", "layout(binding = 0) buffer Data { float x, y; };", "x = y;");
+    sandbox.write("short.bin", [0; 4]);
+
+    interpret(&sandbox, "--data 0.0=1e40").exits(1).says("too large for a float of 32 bits");
+    interpret(&sandbox, "--data 0.0=@short.bin").exits(6).says("has 4 bytes, and the block 8");
+}
+
+#[test]
+fn a_computed_zero_may_have_either_sign() {
+    let block = "layout(binding = 0) buffer Data { float x; uint sign; };";
+    let sandbox = shader("comp", block, "if (floatBitsToUint(0.0 - x) == 0) sign = 1;");
+
+    interpret(&sandbox, "--data 0.0=0").exits(7).says("depends on rounding");
+    interpret(&sandbox, "--data 0.0=1").succeeds();
+}
+
+/// Writes `s.amber`. The pipeline has the buffer `out` at binding 0.
+pub fn compute_script(glsl: &str, resources: &str, bindings: &str, rest: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let script = format!(
+        "#!amber\nSHADER compute main GLSL TARGET_ENV spv1.3\n#version 450\n{glsl}\nEND
+        BUFFER out DATA_TYPE float SIZE 4 FILL 7\n{resources}
+        PIPELINE compute only\nATTACH main
+        BIND BUFFER out AS storage DESCRIPTOR_SET 0 BINDING 0\n{bindings}\nEND\n{rest}\n"
+    );
+    sandbox.write("s.amber", script);
+
+    sandbox
+}
+
+#[test]
+fn a_border_replaces_only_the_channels_that_the_format_has() {
+    for (border, expected) in [("opaque_white", "1 0 0 1"), ("transparent_black", "0 0 0 1")] {
+        let sandbox = compute_script(
+            "layout(binding = 0) buffer Out { vec4 o; }; layout(binding = 1) uniform sampler2D t;
+            void main() { o = textureLod(t, vec2(2.3), 0); }",
+            &format!(
+                "IMAGE red FORMAT R32_SFLOAT DIM_2D WIDTH 2 HEIGHT 2 FILL 0.5
+                SAMPLER s ADDRESS_MODE_U clamp_to_border BORDER_COLOR float_{border}"
+            ),
+            "BIND BUFFER red AS combined_image_sampler SAMPLER s DESCRIPTOR_SET 0 BINDING 1",
+            &format!("RUN only 1 1 1\nEXPECT out IDX 0 EQ {expected}"),
+        );
+
+        sandbox.run(&["run", "s.amber"]).succeeds();
+    }
 }

@@ -1,6 +1,6 @@
 //! `spv-reduce run` catches each kind of undefined behaviour, and passes its harmless twin.
 
-use crate::interpreted::{COLOUR, WORDS, interpret, shader};
+use crate::interpreted::{COLOUR, WORDS, compute_script, interpret, shader};
 use crate::support::Sandbox;
 
 const FOUR: &str = "layout(local_size_x = 4) in;\n#define me gl_LocalInvocationIndex\n";
@@ -22,7 +22,7 @@ fn a_fault_names_its_instruction_its_line_and_its_invocation() {
         .exits(6)
         .says("a division by zero\n    at %")
         .says("OpUDiv")
-        .says("(s.comp:13)")
+        .says("(s.comp:15)")
         .says("in invocation [2, 0, 0]");
 }
 
@@ -72,6 +72,7 @@ fn a_bad_operand() {
         ("w[1] = bitfieldExtract(w[2], 30, 3 - int(w[0]));", "bit field that does not fit"),
         ("w[1] = uint(float(w[0]) * 4.0 - 4.0);", "conversion out of range"),
         ("w[1] = clamp(w[2], 1, w[0]);", "clamp whose bounds"),
+        ("w[1] = uint(ldexp(1e-37, 129 - int(w[0])) > 1.0);", "outside a function's domain"),
         ("w[1] = uint(sqrt(float(w[0]) - 0.5));", "outside a function's domain"),
     ];
 
@@ -94,6 +95,95 @@ fn a_race() {
         "if (me == 0 && w[0] == 0) w[1] = 5; else atomicAdd(w[1], 1);",
         "a data race",
     );
+}
+
+#[test]
+fn a_barrier_of_too_few_invocations() {
+    let body = "if (me == 0) s = 1; barrier(); uint seen = s;
+        if (w[0] == 1) barrier(); else subgroupBarrier(); if (me == 0) s = seen + 1;";
+    let declarations = FOUR.replace('4', "256") + "shared uint s;";
+
+    depends_on_data(&declarations, body, "a data race");
+}
+
+#[test]
+fn a_memory_barrier_that_does_not_cover_the_write() {
+    let passing = |writing: &str| {
+        let body = format!("{writing} barrier(); if (me == 1) w[1] = w[0];");
+        let declarations = FOUR.replace('4', "64");
+        interpret(&shader("comp", &format!("{declarations} coherent {WORDS}"), &body), "")
+    };
+
+    passing("if (me == 63) { w[0] = 50; memoryBarrierBuffer(); }").succeeds();
+    passing("if (me == 63) { memoryBarrierBuffer(); w[0] = 50; }").exits(6);
+    passing("if (me == 63) w[0] = 50; else memoryBarrierBuffer();").exits(6);
+    passing("if (me == 63) { w[0] = 50; subgroupMemoryBarrierBuffer(); }").exits(6);
+}
+
+#[test]
+fn an_atomic_of_too_narrow_a_scope() {
+    let adding = |scope: &str| {
+        let glsl = format!(
+            "#extension GL_KHR_memory_scope_semantics : enable\n{WORDS}
+            void main() {{ atomicAdd(w[0], 1, gl_Scope{scope}, 0, 0); }}"
+        );
+        compute_script(&glsl, "", "", "RUN only 2 1 1").run(&["run", "s.amber"])
+    };
+
+    adding("Workgroup").exits(6).says("a data race");
+    adding("Device").succeeds();
+}
+
+#[test]
+fn an_operand_that_must_be_uniform() {
+    for value in ["subgroupQuadBroadcast(me, varied)", "subgroupInverseBallot(uvec4(varied))"] {
+        let body = format!("uint varied = me * (1 - w[0]); w[1 + me] = uint({value});");
+        depends_on_data(FOUR, &body, "must be uniform");
+    }
+}
+
+#[test]
+fn an_address_that_is_less_aligned_than_promised() {
+    let declarations =
+        "layout(buffer_reference, buffer_reference_align = 16) buffer Far { uint x; };
+        layout(push_constant) uniform Push { Far far; };";
+
+    depends_on_data(declarations, "w[1] = Far(uint64_t(far) + 4 - 4 * w[0]).x;", "less aligned");
+}
+
+#[test]
+fn an_image_of_another_format_than_declared() {
+    let reading = |format: &str| {
+        let sandbox = compute_script(
+            "layout(binding = 0) buffer Out { vec4 o; };
+            layout(binding = 1, rgba8) uniform image2D t;
+            void main() { o = imageLoad(t, ivec2(0)); }",
+            &format!("IMAGE t FORMAT {format} DIM_2D WIDTH 2 HEIGHT 2 FILL 0"),
+            "BIND BUFFER t AS storage_image DESCRIPTOR_SET 0 BINDING 1",
+            "RUN only 1 1 1",
+        );
+        sandbox.run(&["run", "s.amber"])
+    };
+
+    reading("R32_SFLOAT").exits(6).says("another format than the shader declares");
+    reading("B8G8R8A8_UNORM").succeeds().says("undefined by the letter");
+    reading("R8G8B8A8_UNORM").succeeds();
+}
+
+#[test]
+fn restricted_memory_that_is_bound_twice_is_not_called_defined() {
+    let writing = |qualifier: &str| {
+        let glsl = format!(
+            "layout(binding = 0) {qualifier} buffer A {{ uint a[2]; }};
+            layout(binding = 1) buffer B {{ uint b; }};
+            void main() {{ a[0] = 1; b = 2; a[1] = a[0]; }}"
+        );
+        let again = "BIND BUFFER out AS storage DESCRIPTOR_SET 0 BINDING 1";
+        compute_script(&glsl, "", again, "RUN only 1 1 1").run(&["run", "s.amber"])
+    };
+
+    writing("restrict").exits(7).says("Restrict");
+    writing("").succeeds();
 }
 
 #[test]
@@ -140,6 +230,13 @@ fn a_missing_decoration() {
     picking("me").exits(6).says("without NonUniform");
     picking("nonuniformEXT(me)").succeeds();
 
+    let lists = format!("{FOUR} layout(binding = 1) buffer List {{ uint all[]; }} lists[4];");
+    depends_on_data(
+        &lists,
+        "w[1 + me] = lists[me * (1 - w[0])].all.length();",
+        "without NonUniform",
+    );
+
     let passing = |qualifier: &str| {
         let body = "w[me] = me; memoryBarrierBuffer(); barrier(); w[4 + me] = w[me ^ 1];";
         interpret(&shader("comp", &format!("{FOUR} {qualifier} {WORDS}"), body), "")
@@ -151,6 +248,9 @@ fn a_missing_decoration() {
 #[test]
 fn a_loop_that_does_not_end() {
     depends_on_data("", "for (uint i = w[0]; i != 5; i += 2) {}", "a loop that does not end");
+
+    let copying = "uint a[20000], b[20000]; while (w[0] == 0) { b = a; a = b; }";
+    depends_on_data("", copying, "a loop that does not end");
 }
 
 #[test]

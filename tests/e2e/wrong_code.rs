@@ -50,6 +50,42 @@ fn a_compiler_s_wrong_code_is_reduced_with_no_script() {
 }
 
 #[test]
+fn what_a_script_cannot_hold_is_reduced_away_first() {
+    let image = format!("{WORDS} layout(binding = 1, r32ui) uniform uimage2D image;");
+    let sandbox = shader("comp", &image, "imageStore(image, ivec2(0), uvec4(1)); w[1] = w[0] ^ 6;");
+    let sandbox = with_compiler(sandbox, "OpBitwiseXor", "OpBitwiseAnd");
+
+    let flags =
+        "--wrong-code --data 0.0=3,0 -o bug.shader_test --report r.json --validator builtin";
+    through(&sandbox, &format!("s.spv {flags}")).succeeds();
+    through(&sandbox, "run bug.shader_test").exits(5);
+    assert!(sandbox.json("r.json")["reproducer"].is_null());
+}
+
+#[test]
+fn a_file_of_data_is_an_input_too() {
+    let sandbox =
+        with_compiler(shader("comp", WORDS, "w[1] ^= 6;"), "OpBitwiseXor", "OpBitwiseAnd");
+    sandbox.write("data.bin", [1; 8]);
+
+    through(&sandbox, "s.spv --wrong-code --data 0.0=@data.bin -o data.bin")
+        .exits(1)
+        .says("would be overwritten");
+    assert_eq!(sandbox.read("data.bin"), [1; 8]);
+}
+
+#[test]
+fn a_result_is_also_defined_for_a_test_that_lays_the_values_out_anew() {
+    let block = "layout(binding = 0) buffer Data { uint a, divisor, quotient; };";
+    let sandbox = shader("comp", block, "quotient = (a + 100) / divisor;");
+    sandbox.script("test.sh", r#"spirv-dis "$1" | grep -q 'OpUDiv %uint %[a-z_0-9]* %[0-9]*$' && spirv-dis "$1" | grep -q OpLoad"#);
+
+    sandbox.shell("$REDUCE s.spv --test ./test.sh --keep-defined --data 0.0=0,7 -o out.spv --validator builtin").succeeds();
+    let again = sandbox.run(&["run", "out.spv", "--data", "0.0=0,7"]);
+    assert!(!again.stderr.contains("undefined"), "{}", again.stderr);
+}
+
+#[test]
 fn the_printed_data_follows_the_layout_of_the_result() {
     let blocks = format!("{WORDS} layout(binding = 1) uniform In {{ float a, b; uint c; }};");
     let sandbox = shader("comp", &blocks, "w[0] = uint(a + b); w[1] = c ^ 8;");

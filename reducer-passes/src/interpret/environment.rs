@@ -116,6 +116,20 @@ impl Environment {
         (self.granule, self.has_writers) = (4, false);
     }
 
+    /// Whether some bytes are bound at both.
+    pub(super) fn overlap(&self, bindings: [Option<(u32, u32)>; 2]) -> bool {
+        let [ours, theirs] = bindings.map(|binding| {
+            let bound = self.bindings.get(&binding).cloned().unwrap_or_default();
+            &self.descriptors[bound.start as usize..bound.end as usize]
+        });
+        let overlap = |one: &Descriptor, other: &Descriptor| {
+            one.memory == other.memory
+                && one.bytes.start.max(other.bytes.start) < one.bytes.end.min(other.bytes.end)
+        };
+
+        ours.iter().any(|one| theirs.iter().any(|other| overlap(one, other)))
+    }
+
     /// `binding` is `None` for push constants.
     pub fn bind(&mut self, binding: Option<(u32, u32)>, descriptors: Vec<Descriptor>) {
         let first = self.descriptors.len() as u32;

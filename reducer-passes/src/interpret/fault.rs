@@ -16,8 +16,10 @@ pub enum Reason {
     NoInput,
     /// Floats where there are integers, or the reverse.
     WrongType,
+    WrongFormat,
     IndexOutOfRange,
     BadAddress,
+    Misaligned,
     InactiveInvocation,
     NotUniform,
     DivergentDerivative,
@@ -38,13 +40,17 @@ pub enum Reason {
     Rounding,
     /// Any value is right, as for a pixel on the edge of a triangle.
     Unspecified,
+    /// Undefined only if the two bindings reach the same place.
+    RestrictedAlias,
     NotModelled,
 }
 
 impl Reason {
     /// A fault of the program, and no gap in what is known of it.
     pub fn is_undefined(self) -> bool {
-        !matches!(self, Self::NotFinite | Self::Rounding | Self::Unspecified | Self::NotModelled)
+        use Reason::*;
+
+        !matches!(self, NotFinite | Rounding | Unspecified | RestrictedAlias | NotModelled)
     }
 }
 
@@ -67,6 +73,9 @@ impl fmt::Display for Reason {
             Self::NoOutput => "a channel that the shader does not write",
             Self::NoInput => "an input that nothing provides",
             Self::WrongType => "a number of another type than its format or its source has",
+            Self::WrongFormat => "an image of another format than the shader declares",
+            Self::Misaligned => "an address that is less aligned than the access says",
+            Self::RestrictedAlias => "Restrict memory that another binding shares",
             Self::IndexOutOfRange => "an index out of range",
             Self::BadAddress => "a pointer to nothing",
             Self::InactiveInvocation => "a value from an invocation that is not active",

@@ -6,7 +6,7 @@ use super::environment::Environment;
 use super::execute::{Executor, Group, Invocation, State, Tangle};
 use super::fault::{Fault, Reason};
 use super::ports::{Place, Port};
-use super::program::{Kind, Program};
+use super::program::{CELLS_IN_A_STEP, Kind, Program, ResourceVariable};
 use super::value::{Pointer, Space, Value};
 
 /// Of all the invocations that have to wait for one another.
@@ -54,8 +54,18 @@ impl<'a> Machine<'a> {
                 true => Pointer::to(Space::Descriptors, bound.start, bound.len() as u32),
                 false => Pointer::to(Space::Descriptor, bound.start, 0),
             };
-            cells[resource.pointer.cells()]
-                .fill(Value::Pointer(Pointer { marks: resource.marks, ..pointer }));
+            let is_aliased = |other: &ResourceVariable| {
+                other.binding != resource.binding
+                    && environment.overlap([other.binding, resource.binding])
+            };
+            let may_break_promise = resource.is_restricted
+                && program.has_side_effects
+                && program.resources.iter().any(is_aliased);
+
+            cells[resource.pointer.cells()].fill(match may_break_promise {
+                true => Value::flawed(Reason::RestrictedAlias, None),
+                false => Value::Pointer(Pointer { marks: resource.marks, ..pointer }),
+            });
         }
         Self { program, cells, invocations: Vec::new(), group: Group::default() }
     }
@@ -99,7 +109,7 @@ impl<'a> Machine<'a> {
             self.group.cells.clone_from(&self.program.workgroup_cells);
             self.group.bytes.clone_from(&self.program.workgroup_bytes);
             self.group.chosen.clear();
-            environment.observations.steps += self.group.cells.len() as u64 / 16;
+            environment.observations.steps += self.group.cells.len() as u64 / CELLS_IN_A_STEP;
             self.run_group(environment, &launch, choices.subgroup_size)?;
         }
         Ok(())
@@ -218,8 +228,8 @@ impl<'a> Machine<'a> {
             return Err(fault.in_invocation(|| (launch.name)(first)));
         }
 
-        if let Kind::WorkgroupBarrier(kinds) = step.kind {
-            environment.races.meet(None, kinds);
+        if let Kind::WorkgroupBarrier(fence) = step.kind {
+            environment.races.meet(None, fence);
         }
         invocations.iter_mut().for_each(go_on);
         Ok(true)
@@ -258,8 +268,8 @@ impl<'a> Machine<'a> {
             let what = "whether invocations meet again within divergent control flow";
             return Err(Box::new(Fault { at: site, ..*Fault::not_modelled(what) }));
         }
-        if let Kind::SubgroupBarrier(kinds) = step.kind {
-            environment.races.meet(Some(earliest.agent), kinds);
+        if let Kind::SubgroupBarrier(fence) = step.kind {
+            environment.races.meet(Some(earliest.agent), fence);
         }
 
         let active = together().fold(0, |active, (lane, _)| active | 1 << lane);

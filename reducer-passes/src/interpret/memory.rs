@@ -75,9 +75,10 @@ impl Memory {
     /// The bytes must be there.
     pub fn read(&self, offset: usize, scalar: Scalar) -> Value {
         let size = scalar.width as usize / 8;
-        let is_exact = |mark: &Mark| matches!(mark, Mark::Exact | Mark::SignOfZero(_));
-        if self.marks[offset..][..size].iter().all(is_exact) {
+        if self.marks[offset..][..size].iter().all(|&mark| mark == Mark::Exact) {
             return Value::Bits(bits_at(&self.low, offset, size));
+        } else if self.zero_at(offset) == Some(size) {
+            return Value::real(0.0);
         }
 
         match self.field_at(offset) {

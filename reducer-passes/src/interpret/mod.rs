@@ -24,6 +24,6 @@ pub use machine::{Launch, Machine};
 pub use memory::{Field, Memory};
 pub use ports::{Interpolation, Place, Port};
 pub use program::Program;
-pub use resources::{Border, Descriptor, Filter, Image, Sampler, TexelCodec, Wrap};
+pub use resources::{Border, Descriptor, Filter, FormatFit, Image, Sampler, TexelCodec, Wrap};
 pub use trace::Trace;
 pub use value::{NoResult, Typed, Value};

@@ -12,6 +12,8 @@ use super::value::{Marks, Value};
 use crate::ir::{Id, Position};
 use crate::semantics::{Modifiers, Operation, Scalar};
 
+pub(super) const CELLS_IN_A_STEP: u64 = 16;
+
 #[derive(Default)]
 pub struct Program {
     pub inputs: Vec<Port>,
@@ -65,6 +67,7 @@ pub(super) struct ResourceVariable {
     /// Set and binding; `None` for push constants.
     pub binding: Option<(u32, u32)>,
     pub is_array: bool,
+    pub is_restricted: bool,
     pub marks: Marks,
 }
 
@@ -99,6 +102,21 @@ pub(super) struct Step {
     pub is_non_uniform: bool,
     /// Its memory operands make it visible to other invocations.
     pub is_coherent: bool,
+    /// What its memory operands promise of the address, in bytes.
+    pub alignment: u32,
+}
+
+impl Step {
+    /// Copying a large value takes as long as many plain steps.
+    #[inline]
+    pub fn extra_cost(&self) -> u64 {
+        let cells = match (&self.kind, &*self.operands) {
+            (Kind::Move(moves), _) => moves.iter().map(|one| one.len).sum(),
+            (Kind::Store, [_, value, ..]) | (Kind::Variable, [value, ..]) => value.len,
+            _ => self.result.len,
+        };
+        u64::from(cells) / CELLS_IN_A_STEP
+    }
 }
 
 pub(super) enum Kind {
@@ -136,14 +154,15 @@ pub(super) enum Kind {
     Atomic {
         op: Op,
         is_result_used: bool,
+        reach: Reach,
     },
 
     SampledImage,
     Image(Box<ImageAccess>),
 
-    MemoryBarrier(MemoryKinds),
-    WorkgroupBarrier(MemoryKinds),
-    SubgroupBarrier(MemoryKinds),
+    MemoryBarrier(Fence),
+    WorkgroupBarrier(Fence),
+    SubgroupBarrier(Fence),
     /// The operands do not include the scope.
     Subgroup(Op, Option<GroupOperation>),
     Derivative(Op),
@@ -197,8 +216,21 @@ pub(super) struct TripHints {
     pub multiple: u32,
 }
 
-/// Which of workgroup memory, buffers and images a barrier covers.
-pub(super) type MemoryKinds = [bool; 3];
+/// A memory scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    Invocation,
+    Subgroup,
+    Workgroup,
+    Command,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fence {
+    /// Which of workgroup memory, buffers and images it covers.
+    pub kinds: [bool; 3],
+    pub reach: Reach,
+}
 
 pub(super) struct ImageAccess {
     pub op: Op,

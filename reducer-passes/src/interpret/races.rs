@@ -4,9 +4,9 @@ use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use super::fault::{Reason, Site};
-use super::program::MemoryKinds;
+use super::program::{Fence, Reach};
 
-/// An index into [`MemoryKinds`].
+/// An index into a [`Fence`]'s kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum MemoryKind {
     Workgroup,
@@ -46,17 +46,24 @@ pub(super) struct Access {
     pub agent: u32,
     pub usage: Use,
     pub is_coherent: bool,
+    /// Of an atomic: beyond this it is a plain access.
+    pub reach: Reach,
     pub site: Site,
 }
 
-/// When the invocations of a workgroup or a subgroup last met.
+/// For each kind of memory, the time before which an invocation's writes are covered.
 #[derive(Clone, Copy, Default)]
-struct Meeting {
-    any: u32,
-    /// With a barrier for each kind of memory.
+struct Release {
+    /// By a memory barrier of its own.
     fenced: [u32; 3],
-    /// Covered by a memory barrier since then.
-    pending: MemoryKinds,
+    /// By that, and a meeting since.
+    published: [u32; 3],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Releases {
+    to_subgroup: Release,
+    to_workgroup: Release,
 }
 
 #[derive(Clone, Copy)]
@@ -85,8 +92,10 @@ struct Group {
     subgroup_size: u32,
     /// Counts its barriers.
     time: u32,
-    whole: Meeting,
-    subgroups: Vec<Meeting>,
+    /// When all its invocations last met, and when those of each subgroup did.
+    met: u32,
+    subgroups_met: Vec<u32>,
+    releases: Vec<Releases>,
 }
 
 impl RaceDetector {
@@ -94,11 +103,11 @@ impl RaceDetector {
     pub fn start_group(&mut self, size: u32, subgroup_size: u32) -> u32 {
         let group = &mut self.group;
         group.agents = group.agents.end..group.agents.end.wrapping_add(size);
-        (group.subgroup_size, group.time, group.whole) = (subgroup_size, 0, Meeting::default());
-        group.subgroups.clear();
-        group
-            .subgroups
-            .resize(size.div_ceil(subgroup_size) as usize, Meeting::default());
+        (group.subgroup_size, group.time, group.met) = (subgroup_size, 0, 0);
+        group.subgroups_met.clear();
+        group.subgroups_met.resize(size.div_ceil(subgroup_size) as usize, 0);
+        group.releases.clear();
+        group.releases.resize(size as usize, Releases::default());
 
         self.of_workgroup.clear();
         group.agents.start
@@ -108,25 +117,39 @@ impl RaceDetector {
         self.of_command.len()
     }
 
-    pub fn fence(&mut self, kinds: MemoryKinds) {
-        for meeting in self.group.subgroups.iter_mut().chain([&mut self.group.whole]) {
-            meeting.pending = std::array::from_fn(|kind| meeting.pending[kind] || kinds[kind]);
+    /// Covers what this agent has written so far.
+    pub fn fence(&mut self, agent: u32, fence: Fence) {
+        let group = &mut self.group;
+        group.time = group.time.saturating_add(1);
+        let releases = &mut group.releases[(agent - group.agents.start) as usize];
+
+        for kind in (0..fence.kinds.len()).filter(|&kind| fence.kinds[kind]) {
+            if fence.reach >= Reach::Subgroup {
+                releases.to_subgroup.fenced[kind] = group.time;
+            }
+            if fence.reach >= Reach::Workgroup {
+                releases.to_workgroup.fenced[kind] = group.time;
+            }
         }
     }
 
     /// A barrier of the subgroup of this agent, or else of the workgroup.
-    pub fn meet(&mut self, agent: Option<u32>, kinds: MemoryKinds) {
-        let group = &mut self.group;
-        group.time += 1;
-        let meeting = match agent.map(|agent| group.subgroup_of(agent)) {
-            Some(subgroup) => &mut group.subgroups[subgroup],
-            None => &mut group.whole,
-        };
+    pub fn meet(&mut self, agent: Option<u32>, fence: Fence) {
+        let subgroup = agent.map(|agent| self.group.subgroup_of(agent));
+        let agents = subgroup.map_or(self.group.agents.clone(), |one| self.group.agents_of(one));
 
-        meeting.any = group.time;
-        let pending = std::mem::take(&mut meeting.pending);
-        for kind in (0..kinds.len()).filter(|&kind| kinds[kind] || pending[kind]) {
-            meeting.fenced[kind] = group.time;
+        for agent in agents {
+            self.fence(agent, fence);
+            let releases = &mut self.group.releases[(agent - self.group.agents.start) as usize];
+            releases.to_subgroup.published = releases.to_subgroup.fenced;
+            if subgroup.is_none() {
+                releases.to_workgroup.published = releases.to_workgroup.fenced;
+            }
+        }
+
+        match subgroup {
+            Some(subgroup) => self.group.subgroups_met[subgroup] = self.group.time,
+            None => self.group.met = self.group.time,
         }
     }
 
@@ -168,29 +191,48 @@ impl Group {
         ((agent - self.agents.start) / self.subgroup_size) as usize
     }
 
-    /// Those at which both were.
-    fn meetings(&self, earlier: u32, agent: u32) -> impl Iterator<Item = &Meeting> {
-        let in_group = self.agents.contains(&earlier);
-        let in_subgroup = in_group && self.subgroup_of(earlier) == self.subgroup_of(agent);
+    fn agents_of(&self, subgroup: usize) -> std::ops::Range<u32> {
+        let first = self.agents.start + subgroup as u32 * self.subgroup_size;
+        first..self.agents.end.min(first + self.subgroup_size)
+    }
 
-        let subgroup = in_subgroup.then(|| &self.subgroups[self.subgroup_of(agent)]);
-        in_group.then_some(&self.whole).into_iter().chain(subgroup)
+    /// The narrowest scope that holds both.
+    fn distance(&self, one: u32, other: u32) -> Reach {
+        if one == other {
+            Reach::Invocation
+        } else if !self.agents.contains(&one) || !self.agents.contains(&other) {
+            Reach::Command
+        } else if self.subgroup_of(one) == self.subgroup_of(other) {
+            Reach::Subgroup
+        } else {
+            Reach::Workgroup
+        }
     }
 
     fn is_ordered(&self, earlier: Timed, agent: u32) -> bool {
-        earlier.access.agent == agent
-            || self
-                .meetings(earlier.access.agent, agent)
-                .any(|meeting| earlier.time < meeting.any)
+        match self.distance(earlier.access.agent, agent) {
+            Reach::Invocation => true,
+            Reach::Subgroup => {
+                earlier.time < self.met.max(self.subgroups_met[self.subgroup_of(agent)])
+            }
+            Reach::Workgroup => earlier.time < self.met,
+            Reach::Command => false,
+        }
     }
 
     fn conflict(&self, earlier: Timed, access: Access, kind: MemoryKind) -> Option<Reason> {
         let Timed { access: other, time } = earlier;
-        let are_atomic = other.usage.is_atomic() && access.usage.is_atomic();
+        let distance = self.distance(other.agent, access.agent);
+        let is_atomic = |one: Access| one.usage.is_atomic() && one.reach >= distance;
+        let are_atomic = is_atomic(other) && is_atomic(access);
 
         if !self.is_ordered(earlier, access.agent) {
             return match (other.usage, access.usage) {
-                (Use::AtomicWrite { commutes: Some(_) }, _) if other.usage == access.usage => None,
+                (Use::AtomicWrite { commutes: Some(_) }, _)
+                    if are_atomic && other.usage == access.usage =>
+                {
+                    None
+                }
                 _ if are_atomic => Some(Reason::AtomicOrder),
                 (Use::Write { .. }, Use::Write { changes: false }) => Some(Reason::SameValueRace),
                 _ => Some(Reason::Race),
@@ -199,8 +241,13 @@ impl Group {
             return None;
         }
 
-        let mut meetings = self.meetings(other.agent, access.agent);
-        if !meetings.any(|meeting| time < meeting.fenced[kind as usize]) {
+        let releases = self.releases[(other.agent - self.agents.start) as usize];
+        let release = match distance {
+            Reach::Subgroup => releases.to_subgroup,
+            _ => releases.to_workgroup,
+        };
+
+        if time >= release.published[kind as usize] {
             Some(Reason::NoMemoryBarrier)
         } else if !other.is_coherent || !access.is_coherent {
             Some(Reason::NotCoherent)
@@ -221,17 +268,16 @@ impl Group {
             earlier.take_if(|earlier| is_superseded(earlier));
         }
 
-        let adds_nothing = |earlier: &Timed| {
-            earlier.access.usage == access.usage
-                && (!self.agents.contains(&earlier.access.agent)
-                    || self.subgroup_of(earlier.access.agent) != self.subgroup_of(access.agent))
+        let adds_nothing = |first: &Timed, second: &Timed| {
+            second.access.usage == access.usage
+                && self.distance(first.access.agent, second.access.agent) > Reach::Subgroup
         };
         let new = Some(Timed { access, time: self.time });
         match kept {
             [free @ None, _] | [_, free @ None] => *free = new,
             [Some(first), Some(second)] if first.access.usage != second.access.usage => {}
-            [_, second] if !second.as_ref().is_some_and(adds_nothing) => *second = new,
-            _ => {}
+            [Some(first), Some(second)] if adds_nothing(first, second) => {}
+            [_, second] => *second = new,
         }
     }
 }

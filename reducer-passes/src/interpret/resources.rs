@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rspirv::spirv::ImageFormat;
+
 use super::memory::Memory;
 use super::value::{Typed, Value};
 use crate::semantics::{Relation, Scalar};
@@ -29,10 +31,24 @@ pub struct Image {
 pub trait TexelCodec {
     fn size(&self) -> usize;
 
+    /// Whether red, green, blue and alpha are stored.
+    fn has_channels(&self) -> [bool; 4];
+
+    fn fit(&self, declared: ImageFormat) -> FormatFit;
+
     /// Red, green, blue and alpha, as values of this type.
     fn read(&self, memory: &Memory, offset: usize, scalar: Scalar) -> [Value; 4];
 
     fn write(&self, memory: &mut Memory, offset: usize, color: &[Typed]);
+}
+
+/// How an image's format stands to the one that a shader declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FormatFit {
+    Exact,
+    /// The same channels in another order, which drivers allow for.
+    Reordered,
+    Different,
 }
 
 #[derive(Clone, Copy, Debug)]

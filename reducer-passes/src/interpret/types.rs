@@ -1,6 +1,6 @@
 //! Types, with the place of each part among cells and among bytes.
 
-use rspirv::spirv::{Dim, StorageClass};
+use rspirv::spirv::{Dim, ImageFormat, StorageClass};
 
 use super::value::Marks;
 use crate::collections::{Table, index_type};
@@ -61,6 +61,8 @@ pub(super) struct Member {
 pub(super) struct ImageType {
     pub dim: Dim,
     pub is_arrayed: bool,
+    /// Unless it is only sampled, which leaves the format to the image.
+    pub format: Option<ImageFormat>,
 }
 
 impl Type {

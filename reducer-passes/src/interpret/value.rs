@@ -161,10 +161,8 @@ impl Typed {
     pub fn bits(self) -> Result<u64, NoResult> {
         match self.value {
             Value::Bits(bits) => Ok(bits),
-            // A driver may ignore the sign of a zero.
-            Value::Real(range) if range.is_zero() && range.low.is_sign_negative() => {
-                Err(Reason::Rounding.into())
-            }
+            // A driver may give a computed zero either sign.
+            Value::Real(range) if range.is_zero() => Err(Reason::Rounding.into()),
             Value::Real(range) if range.is_point() => Ok(self.precision().encode(range.low)),
             Value::Real(_) => Err(Reason::Rounding.into()),
             other => Err(other.as_no_result()),

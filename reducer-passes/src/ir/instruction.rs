@@ -176,6 +176,14 @@ impl<'a> Instruction<'a> {
         self.find_role(Role::Enumerant(kind))
     }
 
+    /// What its first memory operands promise of the address.
+    pub fn alignment(self) -> Option<u32> {
+        let mask = self.find_enumerant(OperandKind::MemoryAccess)?;
+        let is_aligned = self.word(mask) & rspirv::spirv::MemoryAccess::ALIGNED.bits() != 0;
+
+        is_aligned.then(|| self.word(mask + 1))
+    }
+
     /// The bytes of the first string operand, which need not be UTF-8.
     pub fn text(self) -> Vec<u8> {
         self.words_and_roles()

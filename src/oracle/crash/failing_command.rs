@@ -5,10 +5,11 @@ use regex::Regex;
 use super::baseline::Baselines;
 use super::signature::FAILED_EXPECTATION;
 use super::stack_finder::StackFinder;
+use crate::case::Origin;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
 use crate::oracle::harness::{Harness, WRONG_CODE};
-use crate::oracle::mistakes;
+use crate::oracle::mistakes::{self, NotInteresting};
 use crate::oracle::runner::CANNOT_TELL;
 use crate::reference::Unanswered;
 use crate::sys::process::{End, Finished};
@@ -78,9 +79,18 @@ impl FailingCommand {
 
     /// The command, with this program by its name and not by where it is installed.
     pub fn spelling(&self) -> String {
+        self.spelling_for(Origin::Modules)
+    }
+
+    pub fn spelling_for(&self, origin: Origin) -> String {
         match &self.command {
             CommandTemplate::Harness(harness) => CommandTemplate::Harness(Harness {
                 program: "spv-reduce".into(),
+                for_modules: if origin == Origin::Modules {
+                    harness.for_modules.clone()
+                } else {
+                    Vec::new()
+                },
                 ..harness.clone()
             })
             .to_string(),
@@ -191,12 +201,13 @@ impl FailingCommand {
             Symptom::Unusable if self.harness().is_some_and(|ours| !ours.uses_driver()) => {
                 return format!("the input cannot be run:\n{}", run.excerpt()).into();
             }
-            Symptom::Succeeded if self.seeks_wrong_code() => (
-                "the input is defined, and every output is right".into(),
-                "the bug may need other data; see --data",
-            ),
+            Symptom::Succeeded if self.seeks_wrong_code() => {
+                let remedy = "the bug may need other data, which --data gives to modules";
+                let problem = "the input is defined, and every output is right";
+                return NotInteresting(format!("{problem}\nhint: {remedy}")).into();
+            }
             Symptom::Unexpected if self.seeks_wrong_code() => (
-                format!("{ended}, and gave no output to compare"),
+                "there is no output to compare".into(),
                 "to reduce a crash or an error, leave out --wrong-code",
             ),
             Symptom::Unusable if self.is_driver() => {

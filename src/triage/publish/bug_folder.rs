@@ -110,7 +110,10 @@ impl Contents<'_> {
             + &match triage.failing_command.harness() {
                 // The command of `--through` has a `{}` of its own.
                 Some(_) => {
-                    setup.command.trim_end_matches("{}").to_owned() + &self.arguments(triage, file)
+                    let command = triage
+                        .failing_command
+                        .spelling_for(origin_of(self.bug.results[0].0.format));
+                    command.trim_end_matches("{}").to_owned() + &self.arguments(triage, file)
                 }
                 None => setup.command.replace("{}", file),
             };
@@ -231,10 +234,13 @@ fn how_to_run(file: &str) -> String {
     format!("Without spv-reduce: `{tool} {file}`.{}", if tool == "amber" { notes } else { "" })
 }
 
+fn origin_of(format: Format) -> Origin {
+    if format.is_module() { Origin::Modules } else { Origin::Script }
+}
+
 fn script(setup: &Setup, triage: &Triage<'_>, format: Format, arguments: &str) -> String {
     let file = file_name(format);
-    let origin = if format.is_module() { Origin::Modules } else { Origin::Script };
-    let case = Case { origin, ..Case::default() };
+    let case = Case { origin: origin_of(format), ..Case::default() };
     let command = triage.failing_command.command.for_case(&case, &Job::default());
 
     // The user's own settings win, so that a fix can be checked on another driver.

@@ -67,7 +67,8 @@ impl Compiler<'_> {
             .unwrap_or(0);
         let image = |image: OpTypeImage<'_>| {
             let dim = image.dim()?;
-            Some(single(Shape::Image(ImageType { dim, is_arrayed: image.is_arrayed() })))
+            let format = image.format().filter(|_| image.is_storage());
+            Some(single(Shape::Image(ImageType { dim, is_arrayed: image.is_arrayed(), format })))
         };
 
         let declared = match declaration.view() {
@@ -292,7 +293,13 @@ impl Compiler<'_> {
         let number = |wanted| self.snapshot.decoration(variable.id(), wanted).unwrap_or(0);
         let binding = (number(Decoration::DescriptorSet), number(Decoration::Binding));
 
+        let block = self.snapshot.pointee_of(variable.id()).unwrap_or(Id::NONE);
+        let is_restricted = self.snapshot.is_decorated(variable.id(), Decoration::Restrict)
+            || (self.snapshot.member_decorations(block))
+                .any(|found| found.decoration() == Some(Decoration::Restrict));
+
         self.program.resources.push(ResourceVariable {
+            is_restricted,
             pointer,
             binding: (variable.storage_class() != Some(StorageClass::PushConstant))
                 .then_some(binding),

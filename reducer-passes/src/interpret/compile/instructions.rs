@@ -7,7 +7,7 @@ use rspirv::spirv::{
 
 use super::compiler::{Compiled, Compiler};
 use super::composites::only_moves;
-use crate::interpret::program::{ImageAccess, Kind, MemoryKinds, Move, Register, Step};
+use crate::interpret::program::{Fence, ImageAccess, Kind, Move, Reach, Register, Step};
 use crate::interpret::types::Shape;
 use crate::interpret::value::{Pointer, Space, Value};
 use crate::ir::views::{OpArrayLength, OpExtInst};
@@ -56,6 +56,7 @@ impl Compiler<'_> {
             is_non_uniform: snapshot.is_decorated(first_operand, Decoration::NonUniform),
             is_coherent: mask(OperandKind::MemoryAccess) & memory.bits() != 0
                 || mask(OperandKind::ImageOperands) & texel.bits() != 0,
+            alignment: instruction.alignment().unwrap_or(1).max(1),
         })
     }
 
@@ -125,15 +126,20 @@ impl Compiler<'_> {
                 self.program.has_fences |= self.integer(*ids.get(2)?).ok()? & orders.bits() != 0;
 
                 let is_result_used = self.snapshot.uses(instruction.id()).len() > 0;
-                Kind::Atomic { op, is_result_used }
+                Kind::Atomic { op, is_result_used, reach: self.reach(ids[1])? }
             }
 
             (SampledImage, _) => Kind::SampledImage,
-            (MemoryBarrier, &[_, semantics]) => Kind::MemoryBarrier(self.memory_kinds(semantics)?),
-            (ControlBarrier, &[execution, _, semantics]) => {
-                match Scope::from_u32(self.integer(execution).ok()?)? {
-                    Scope::Workgroup => Kind::WorkgroupBarrier(self.memory_kinds(semantics)?),
-                    Scope::Subgroup => Kind::SubgroupBarrier(self.memory_kinds(semantics)?),
+            (MemoryBarrier, &[scope, semantics]) => {
+                Kind::MemoryBarrier(self.fence(scope, semantics)?)
+            }
+            (ControlBarrier, &[execution, scope, semantics]) => {
+                let fence = self.fence(scope, semantics)?;
+                let is_too_narrow = fence.reach < Reach::Workgroup && fence.kinds.contains(&true);
+
+                match self.reach(execution)? {
+                    Reach::Workgroup if !is_too_narrow => Kind::WorkgroupBarrier(fence),
+                    Reach::Subgroup => Kind::SubgroupBarrier(fence),
                     _ => return None,
                 }
             }
@@ -176,12 +182,21 @@ impl Compiler<'_> {
         }
     }
 
-    fn memory_kinds(&mut self, semantics: Id) -> Option<MemoryKinds> {
+    fn reach(&mut self, scope: Id) -> Option<Reach> {
+        Some(match Scope::from_u32(self.integer(scope).ok()?)? {
+            Scope::Invocation => Reach::Invocation,
+            Scope::Subgroup => Reach::Subgroup,
+            Scope::Workgroup => Reach::Workgroup,
+            _ => Reach::Command,
+        })
+    }
+
+    fn fence(&mut self, scope: Id, semantics: Id) -> Option<Fence> {
         use MemorySemantics as Kinds;
 
         let semantics = Kinds::from_bits_retain(self.integer(semantics).ok()?);
         let kinds = [Kinds::WORKGROUP_MEMORY, Kinds::UNIFORM_MEMORY, Kinds::IMAGE_MEMORY];
-        Some(kinds.map(|kind| semantics.contains(kind)))
+        Some(Fence { kinds: kinds.map(|kind| semantics.contains(kind)), reach: self.reach(scope)? })
     }
 
     fn image_access(

@@ -108,7 +108,13 @@ impl Tangle<'_> {
             }
             Op::GroupNonUniformBroadcastFirst => Ok(self.of(first, operand, index)?.value),
             Op::GroupNonUniformInverseBallot => {
-                Ok(truth(self.ballot(operand, lane)? >> lane & 1 == 1))
+                let ballot = self.ballot(operand, lane)?;
+                for other in self.lanes() {
+                    if self.ballot(operand, other)? != ballot {
+                        return Err(Reason::NotUniform.into());
+                    }
+                }
+                Ok(truth(ballot >> lane & 1 == 1))
             }
             Op::GroupNonUniformBallotFindMSB => found(self.ballot(operand, lane)?.checked_ilog2()),
             Op::GroupNonUniformBallotFindLSB => {
@@ -152,7 +158,10 @@ impl Tangle<'_> {
             Op::GroupNonUniformShuffleXor => lane ^ own,
             Op::GroupNonUniformShuffleUp => lane - own,
             Op::GroupNonUniformShuffleDown => lane + own,
-            Op::GroupNonUniformQuadBroadcast if own < 4 => lane & !3 | own,
+            Op::GroupNonUniformQuadBroadcast if own < 4 => {
+                let quad = Tangle { active: self.active & 0xf << (lane & !3), ..*self };
+                lane & !3 | quad.uniform(other)?
+            }
             Op::GroupNonUniformQuadSwap if own < 3 => lane ^ (own + 1),
             Op::GroupNonUniformRotateKHR => {
                 let size = i128::from(self.cluster_size(cluster)?);

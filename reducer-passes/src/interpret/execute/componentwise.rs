@@ -78,7 +78,12 @@ fn to_float(operation: Operation, arguments: &[Typed], precision: Precision) -> 
     else {
         return Err(Reason::NotModelled.into());
     };
-    Ok(Value::Real(precision.of_integer(operand.number()?.to_integer(op == Op::ConvertSToF))?))
+
+    match operand.number()?.to_integer(op == Op::ConvertSToF) {
+        // No sign can come of an integer.
+        0 => Ok(Value::Bits(0)),
+        integer => Ok(Value::Real(precision.of_integer(integer)?)),
+    }
 }
 
 fn from_floats(

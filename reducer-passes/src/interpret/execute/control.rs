@@ -4,7 +4,7 @@ use super::executor::{Executor, State};
 use super::frame::{Executed, unknown_instruction};
 use super::values::{compute, compute_quickly};
 use crate::interpret::fault::{Fault, Reason, Sink};
-use crate::interpret::program::{Edge, Kind, Step, StepIndex, TripHints};
+use crate::interpret::program::{CELLS_IN_A_STEP, Edge, Kind, Step, StepIndex, TripHints};
 use crate::interpret::value::Value;
 
 /// SPIR-V's limit on the nesting of control flow.
@@ -24,6 +24,7 @@ impl Executor<'_> {
                 continue;
             }
 
+            self.me.steps += step.extra_cost();
             outcome = self.execute(step).map_err(|mut fault| {
                 if self.me.is_helper && fault.reason == Reason::InactiveInvocation {
                     fault = Fault::not_modelled(
@@ -95,10 +96,12 @@ impl Executor<'_> {
             }
             (Kind::ToAddress, &[pointer]) => self.take_address(step, pointer),
             (Kind::FromAddress, &[address]) => self.follow_address(step, address),
-            (&Kind::Atomic { op, is_result_used }, _) => self.atomic(step, op, is_result_used)?,
+            (&Kind::Atomic { op, is_result_used, .. }, _) => {
+                self.atomic(step, op, is_result_used)?
+            }
             (Kind::SampledImage, &[image, sampler]) => self.combine(step, image, sampler),
             (Kind::Image(access), _) => self.access_image(step, access)?,
-            (&Kind::MemoryBarrier(kinds), _) => self.environment.races.fence(kinds),
+            (&Kind::MemoryBarrier(fence), _) => self.environment.races.fence(self.me.agent, fence),
 
             (
                 Kind::WorkgroupBarrier(_)
@@ -147,6 +150,8 @@ impl Executor<'_> {
         for one in &edge.moves {
             spare.extend_from_slice(&cells[one.from as usize..][..one.len as usize]);
         }
+        self.me.steps += spare.len() as u64 / CELLS_IN_A_STEP;
+
         let mut taken = 0;
         for one in &edge.moves {
             let len = one.len as usize;

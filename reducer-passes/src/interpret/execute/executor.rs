@@ -7,7 +7,7 @@ use crate::collections::fingerprint;
 use crate::interpret::environment::Environment;
 use crate::interpret::fault::{Fault, Flaw, Reason, Sink};
 use crate::interpret::memory::Memory;
-use crate::interpret::program::{Program, Register, Step, StepIndex};
+use crate::interpret::program::{Kind, Program, Reach, Register, Step, StepIndex};
 use crate::interpret::races::{Access, Location, MemoryKind, Use};
 use crate::interpret::trace::Trace;
 use crate::interpret::value::Value;
@@ -165,7 +165,11 @@ impl Executor<'_> {
 
         let site = self.program.site(step.position);
         let is_coherent = is_coherent || step.is_coherent;
-        let access = Access { agent: self.me.agent, usage, is_coherent, site };
+        let reach = match step.kind {
+            Kind::Atomic { reach, .. } => reach,
+            _ => Reach::Invocation,
+        };
+        let access = Access { agent: self.me.agent, usage, is_coherent, reach, site };
         let Some((reason, other)) = environment.races.touch(location, kind, access) else {
             return Ok(());
         };

@@ -10,7 +10,7 @@ use crate::interpret::fault::{Fault, Flaw, Reason, Sink};
 use crate::interpret::memory::Memory;
 use crate::interpret::program::{ImageAccess, Register, Step};
 use crate::interpret::races::{MemoryKind, Use};
-use crate::interpret::resources::Image;
+use crate::interpret::resources::{FormatFit, Image};
 use crate::interpret::value::{Handle, NoResult, Pointer, Space, Value};
 use crate::semantics::{Precision, Range, Relation, Scalar};
 
@@ -92,7 +92,18 @@ impl Executor<'_> {
         let (image, memory) = descriptor.image.clone().zip(descriptor.memory).ok_or_else(|| {
             Fault::not_modelled("an image with several levels, or of this format,")
         })?;
-        Ok(Bound { handle, image, memory, start: descriptor.bytes.start })
+        let start = descriptor.bytes.start;
+
+        match access
+            .image
+            .format
+            .map_or(FormatFit::Exact, |format| image.codec.fit(format))
+        {
+            FormatFit::Exact => {}
+            FormatFit::Reordered => self.tolerate(step, *Fault::new(Reason::WrongFormat)),
+            FormatFit::Different => return Err(Fault::new(Reason::WrongFormat)),
+        }
+        Ok(Bound { handle, image, memory, start })
     }
 
     fn is_first_level(&self, level: Option<Register>) -> Executed<bool> {

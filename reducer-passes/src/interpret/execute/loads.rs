@@ -119,6 +119,9 @@ impl Executor<'_> {
     ) -> Executed {
         if pointer.marks.is_picked {
             self.check_uniform(step, [pointer.object; 2])?;
+        } else if pointer.space == Space::Address && !pointer.offset.is_multiple_of(step.alignment)
+        {
+            return Err(Fault::new(Reason::Misaligned));
         }
 
         let types = &self.program.types;

@@ -87,6 +87,10 @@ impl Executor<'_> {
         else {
             return Err(unknown_instruction());
         };
+        if array.marks.is_picked {
+            self.check_uniform(step, [array.object; 2])?;
+        }
+
         let bound = self.environment.descriptors[array.object as usize].bytes.len();
         let length = bound.saturating_sub(array.offset as usize) / stride as usize;
         self.frame(step).put(0, Ok(Value::Bits(length as u64)));

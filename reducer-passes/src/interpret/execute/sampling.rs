@@ -172,8 +172,9 @@ impl Texture<'_> {
             let border = self.sampler.border;
             let level =
                 |is_one| Value::Bits(if is_one { Number::one(self.scalar).bits } else { 0 });
-            return [border.is_white, border.is_white, border.is_white, border.is_opaque]
-                .map(level);
+            let [.., has_alpha] = codec.has_channels();
+            let [red, green, blue, _] = codec.has_channels().map(|has| has && border.is_white);
+            return [red, green, blue, border.is_opaque || !has_alpha].map(level);
         };
         codec.read(self.memory, self.start + index as usize * codec.size(), self.scalar)
     }

@@ -104,11 +104,7 @@ impl Precision {
             Glsl::Pow if x.is_zero() => require(y, Relation::Greater, zero).map(|()| zero),
             Glsl::Pow => self.exponential(self.mul(y, self.logarithm(x, f64::log2)?)?, f64::exp2),
             Glsl::Atan2 => self.atan2(x, y),
-            Glsl::Ldexp => {
-                let scale = |power: f64| power_of_two(power.clamp(-1100.0, 1100.0) as i16);
-                let (low, high) = corners(x, y, |x, power| x * scale(power));
-                self.admit(Range::new(low, high))
-            }
+            Glsl::Ldexp => self.ldexp(x, y.low),
             _ => Err(Doubt::NotModelled),
         }
     }

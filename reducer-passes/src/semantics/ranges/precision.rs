@@ -116,7 +116,7 @@ impl Precision {
         let own = exponent(low.abs().max(high.abs()));
         let top = left.top.max(right.top).max(own);
         let is_sum = left.is_sum || right.is_sum || !left.is_zero() && !right.is_zero();
-        let sum = Range { low, high, top, grain: left.grain.min(right.grain), is_sum };
+        let sum = Range { low, high, top, grain: left.grain.min(right.grain), is_sum, swing: 0 };
 
         let is_exact_in_any_order = top - sum.grain <= self.fraction_bits;
         if is_exact_in_any_order || self.is_lone_exact_sum(left, right) {
@@ -127,7 +127,7 @@ impl Precision {
 
     fn is_lone_exact_sum(self, left: Range, right: Range) -> bool {
         let sum = Range::point(left.low + right.low);
-        let is_lone = |term: Range| term == Range::point(term.low);
+        let is_lone = |term: Range| Range { swing: 0, ..term } == Range::point(term.low);
 
         is_lone(left) && left.is_zero()
             || is_lone(right) && right.is_zero()
@@ -164,11 +164,32 @@ impl Precision {
             false => own,
         };
         let top = own.max(spread(left, right)).max(spread(right, left));
-        let product = Range { low, high, top, grain: grain.clamp(-4000, 4000), is_sum: false };
+        let grain = grain.clamp(-4000, 4000);
+        let product = Range { low, high, top, grain, is_sum: false, swing: 0 };
 
         let only_scales = is_scale(left) || is_scale(right);
         let is_exact = only_scales || top - grain <= self.fraction_bits;
-        self.admit(if is_exact { product } else { self.with_rounding(product) }.settled())
+        let rounded = if is_exact { product } else { self.with_rounding(product) };
+
+        let powers = [left, right].map(|factor| exponent(factor.magnitude()));
+        self.in_any_order(self.admit(rounded.settled())?, powers, left.swing + right.swing)
+    }
+
+    /// Another order of a product's factors may overflow or underflow on the way.
+    #[inline]
+    fn in_any_order(self, product: Range, [left, right]: [i16; 2], inherited: i16) -> Ranged {
+        if product.is_zero() {
+            return Ok(product);
+        }
+
+        let made_up = if (left < 0) == (right < 0) { 0 } else { left.abs().min(right.abs()) };
+        let swing = inherited + made_up;
+        let furthest = exponent(product.magnitude()).abs() + swing;
+
+        match inherited > 0 && furthest >= self.greatest_exponent {
+            true => Err(Doubt::Rounding),
+            false => Ok(Range { swing, ..product }),
+        }
     }
 
     pub fn div(self, dividend: Range, divisor: Range) -> Ranged {
@@ -183,7 +204,26 @@ impl Precision {
             return self.mul(dividend, Range::point(divisor.low.recip()));
         }
         let (low, high) = corners(dividend, divisor, |dividend, divisor| dividend / divisor);
-        self.admit(Range::new(low, high).widened(self.units(2.5), 0.0))
+        let quotient = self.admit(Range::new(low, high).widened(self.units(2.5), 0.0))?;
+
+        let powers = [exponent(dividend.magnitude()), -exponent(divisor.magnitude())];
+        self.in_any_order(quotient, powers, dividend.swing + divisor.swing)
+    }
+
+    pub(super) fn ldexp(self, significand: Range, power: f64) -> Ranged {
+        let greatest = f64::from(self.greatest_exponent);
+        if power > greatest + 1.0 {
+            return Err(Doubt::Undefined(Undefined::OutsideDomain));
+        }
+
+        // In two halves, since the whole power of two may be no float.
+        let half = (power / 2.0).floor();
+        let scale = |power: f64| power_of_two(power.max(-1100.0) as i16);
+        let scaled =
+            self.admit(significand.through(|end| end * scale(half) * scale(power - half)))?;
+
+        let may_be_flushed = power < 1.0 - greatest;
+        Ok(if may_be_flushed { scaled.hull(Range::point(0.0)) } else { scaled })
     }
 }
 
@@ -230,14 +270,32 @@ mod tests {
     fn what_no_order_rounds_is_a_point() {
         assert_eq!(sum(&[0.5, 3.0, -1.25]).settled(), point(2.25));
         assert_eq!(sum(&[0.1, 0.1]).settled(), point(0.2));
-        assert_eq!(SINGLE.mul(point(0.1), point(4.0)), Ok(point(0.4)));
-        assert_eq!(SINGLE.div(point(3.0), point(256.0)), Ok(point(3.0 / 256.0)));
+        assert_eq!(SINGLE.mul(point(0.1), point(4.0)).unwrap().settled(), point(0.4));
+        assert_eq!(SINGLE.div(point(3.0), point(256.0)).unwrap().settled(), point(3.0 / 256.0));
     }
 
     #[test]
     fn a_sum_allows_for_another_order() {
         let reordered = sum(&[1e8, -1e8, 1.0]);
         assert!(reordered.contains(0.0) && reordered.contains(1.0));
+    }
+
+    #[test]
+    fn a_product_that_underflows_in_another_order_has_no_value() {
+        let product = |factors: [f32; 3]| {
+            let [first, second, third] = factors.map(point);
+            SINGLE.mul(SINGLE.mul(first, second)?, third)
+        };
+
+        assert_eq!(product([1e30, 1e-25, 1e-25]), Err(Doubt::Rounding));
+        assert!(product([1e10, 1e-8, 1e-8]).unwrap().contains(1e-6));
+    }
+
+    #[test]
+    fn ldexp_has_limits_on_its_power() {
+        assert_eq!(SINGLE.ldexp(point(0.25), 128.0), Ok(point(2_f32.powi(126))));
+        assert!(matches!(SINGLE.ldexp(point(1e-30), 129.0), Err(Doubt::Undefined(_))));
+        assert!(SINGLE.ldexp(point(1e30), -127.0).unwrap().contains(0.0));
     }
 
     #[test]

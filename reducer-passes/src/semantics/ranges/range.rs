@@ -19,7 +19,8 @@ pub type Ranged = Result<Range, Doubt>;
 /// Beyond any exponent, and safe to add to another.
 const FAR: i16 = 4000;
 
-/// Always finite. A driver may add the terms of a sum in any order, so a range remembers them.
+/// Always finite. A driver may add the terms of a sum in any order, and so the factors of a
+/// product, so a range remembers them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
     pub low: f64,
@@ -30,6 +31,8 @@ pub struct Range {
     pub(super) grain: i16,
     /// It has more than one term.
     pub(super) is_sum: bool,
+    /// By how many powers of two its factors make up for one another.
+    pub(super) swing: i16,
 }
 
 impl Range {
@@ -41,6 +44,7 @@ impl Range {
             top: exponent(value),
             grain: lowest_bit(value),
             is_sum: false,
+            swing: 0,
         }
     }
 
@@ -49,7 +53,8 @@ impl Range {
         if low == high {
             return Self::point(low);
         }
-        Self { low, high, top: exponent(low.abs().max(high.abs())), grain: -FAR, is_sum: false }
+        let top = exponent(low.abs().max(high.abs()));
+        Self { low, high, top, grain: -FAR, is_sum: false, swing: 0 }
     }
 
     /// Only `low`, and what whole steps from there reach.
