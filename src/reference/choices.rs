@@ -38,7 +38,19 @@ pub fn run(case: &Case, limits: Limits) -> Ran<Run> {
         allow_too(&mut run, prepared.run(elsewhere, limits)?);
     }
 
+    if prepared.is_judged_by_expectations {
+        run.doubt.take_if(|doubt| {
+            doubt.reason == Reason::Unspecified && is_met_with_exact_edges(&prepared, limits)
+        });
+    }
+
     Ok(run)
+}
+
+/// As with a range, it is enough that some conforming device meets the expectations.
+fn is_met_with_exact_edges(prepared: &Prepared<'_>, limits: Limits) -> bool {
+    let run = prepared.run(Choices { has_exact_edges: true, ..Choices::default() }, limits);
+    run.is_ok_and(|run| run.doubt.is_none() && run.failed_expectations.is_empty())
 }
 
 fn run_in_any_order(prepared: &Prepared<'_>, choices: Choices, limits: Limits) -> Ran<Run> {

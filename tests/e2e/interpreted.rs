@@ -285,3 +285,26 @@ fn a_border_replaces_only_the_channels_that_the_format_has() {
         sandbox.run(&["run", "s.amber"]).succeeds();
     }
 }
+
+#[test]
+fn an_expectation_near_an_edge_can_be_met_but_never_fails() {
+    let expecting = |red: u32| {
+        let sandbox = Sandbox::new();
+        let script = format!(
+            "#!amber\nSHADER vertex corners PASSTHROUGH
+            SHADER fragment paint GLSL\n#version 450\n{COLOUR}
+            void main() {{ colour = vec4(1); }}\nEND
+            BUFFER places DATA_TYPE vec2<float> DATA -1 -1 1.001 -1 -1 1.001 END
+            BUFFER picture FORMAT R8G8B8A8_UNORM
+            PIPELINE graphics only\nATTACH corners\nATTACH paint\nFRAMEBUFFER_SIZE 1 1
+            VERTEX_DATA places LOCATION 0\nBIND BUFFER picture AS color LOCATION 0\nEND
+            CLEAR only\nRUN only DRAW_ARRAY AS TRIANGLE_LIST
+            EXPECT picture IDX 0 0 SIZE 1 1 EQ_RGB {red} {red} {red}\n"
+        );
+        sandbox.write("s.amber", script);
+        sandbox.run(&["run", "s.amber"])
+    };
+
+    expecting(255).succeeds();
+    expecting(0).exits(7);
+}

@@ -17,6 +17,8 @@ pub struct Choices {
     /// An atomic returns no value, and leaves none where the order matters. All that such a run
     /// does give, it gives in any order.
     pub hides_atomic_results: bool,
+    /// No corner of a triangle is moved, so no pixel near an edge is left open.
+    pub has_exact_edges: bool,
     /// Of the first memory.
     pub first_address: u64,
 }
@@ -27,6 +29,7 @@ impl Default for Choices {
             subgroup_size: 32,
             is_reversed: false,
             hides_atomic_results: false,
+            has_exact_edges: false,
             first_address: 1 << 32,
         }
     }

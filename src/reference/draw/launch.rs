@@ -64,8 +64,9 @@ impl Draw<'_> {
                 let pieces = pieces.iter().flatten().map(|piece| (piece.each_ref(), [false; 3]));
 
                 for (vertices, is_shared) in whole.into_iter().chain(pieces) {
+                    let is_decided = is_shared.map(|is| is || environment.choices.has_exact_edges);
                     let triangle =
-                        Triangle::new(self.state, viewport, vertices, is_shared, primitive)?;
+                        Triangle::new(self.state, viewport, vertices, is_decided, primitive)?;
                     if let Some(triangle) = triangle.filter(|triangle| !self.culls(triangle)) {
                         fragments.fill(environment, &triangle)?;
                     }

@@ -49,8 +49,9 @@ pub struct Triangle<'a> {
     span: f64,
     /// How far a device may move a corner, in pixels.
     slack: f64,
-    /// For the edge opposite each corner: another triangle goes on there with the same values.
-    is_shared: [bool; 3],
+    /// For the edge opposite each corner: its slack does not matter, as where another triangle
+    /// goes on with the same values.
+    is_decided: [bool; 3],
     viewport: Viewport,
     bias: Range,
     pub is_front: bool,
@@ -143,7 +144,7 @@ impl<'a> Triangle<'a> {
         state: &GraphicsState,
         viewport: Viewport,
         vertices: [&'a Vertex; 3],
-        is_shared: [bool; 3],
+        is_decided: [bool; 3],
         primitive: u32,
     ) -> Ran<Option<Self>> {
         let ws = vertices.map(|vertex| vertex.position[3]);
@@ -185,7 +186,7 @@ impl<'a> Triangle<'a> {
             inverse_ws: ws.map(|w| w.middle().recip()),
             span,
             slack,
-            is_shared,
+            is_decided,
             viewport,
             bias: depth_bias(
                 state,
@@ -240,7 +241,7 @@ impl<'a> Triangle<'a> {
         let [across, down] = [0, 1].map(|axis| (to[axis] - from[axis]) * self.span.signum());
 
         if self.slack > 0.0
-            && !self.is_shared[opposite]
+            && !self.is_decided[opposite]
             && inward.abs() <= self.slack * (across.abs() + down.abs())
         {
             Coverage::Unsure

@@ -1,9 +1,10 @@
-//! Infinities and NaN as IEEE 754 has them. Vulkan lets a driver assume that there are none.
+//! Infinities, NaN and denormals as IEEE 754 has them. Vulkan lets a driver assume that there are none.
 
 use rspirv::spirv::{GlslStd450Op as Glsl, Op};
 
+use super::frame::integer;
 use crate::interpret::value::{Typed, Value};
-use crate::semantics::{Operation, Precision, Relation, Scalar};
+use crate::semantics::{Operation, Precision, Range, Relation, Scalar};
 
 /// `None` unless an argument is not finite, and the result does not depend on rounding.
 pub(super) fn evaluate(operation: Operation, arguments: &[Typed], result: Scalar) -> Option<Value> {
@@ -37,8 +38,18 @@ pub(super) fn evaluate(operation: Operation, arguments: &[Typed], result: Scalar
 }
 
 /// Of `Modf` and `Frexp`, as C has them.
-pub(super) fn parts(operation: Operation, operand: Typed) -> Option<[Value; 2]> {
-    let value = nominal(operand).filter(|value| !value.is_finite())?;
+pub(super) fn parts(operation: Operation, operand: Typed, second: Scalar) -> Option<[Value; 2]> {
+    let value = nominal(operand)?;
+    if value.is_finite() {
+        let is_frexp = matches!(operation, Operation::Glsl(Glsl::Frexp | Glsl::FrexpStruct));
+        let is_exact = matches!(operand.value, Value::Bits(_)) && value != 0.0;
+        let (significand, power) = Range::point(value)
+            .split()
+            .ok()
+            .filter(|_| is_frexp && is_exact && value.is_normal())?;
+        return Some([Value::Real(significand), integer(second, power.into())]);
+    }
+
     let fraction = if value.is_nan() { value } else { 0_f64.copysign(value) };
 
     Some(match operation {

@@ -258,7 +258,8 @@ impl Frame<'_> {
     ) -> Result<[Value; 2], NoResult> {
         let operand = self.get(first, index);
         if self.program.keeps_non_finite
-            && let Some(parts) = non_finite::parts(operation, operand)
+            && let Some(second) = self.second_scalar()
+            && let Some(parts) = non_finite::parts(operation, operand, second)
         {
             return Ok(parts);
         }
