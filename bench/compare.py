@@ -11,7 +11,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import plot
 
@@ -25,7 +25,7 @@ MATERIAL = ROOT / "reducer-passes/tests/modules/material.frag"
 class Case:
     name: str
     source: Path
-    needs: list[str]  # The opcodes that the made-up bug needs.
+    needs: list[str]  # The opcodes that the made-up bug needs, each as often as it is listed.
     optimised: bool = False
 
 
@@ -36,14 +36,16 @@ CASES = [
     Case("switch and phi", HISTOGRAM, ["OpSwitch", "OpPhi", "OpShiftLeftLogical"], optimised=True),
     Case("texture", MATERIAL, ["OpImageSampleImplicitLod"]),
     Case("kill and derivative", MATERIAL, ["OpKill", "OpDPdx"], optimised=True),
+    Case("forty loads", HISTOGRAM, ["OpLoad"] * 40),
+    Case("loads and stores", PARTICLES, ["OpLoad"] * 20 + ["OpStore"] * 10 + ["OpAccessChain"] * 10),
 ]
 
 # Logs each run as the module's instruction count, or as 0 if it is not interesting.
 TEST = """#!/bin/sh
 spirv-dis --no-header "$1" | awk -v needs='{needs}' '
-    {{ seen[$1]; seen[$3] }}
+    {{ seen[$1]++; seen[$3]++ }}
     END {{
-        for (i = split(needs, opcode); i > 0; i--) lacks = lacks || !(opcode[i] in seen)
+        for (i = split(needs, opcode); i > 0; i--) lacks = lacks || seen[opcode[i]]-- < 1
         print lacks ? 0 : NR >>"runs"
         exit lacks
     }}'
@@ -112,10 +114,12 @@ def main() -> None:
 
 
 def summarise(pairs: list[tuple[Run, Run]]) -> None:
-    size = geometric_mean(ours.curve[-1] / peer.curve[-1] for ours, peer in pairs)
-    fewer = geometric_mean(len(peer.curve) / len(ours.curve) for ours, peer in pairs)
-    faster = geometric_mean(peer.seconds / ours.seconds for ours, peer in pairs)
-    print(f"\nGeometric means: {size:.2f} of the size, {fewer:.1f}× fewer tests, {faster:.1f}× faster.")
+    print()
+    for name, average in (("Geometric means", geometric_mean), ("Medians", median)):
+        size = average(ours.curve[-1] / peer.curve[-1] for ours, peer in pairs)
+        fewer = average(len(peer.curve) / len(ours.curve) for ours, peer in pairs)
+        faster = average(peer.seconds / ours.seconds for ours, peer in pairs)
+        print(f"{name}: {size:.2f} of the size, {fewer:.1f}× fewer tests, {faster:.1f}× faster.")
     if all(ours.curve[-1] <= peer.curve[-1] for ours, peer in pairs):
         sooner = geometric_mean(
             peer.tests_to_reach(peer.curve[-1]) / ours.tests_to_reach(peer.curve[-1])

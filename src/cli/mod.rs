@@ -33,6 +33,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::AnyError;
+use crate::oracle::STANDBY_FLAG;
 use crate::sys::{guard, interrupt, signal};
 
 /// Shrinks a SPIR-V module, or a whole pipeline, to the few instructions that still show a bug.
@@ -85,7 +86,10 @@ pub fn main() -> ExitCode {
     }
 
     signal::expect_children();
-    match (dispatch(Cli::parse()), interrupt::exit_status()) {
+    let is_standby = std::env::args_os().nth(1).is_some_and(|flag| flag == STANDBY_FLAG);
+    let cli = if is_standby { vulkan::stand_by().map(Cli::parse_from) } else { Ok(Cli::parse()) };
+
+    match (cli.and_then(dispatch), interrupt::exit_status()) {
         (_, Some(status)) => status.into(),
         (Ok(status), None) => status,
         (Err(error), None) => {

@@ -122,6 +122,10 @@ impl Progress {
         }
 
         doubts::tell(&self.console, outcome.ending, outcome.last_steps, outcome.rechecks);
+        if outcome.is_last_round_sampled {
+            self.console.say("edits of the kinds that kept failing were only sampled; reducing the result again may gain a little");
+        }
+
         // One shader of a script may well be beside the point.
         if outcome.accepts_empty_module && input.format.is_module() {
             self.console.warn(

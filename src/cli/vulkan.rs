@@ -123,6 +123,13 @@ impl DriverArgs {
     }
 }
 
+/// Loads the driver, and then waits for a command line.
+pub fn stand_by() -> Result<Vec<OsString>, AnyError> {
+    turn_caches_off();
+    vulkan::load_driver_early();
+    Ok(serde_json::from_reader(std::io::stdin().lock())?)
+}
+
 pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
     picture::check_path(args.picture.as_deref(), &args.files)?;
     turn_caches_off();
@@ -239,8 +246,10 @@ fn turn_caches_off() {
         ("__GL_SHADER_DISK_CACHE", "0"),
         ("AMD_VK_USE_PIPELINE_CACHE", "false"),
     ];
-    for (name, value) in switches {
-        // SAFETY: this subcommand has started no thread yet.
+    for (name, value) in
+        switches.into_iter().filter(|(name, value)| std::env::var(name).as_deref() != Ok(value))
+    {
+        // SAFETY: the first call comes before any thread, and a later one changes nothing.
         unsafe { std::env::set_var(name, value) };
     }
 }

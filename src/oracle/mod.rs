@@ -15,6 +15,7 @@ mod named_programs;
 mod requirement;
 mod runner;
 mod script;
+mod standby;
 mod test_files;
 
 pub use attempts::{Attempts, run_until_it_tells};
@@ -23,4 +24,5 @@ pub use establish::{Established, Learned, TestCommand, TestSpec, run_until_failu
 pub use judge::Oracle;
 pub use mistakes::{NotInteresting, UnreadFormat};
 pub use runner::{CANNOT_TELL, Runner};
+pub use standby::STANDBY_FLAG;
 pub use test_files::TestFiles;

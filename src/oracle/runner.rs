@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,15 +11,18 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::command::CommandTemplate;
+use super::harness::Harness;
+use super::standby::{STANDBY_FLAG, Standby, Standbys};
 use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::formats::Format;
 use crate::search::{Job, Verdict};
 use crate::sync::lock;
 use crate::sys::files::with_suffix;
-use crate::sys::process::{self, End, Finished, Limits, Supervision};
+use crate::sys::process::{self, End, Finished, Limits, Supervision, Waiting};
 use crate::sys::programs;
 use crate::sys::scratch::Scratch;
+use crate::vulkan::DRIVER_ERROR;
 
 /// As for `git bisect run`.
 pub const CANNOT_TELL: End = End::Exited(125);
@@ -39,6 +43,7 @@ pub struct Runner {
     echo: Arc<Mutex<Option<SyncSender<Vec<u8>>>>>,
     /// The programs and libraries that the runs have loaded, while that is being noted.
     loaded: Option<Arc<Mutex<BTreeSet<String>>>>,
+    standbys: Arc<Standbys>,
 }
 
 #[derive(Debug)]
@@ -110,7 +115,43 @@ impl Runner {
     ) -> Result<Finished, AnyError> {
         let scratch = Scratch::new()?;
         let paths = self.write(subject, &scratch)?;
-        self.run_on(&command.for_case(subject.case, job), &paths, &scratch, job)
+        let for_case = command.for_case(subject.case, job);
+
+        // Rechecks run as the user will run the result, and loading is noted from a run's start.
+        match command {
+            CommandTemplate::Harness(harness)
+                if harness.uses_driver() && job.is_for_candidate && self.loaded.is_none() =>
+            {
+                self.run_on_standby(harness, &for_case.words(&paths), job)
+            }
+            _ => self.run_on(&for_case, &paths, &scratch, job),
+        }
+    }
+
+    fn run_on_standby(
+        &self,
+        harness: &Harness,
+        words: &[OsString],
+        job: &Job,
+    ) -> Result<Finished, AnyError> {
+        let start = || {
+            let (mut command, scratch) = (Command::new(&harness.program), Scratch::new()?);
+            self.set_environment(command.arg(STANDBY_FLAG), &scratch, job)?;
+            Ok::<_, AnyError>(Standby { process: Waiting::start(command)?, scratch })
+        };
+        let Standby { process, scratch: _scratch } =
+            self.standbys.take(job.slot).map_or_else(start, Ok)?;
+        let next = start()?;
+
+        let input = serde_json::to_vec(words)?;
+        let run =
+            self.supervised(self.limits, job, |supervision| process.release(&input, supervision))?;
+
+        // A hang or a driver's error may have reset the device under the next one.
+        if ![End::TimedOut, End::Exited(DRIVER_ERROR.into())].contains(&run.end) {
+            self.standbys.put(job.slot, next);
+        }
+        Ok(run)
     }
 
     /// Puts the candidate where a command can read it for as long as `scratch` lasts.
@@ -169,6 +210,16 @@ impl Runner {
         limits: Limits,
         job: &Job,
     ) -> Result<Finished, AnyError> {
+        self.set_environment(&mut command, scratch, job)?;
+        self.supervised(limits, job, |supervision| process::run(command, supervision))
+    }
+
+    fn set_environment(
+        &self,
+        command: &mut Command,
+        scratch: &Scratch,
+        job: &Job,
+    ) -> Result<(), AnyError> {
         command
             .env("TMPDIR", scratch.subfolder("tmp")?)
             .env("SPV_REDUCE_JOB", job.slot.to_string());
@@ -182,15 +233,20 @@ impl Runner {
         if self.wants_backtraces && env::var_os("RUST_BACKTRACE").is_none() {
             command.env("RUST_BACKTRACE", "1");
         }
+        Ok(())
+    }
 
+    fn supervised<T>(
+        &self,
+        limits: Limits,
+        job: &Job,
+        run: impl FnOnce(Supervision<'_>) -> T,
+    ) -> T {
         let listener = lock(&self.echo).take();
         // A test that floods its output must not be slowed by being shown.
         let echo = |bytes: &[u8]| listener.iter().for_each(|to| drop(to.try_send(bytes.to_vec())));
         let is_cancelled = || job.is_cancelled();
-        process::run(
-            command,
-            Supervision { limits, is_cancelled: &is_cancelled, echo: &echo, is_guarded: true },
-        )
+        run(Supervision { limits, is_cancelled: &is_cancelled, echo: &echo, is_guarded: true })
     }
 }
 

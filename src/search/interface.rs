@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use reducer_passes::ir::Module;
 use reducer_passes::passes::{PASSES, Pass};
 use reducer_passes::policy::{Policy, Rules};
 use serde::{Deserialize, Serialize};
@@ -87,6 +88,10 @@ pub trait Test: Sync {
 /// Above this many bytes, the validator takes longer than most tests. It then sees a candidate
 /// only once the test has found it interesting.
 pub const SLOW_TO_VALIDATE: usize = 256 << 10;
+
+pub fn is_slow_to_validate(module: &Module) -> bool {
+    module.byte_count() > SLOW_TO_VALIDATE
+}
 
 /// A second opinion on candidates that the built-in verifier has passed.
 pub trait Validator: Sync {
@@ -322,4 +327,6 @@ pub struct Outcome {
     pub last_steps: LastSteps,
     /// The test accepts a module without any code, so it may be ignoring its argument.
     pub accepts_empty_module: bool,
+    /// It left out most moves of the kinds that kept failing.
+    pub is_last_round_sampled: bool,
 }

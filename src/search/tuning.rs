@@ -37,8 +37,42 @@ pub const FAILURES_TO_BACK_OFF: f32 = 6.0;
 /// Fit: tests, 0.05 to 1.
 pub const SUCCESS_CREDIT: f32 = 0.25;
 
+/// After this many failures, a kind of move is taken to be as risky as this run has shown it.
+pub const FAILURES_TO_KNOW_A_KIND: u32 = 3;
+
+/// The weight of the latest gap between two failures of a kind, against the earlier ones.
+/// Fit: tests, 0.1 to 0.6.
+pub const WEIGHT_OF_LATEST_GAP: f32 = 0.35;
+
+/// Gaps are averaged by their logarithms, which adapts quickly and falls short of their mean.
+/// Fit: tests, 1 to 2.
+pub const MEAN_GAP_RATIO: f32 = 1.4;
+
+/// How much of the successes since a kind's last failure counts as a gap.
+/// Fit: tests, 0.3 to 1.5.
+pub const OPEN_GAP_SHARE: f32 = 0.7;
+
+/// A kind of this risk waits until the others are done.
+/// Fit: tests, 0.2 to 1.
+pub const RISK_TO_BACK_OFF: f32 = 0.5;
+
+/// A candidate this like an earlier failure is put off.
+/// Fit: tests, 0.5 to 1.
+pub const RESEMBLANCE_TO_DOUBT: f32 = 0.85;
+
+/// Up to this many instructions, the last round tries every move.
+pub const LARGEST_THOROUGH_ROUND: usize = 64;
+
+/// On a larger module, a kind's retries end after so many have failed in a row, and so do its second
+/// choices.
+pub const RETRIES_TO_GIVE_UP: u32 = 4;
+pub const SECOND_CHOICES_TO_GIVE_UP: u32 = 8;
+
 /// How many candidates a move that grows the module is given to pay off.
 pub const LONGEST_DETOUR: u32 = 40;
+
+/// A larger input is hardly a result, so its first moves are not taken one at a time.
+pub const LARGEST_OPENING: usize = 500;
 
 /// With fewer refused moves than this, they are tried again before the costly tiers.
 pub const FEW_REFUSALS: usize = 200;

@@ -66,6 +66,7 @@ pub fn serve() {
 }
 
 /// While this lasts, the guard knows of one command's processes.
+#[derive(Debug)]
 pub(super) struct Registration(i32);
 
 impl Registration {

@@ -1,6 +1,7 @@
 //! Runs a command in a process group of its own, and leaves nothing of that group behind.
 
 use std::fs::File;
+use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -137,20 +138,78 @@ impl Finished {
 
 /// Runs a command with no standard input. Fails with `Interrupted` once a signal stops us.
 pub fn run(mut command: Command, supervision: Supervision<'_>) -> Result<Finished, AnyError> {
-    interrupt::check()?;
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let _registration = supervision.is_guarded.then(|| Registration::of(&mut command));
-
-    let (done, done_writer) = io::pipe()?;
     let start = Instant::now();
-    let mut child = command
+    command.stdin(Stdio::null());
+    let (child, _registration) = spawn(command, supervision.is_guarded)?;
+
+    supervise(child, start, supervision)
+}
+
+/// A command that has been started ahead of need, and waits for its standard input to end.
+#[derive(Debug)]
+pub struct Waiting {
+    /// Until it is released.
+    child: Option<Child>,
+    _registration: Option<Registration>,
+}
+
+impl Waiting {
+    pub fn start(mut command: Command) -> Result<Self, AnyError> {
+        command.stdin(Stdio::piped());
+        let (child, _registration) = spawn(command, true)?;
+        Ok(Self { child: Some(child), _registration })
+    }
+
+    /// Its time counts from now.
+    pub fn release(
+        mut self,
+        input: &[u8],
+        supervision: Supervision<'_>,
+    ) -> Result<Finished, AnyError> {
+        let mut child = self.child.take().expect("taken only here");
+        let mut stdin = child.stdin.take().expect("piped above");
+
+        thread::scope(|scope| {
+            // If it has died, its ending says why.
+            scope.spawn(move || stdin.write_all(input));
+            supervise(child, Instant::now(), supervision)
+        })
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        if let Some(child) = self.child.take() {
+            Running::of(child, Instant::now()).kill();
+        }
+    }
+}
+
+fn spawn(
+    mut command: Command,
+    is_guarded: bool,
+) -> Result<(Child, Option<Registration>), AnyError> {
+    interrupt::check()?;
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let registration = is_guarded.then(|| Registration::of(&mut command));
+
+    let child = command
         .spawn()
         .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
+    Ok((child, registration))
+}
+
+fn supervise(
+    mut child: Child,
+    start: Instant,
+    supervision: Supervision<'_>,
+) -> Result<Finished, AnyError> {
+    let (done, done_writer) = io::pipe()?;
     let stdout = OwnedFd::from(child.stdout.take().expect("piped above"));
     let stderr = OwnedFd::from(child.stderr.take().expect("piped above"));
     let pipes = [stdout, stderr].map(File::from);
 
-    let mut running = Running { tree: ProcessTree::led_by(Pid::from_child(&child)), child, start };
+    let mut running = Running::of(child, start);
     let (end, captured) = thread::scope(|scope| {
         let reader = scope.spawn(|| capture::collect(pipes, &done, supervision.echo));
         let end = running.wait(supervision);
@@ -181,6 +240,10 @@ struct Running {
 }
 
 impl Running {
+    fn of(child: Child, start: Instant) -> Self {
+        Self { tree: ProcessTree::led_by(Pid::from_child(&child)), child, start }
+    }
+
     fn wait(&mut self, supervision: Supervision<'_>) -> io::Result<End> {
         let Limits { time, memory } = supervision.limits;
         let mut last_weighed = self.start;

@@ -15,6 +15,7 @@ use super::files::WriteError;
 /// The owner's process id and some random letters follow.
 const PREFIX: &str = "spv-reduce-scratch-";
 
+#[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
     /// Tells other runs that the folder is in use, and goes when we do.

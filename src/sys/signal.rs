@@ -26,12 +26,17 @@ pub fn expect_children() {
     unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
 }
 
-/// Rust's handlers would turn a stack overflow in a driver into an abort.
+/// Rust's handlers would turn a stack overflow in a driver into an abort. Only the first call
+/// acts, so that those of a driver stay.
 pub fn restore_fault_handlers() {
-    for signal in [SIGSEGV, SIGBUS] {
-        // SAFETY: the default action runs none of our code.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
+    static RESTORED: std::sync::Once = std::sync::Once::new();
+
+    RESTORED.call_once(|| {
+        for signal in [SIGSEGV, SIGBUS] {
+            // SAFETY: the default action runs none of our code.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+    });
 }
 
 pub(super) fn is_ignored(signal: i32) -> bool {

@@ -1,5 +1,6 @@
 //! Loads Vulkan, chooses a physical device, and asks what it offers.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, FromBytesUntilNulError};
 
@@ -9,11 +10,25 @@ use super::error::Error;
 use super::features::FeatureChain;
 use super::properties::Properties;
 use super::recorded::Application;
-use crate::case::DeviceRequirement;
 use crate::case::needs::{FeaturePlace, Offer};
+use crate::case::{DeviceRequirement, Extras};
 
 /// The newest Vulkan 1.x that is asked for. Later devices still offer its successors' extensions.
 const NEWEST: u32 = 4;
+
+thread_local! {
+    static EARLY: RefCell<Option<(Application, Instance)>> = const { RefCell::new(None) };
+}
+
+/// Makes the instance that most cases ask for. Any error will show again when one does.
+pub fn load_driver_early() {
+    crate::sys::signal::restore_fault_handlers();
+    let application = Application::of(&Extras::default());
+    let instance =
+        Instance::create(&application).ok().filter(|instance| instance.find(None).is_ok());
+
+    EARLY.set(instance.map(|instance| (application, instance)));
+}
 
 pub struct Instance {
     pub api: ash::Instance,
@@ -92,7 +107,11 @@ pub struct Adapter {
 
 impl Adapter {
     pub fn choose(wanted: Option<&str>, application: &Application) -> Result<Self, Error> {
-        let instance = Instance::create(application)?;
+        let instance = match EARLY.take() {
+            Some((early, instance)) if early == *application => instance,
+            // The driver stays loaded while it has an instance.
+            _other => Instance::create(application)?,
+        };
         let handle = instance.find(wanted)?;
         let name = instance.name(handle);
         let basics = unsafe { instance.api.get_physical_device_properties(handle) };

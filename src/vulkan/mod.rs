@@ -24,6 +24,7 @@ mod submit;
 mod support;
 mod watchdog;
 
+pub use adapter::load_driver_early;
 pub use admission::invalid_module;
 pub use archive::{PipelineSource, build_archive, describe_archive};
 pub use description::Description;

@@ -23,6 +23,7 @@ mod odd_modules;
 mod outputs;
 mod processes;
 mod ready_made;
+mod results;
 mod resume;
 mod same_crash;
 mod search;

@@ -3,6 +3,7 @@
 mod control_flow;
 mod debug_info;
 mod functions;
+mod halving;
 mod loops;
 mod memory;
 mod module;

@@ -55,9 +55,11 @@ passes! {
     "sweep", 0.1, values::sweep, [DeadCodeFallback],
         "Removes what earlier steps left unused; it runs only where remove-instruction does not.";
     "remove-capability", 0.02, module::remove_capability, [FindsLeftovers, Cosmetic],
-        "Removes a capability that nothing needs.";
+        "Removes a capability that nothing needs, or leaves one that it implies.";
     "remove-extension", 0.02, module::remove_extension, [FindsLeftovers, Cosmetic],
         "Removes an extension that nothing needs.";
+    "remove-forward-pointer", 0.02, types::remove_forward_pointer, [FindsLeftovers],
+        "Removes an OpTypeForwardPointer that nothing needs.";
     "remove-decoration", 0.03, module::remove_decoration, [],
         "Removes a decoration that does not tie a variable to the pipeline.";
     "remove-execution-mode", 0.03, module::remove_execution_mode, [],
@@ -111,7 +113,7 @@ passes! {
     "flatten-selection", 0.4, control_flow::flatten_selection, [],
         "Runs the arms of a selection or switch one after the other.";
     "simplify-constant", 0.12, values::simplify_constant, [],
-        "Replaces a constant with another that the module has, or with 0 or 1.";
+        "Replaces a constant with another that the module has, a simpler one, or a computed value.";
     "composite-to-null", 0.1, values::composite_to_null, [],
         "Replaces a composite constant with a null.";
     "merge-variables", 0.25, memory::merge_variables, [],
@@ -129,7 +131,7 @@ passes! {
     "simplify-scalar-type", 0.25, types::simplify_scalar_type, [],
         "Makes a scalar type 32 bits wide, or merges it into another.";
     "shorten-composite", 0.2, types::shorten_composite, [],
-        "Shortens an array to one element, or a vector or matrix to two.";
+        "Shortens an array to one element or by halves, or a vector or matrix to two.";
     "instruction-to-operand", 0.4, values::instruction_to_operand, [],
         "Replaces an instruction with one of its operands.";
     "instruction-to-copy", 0.4, values::instruction_to_copy, [],

@@ -1,13 +1,14 @@
 //! Instructions whose rules the verifier does not know. Their types may not change.
 
-use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
+use rspirv::spirv::{ImageFormat, NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::findings::Findings;
 use crate::analysis::Snapshot;
 use crate::analysis::values::Components;
 use crate::collections::{Span, fingerprint};
-use crate::ir::views::{OpExtInst, OpFunction, OpImageWrite};
+use crate::ir::views::{AnyUntypedAccessChain, OpExtInst, OpFunction, OpImageWrite, OpTypeImage};
 use crate::ir::{Instruction, OperandKind, Role, WordIndex, opcodes};
+use crate::semantics::Scalar;
 
 const RULE: &str = "an instruction has types that the verifier cannot judge";
 
@@ -23,7 +24,8 @@ pub(super) fn assume_sound(
     let first_optional = instruction
         .find_enumerant(OperandKind::ImageOperands)
         .or_else(|| instruction.find_enumerant(OperandKind::MemoryAccess))
-        .unwrap_or(instruction.end());
+        .or(AnyUntypedAccessChain::of(instruction).map(|_| AnyUntypedAccessChain::INDICES))
+        .map_or(instruction.end(), |word| word.min(instruction.end()));
 
     let mut signature = u64::from(instruction.opcode());
     for word in Span::new(WordIndex::FIRST_OPERAND, first_optional) {
@@ -93,6 +95,17 @@ fn describe_operand(snapshot: &Snapshot, user: Instruction<'_>, word: WordIndex)
     let of_type = definition.result_type().unwrap_or(id);
     if snapshot.is_non_semantic(user) {
         return fingerprint((snapshot.structural_hash(of_type), definition.op));
+    }
+
+    // An image with no format may hold any kind of 32-bit number.
+    let has_no_format =
+        OpTypeImage::of(user).is_some_and(|image| image.format() == Some(ImageFormat::Unknown));
+    if has_no_format
+        && snapshot
+            .scalar(id)
+            .is_some_and(|scalar| scalar != Scalar::BOOL && scalar.width == 32)
+    {
+        return 32;
     }
 
     // Coordinates and levels may be signed or unsigned.

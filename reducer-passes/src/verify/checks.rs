@@ -3,7 +3,9 @@
 use rspirv::spirv::Capability;
 
 use super::findings::{Fault, Findings};
-use super::{block_layout, control_flow, pinned, shader_interface, stages, structure, typing};
+use super::{
+    block_layout, control_flow, harm, pinned, shader_interface, stages, structure, typing,
+};
 use crate::analysis::Snapshot;
 use crate::analysis::module::requirements::{Enabled, Requirement};
 use crate::ir::Module;
@@ -18,6 +20,7 @@ impl Findings {
         structure::check(snapshot, &mut findings);
         control_flow::check(snapshot, &mut findings);
         typing::check(snapshot, &mut findings);
+        harm::check(snapshot, &mut findings);
         check_requirements(snapshot, &mut findings);
         if snapshot.declares(Capability::Shader) {
             check_shader(snapshot, rules, &mut findings);

@@ -10,6 +10,7 @@ mod block_layout;
 mod checks;
 mod control_flow;
 mod findings;
+mod harm;
 mod pinned;
 mod shader_interface;
 mod stages;

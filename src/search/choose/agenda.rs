@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Extension, OnModule};
 use super::evidence::Evidence;
-use super::moves::{Move, MoveId, by_pass, chance_of, total_risk};
+use super::moves::{Move, by_pass, chance_of, total_risk};
 use crate::search::context::{Halt, PassIndex, PassList};
 use crate::search::tuning::{CHANCE_OF_GROWTH, LEFTOVER_BUDGET, MOST_CHUNKS, RISK_BUDGET};
 
@@ -17,8 +17,10 @@ use crate::search::tuning::{CHANCE_OF_GROWTH, LEFTOVER_BUDGET, MOST_CHUNKS, RISK
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     Untried,
-    /// Of a pass that keeps failing, which must not starve the others.
+    /// Of a pass or a kind that keeps failing, which must not starve the others.
     BackedOff,
+    /// All but sure to fail. Late, since by then it may be gone, or need no second try.
+    Doubted,
     /// Late, since each hang costs a timeout and may reset a GPU.
     MayHang,
     /// Starts a detour.
@@ -32,7 +34,7 @@ pub enum Tier {
 impl Tier {
     fn next(self) -> Option<Self> {
         use Tier::*;
-        [BackedOff, MayHang, Grows, Retry, Renumber].into_iter().find(|&tier| tier > self)
+        [BackedOff, Doubted, MayHang, Grows, Retry, Renumber].into_iter().find(|&tier| tier > self)
     }
 }
 
@@ -70,6 +72,8 @@ pub struct Agenda<'a> {
     pub round: u32,
     /// Nothing has gained in this round, so it may be the last.
     pub may_renumber: bool,
+    /// No kind of move is given up on.
+    pub is_thorough: bool,
 }
 
 impl Agenda<'_> {
@@ -78,8 +82,11 @@ impl Agenda<'_> {
     pub fn gather(&self, draft: &mut Draft<'_>, turn: Turn, pace: Pace) -> Result<f32, Halt> {
         // A retry nearly always fails again, unless the last ones have not.
         let do_retries_gain = turn.tier == Tier::Retry && self.evidence.retries_gained > 1;
+        let is_chunked = turn.tier < Tier::Grows && turn.tier != Tier::Doubted || do_retries_gain;
+        draft.avoids_known_losses = turn.tier < Tier::Doubted;
+
         match pace {
-            Pace::Chunked(scale) if turn.tier < Tier::Grows || do_retries_gain => {
+            Pace::Chunked(scale) if is_chunked => {
                 self.fill(draft, turn, RISK_BUDGET * scale)?;
                 Ok(chance_of(draft.moves()))
             }
@@ -128,7 +135,7 @@ impl Agenda<'_> {
 
     fn extend(&self, draft: &mut Draft<'_>, turn: Turn, budget: f32) -> Result<Extension, Halt> {
         let filter = |found: OnModule<'_>, planned: Move| {
-            if self.tier_of(found, planned.id) != Some(turn.tier) {
+            if self.tier_of(found, planned) != Some(turn.tier) {
                 return None;
             }
 
@@ -149,7 +156,7 @@ impl Agenda<'_> {
         let filter = |found: OnModule<'_>, planned: Move| {
             let (_, opportunity) = found?;
             let is_leftover = opportunity.keeps_values && opportunity.is_removal();
-            let is_untried = self.tier_of(found, planned.id) == Some(Tier::Untried);
+            let is_untried = self.tier_of(found, planned) == Some(Tier::Untried);
             (is_leftover && is_untried).then_some(planned)
         };
 
@@ -162,8 +169,12 @@ impl Agenda<'_> {
     }
 
     /// `None` for a move that has no place in this round.
-    fn tier_of(&self, found: OnModule<'_>, id: MoveId) -> Option<Tier> {
-        if let Some(&failed_in) = self.evidence.failed.get(&id) {
+    fn tier_of(&self, found: OnModule<'_>, planned: Move) -> Option<Tier> {
+        let (id, of_kind) = (planned.id, self.evidence.of_kind(planned.kind));
+        let failed_in = self.evidence.failed.get(&id);
+        if !self.is_thorough && of_kind.is_hopeless(planned.kind, failed_in.is_some()) {
+            return None;
+        } else if let Some(&failed_in) = failed_in {
             return (failed_in < self.round).then_some(Tier::Retry);
         }
 
@@ -176,7 +187,14 @@ impl Agenda<'_> {
                 return Some(Tier::MayHang);
             }
         }
-        Some(if self.evidence.is_backed_off(id.pass) { Tier::BackedOff } else { Tier::Untried })
+
+        Some(if self.evidence.doubted.contains(&id) {
+            Tier::Doubted
+        } else if self.evidence.is_backed_off(id.pass) || of_kind.keeps_failing() {
+            Tier::BackedOff
+        } else {
+            Tier::Untried
+        })
     }
 }
 

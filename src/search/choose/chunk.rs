@@ -11,11 +11,13 @@ pub type Offer<O> = (O, Move);
 pub struct Chunk<O> {
     pub opportunities: Vec<O>,
     pub moves: Vec<Move>,
+    /// Filling it used up some that would take no effect beside the others.
+    pub has_lost_offers: bool,
 }
 
 impl<O> Default for Chunk<O> {
     fn default() -> Self {
-        Self { opportunities: Vec::new(), moves: Vec::new() }
+        Self { opportunities: Vec::new(), moves: Vec::new(), has_lost_offers: false }
     }
 }
 
@@ -33,7 +35,8 @@ impl<O> Chunk<O> {
     }
 
     pub fn split_off(&mut self, at: usize) -> Self {
-        Self { opportunities: self.opportunities.split_off(at), moves: self.moves.split_off(at) }
+        let (opportunities, moves) = (self.opportunities.split_off(at), self.moves.split_off(at));
+        Self { opportunities, moves, has_lost_offers: false }
     }
 }
 
@@ -84,7 +87,7 @@ impl Chunk<Opportunity> {
 
     fn picked(self, indices: Vec<usize>) -> Self {
         let mut offers: Vec<_> = self.into_offers().map(Some).collect();
-        let mut picked = Self::default();
+        let mut picked = Self { has_lost_offers: indices.len() < offers.len(), ..Self::default() };
         picked.extend(indices.into_iter().filter_map(|index| offers[index].take()));
         picked
     }

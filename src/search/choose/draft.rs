@@ -34,6 +34,9 @@ pub struct Draft<'a> {
     evidence: &'a Evidence,
     /// Asked about every chunk. That is slow, so it is done only to find what they object to.
     validators: Option<Validators<'a>>,
+    /// Leaves out the moves that seem to repeat what made an earlier candidate boring.
+    pub avoids_known_losses: bool,
+    start: Rc<CaseCandidate>,
     /// For the chunk that is being added.
     attempts_left: usize,
     so_far: Proposal,
@@ -45,9 +48,21 @@ pub struct Draft<'a> {
 pub struct Obstacles {
     /// The moves that gave no candidate from the draft's starting point.
     pub refused: FxHashSet<MoveId>,
+    /// Those that were left out for a known loss.
+    pub doubted: FxHashSet<MoveId>,
     /// The passes that were given up on for offering only such moves, at great cost.
     pub fruitless: Vec<PassIndex>,
     pub panic: Option<(PassIndex, String)>,
+    /// Some offers were passed over, since they clashed with others.
+    has_clashes: bool,
+}
+
+impl Obstacles {
+    /// A move that was left out may have kept its rivals from being tried.
+    pub fn may_have_hidden_offers(&self) -> bool {
+        let has_left_out = !self.refused.is_empty() || !self.doubted.is_empty();
+        self.has_clashes && has_left_out && self.fruitless.is_empty()
+    }
 }
 
 /// What came of asking a pass for a chunk.
@@ -74,7 +89,7 @@ impl<'a> Draft<'a> {
         validators: Option<Validators<'a>>,
     ) -> Self {
         let so_far = Proposal {
-            candidate: start,
+            candidate: start.clone(),
             moves: Vec::new(),
             chance: 1.0,
             grows: false,
@@ -85,6 +100,8 @@ impl<'a> Draft<'a> {
             context,
             evidence,
             validators,
+            avoids_known_losses: false,
+            start,
             attempts_left: 0,
             so_far,
             obstacles: Obstacles::default(),
@@ -172,7 +189,7 @@ impl<'a> Draft<'a> {
                 return None;
             }
 
-            let anchor = Some(Anchor { shader, tag: anchor.tag });
+            let anchor = Some((Anchor { shader, tag: anchor.tag }, anchor.opcode()));
             let usual = plan(anchor, opportunity.variant, opportunity.risk.unwrap_or(finder.risk))?;
             let usual = Move { is_removal: opportunity.is_removal(), ..usual };
             filter(Some((snapshot, &opportunity)), usual).map(|planned| (opportunity, planned))
@@ -222,22 +239,21 @@ impl<'a> Draft<'a> {
         Ok(self.add_from(pass, budget, fill, &attempt)?.0)
     }
 
-    /// Makes a move of an anchor, a variant and a stated risk, unless it has been refused.
+    /// Makes a move of an anchor with its opcode, a variant and a stated risk, unless it has been
+    /// refused.
     fn planner_for(
         &self,
         pass: PassIndex,
-    ) -> impl Fn(Option<Anchor>, u64, f32) -> Option<Move> + use<'a> {
+    ) -> impl Fn(Option<(Anchor, u32)>, u64, f32) -> Option<Move> + use<'a> {
         let evidence = self.evidence;
-        let for_wrong_code =
-            if self.context.settings.referee.is_some() { RISK_OF_HIDING } else { 1.0 };
-        let risk_factor = evidence.risk_factor(pass) * for_wrong_code;
+        let scale = if self.context.settings.referee.is_some() { RISK_OF_HIDING } else { 1.0 };
         let refused_on_the_way = self.so_far.refused_on_the_way.clone();
 
         move |anchor, variant, stated_risk| {
+            let (anchor, opcode) = anchor.unzip();
             let id = MoveId { pass, anchor, variant };
             let is_refused = evidence.refused.contains(&id) || refused_on_the_way.contains(&id);
-            let risk = stated_risk * risk_factor;
-            (!is_refused).then_some(Move { id, stated_risk, risk, is_removal: false })
+            (!is_refused).then(|| evidence.assess(id, opcode, stated_risk, scale))
         }
     }
 
@@ -256,6 +272,7 @@ impl<'a> Draft<'a> {
         while self.attempts_left > 0 {
             self.context.may_go_on()?;
             let mut chunk = fill(left_over, room);
+            self.obstacles.has_clashes |= chunk.has_lost_offers;
             if chunk.is_empty() {
                 return Ok((Extension::Exhausted, Vec::new()));
             }
@@ -313,7 +330,9 @@ impl<'a> Draft<'a> {
 
             let kept_before = kept.len();
             kept.extend(part.into_offers());
-            if let Some(applied) = attempt(&kept)
+            let applied = attempt(&kept);
+            let is_doubted = applied.as_ref().is_some_and(|(next, _)| self.repeats_a_loss(next));
+            if let Some(applied) = applied.filter(|_| !is_doubted)
                 && self.passes_validators(&applied.0)?
             {
                 result = Some(applied);
@@ -322,12 +341,20 @@ impl<'a> Draft<'a> {
 
             let mut part = kept.split_off(kept_before);
             match part.moves[..] {
+                [spoiler] if is_doubted && self.moves().is_empty() && kept.is_empty() => {
+                    self.obstacles.doubted.insert(spoiler.id);
+                }
                 [spoiler] => self.refuse(spoiler.id, self.moves().is_empty() && kept.is_empty()),
                 _ => pending.extend([part.split_off(part.len() / 2), part]),
             }
         }
 
         Ok(result.map(|applied| self.adopt(kept, applied)))
+    }
+
+    fn repeats_a_loss(&self, next: &CaseCandidate) -> bool {
+        self.avoids_known_losses
+            && self.evidence.forecast.repeats_a_loss(&self.start.case, &next.case)
     }
 
     fn refuse(&mut self, id: MoveId, is_at_start: bool) {

@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moves::{Anchor, Move, MoveId};
+use super::forecast::Forecast;
+use super::kinds::KindRecord;
+use super::moves::{Anchor, Kind, Move, MoveId};
 use crate::search::context::PassIndex;
 use crate::search::tuning::{
     FAILURES_TO_BACK_OFF, PRIOR_WEIGHT, RECORD_DECAY, REFUTED_PRIOR_WEIGHT, SUCCESS_CREDIT,
@@ -14,12 +16,18 @@ pub struct Evidence {
     pub failed: FxHashMap<MoveId, u32>,
     /// The moves that gave no candidate worth a test: an invalid one, or one that is no simpler.
     pub refused: FxHashSet<MoveId>,
+    /// The moves that seem to repeat the loss that made an earlier candidate boring.
+    pub doubted: FxHashSet<MoveId>,
+    pub forecast: Forecast,
     /// The instructions whose removal lost the bug.
     pub needed: FxHashSet<Anchor>,
     pub panicked: FxHashSet<PassIndex>,
     /// How many moves that had failed before have gained since the last failure.
     pub retries_gained: u32,
     records: FxHashMap<PassIndex, PassRecord>,
+    kinds: FxHashMap<Kind, KindRecord>,
+    /// The first move of each pass that failed at each anchor.
+    first_choices: FxHashMap<(PassIndex, Anchor), u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -32,8 +40,36 @@ struct PassRecord {
 }
 
 impl Evidence {
+    /// `opcode` is that of the anchor.
+    pub fn assess(&self, id: MoveId, opcode: Option<u32>, stated_risk: f32, scale: f32) -> Move {
+        let first_choice = id.anchor.and_then(|anchor| self.first_choices.get(&(id.pass, anchor)));
+        let is_second_choice = first_choice.is_some_and(|&variant| variant != id.variant);
+        let kind = Kind { pass: id.pass, opcode, is_second_choice };
+
+        let by_pass = stated_risk * self.risk_factor(id.pass) * scale;
+        let risk = self.of_kind(kind).risk().map_or(by_pass, |by_kind| by_kind.max(by_pass));
+        Move { id, kind, stated_risk, risk, is_removal: false }
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> KindRecord {
+        self.kinds.get(&kind).copied().unwrap_or_default()
+    }
+
+    pub fn has_hopeless_kind(&self) -> bool {
+        self.kinds.iter().any(|(&kind, record)| record.is_hopeless(kind, true))
+    }
+
+    /// With a flaky test, the moves that failed may have been unlucky.
+    pub fn forget_blame(&mut self) {
+        self.failed.clear();
+        self.needed.clear();
+        self.doubted.clear();
+        self.kinds.clear();
+        self.first_choices.clear();
+    }
+
     /// The factor for a pass's stated risks. While a pass succeeds, its chunks grow geometrically.
-    pub fn risk_factor(&self, pass: PassIndex) -> f32 {
+    fn risk_factor(&self, pass: PassIndex) -> f32 {
         let record = self.records.get(&pass).copied().unwrap_or_default();
         let is_refuted = record.failures > record.expected_failures;
         let prior = if is_refuted { REFUTED_PRIOR_WEIGHT } else { PRIOR_WEIGHT };
@@ -51,6 +87,7 @@ impl Evidence {
     pub fn record_success(&mut self, moves: &[Move]) {
         for taken in moves {
             self.retries_gained += u32::from(self.failed.contains_key(&taken.id));
+            self.kinds.entry(taken.kind).or_default().record_success();
 
             let record = self.records.entry(taken.id.pass).or_default();
             record.expected_failures += taken.stated_risk;
@@ -64,8 +101,20 @@ impl Evidence {
             self.needed.extend(culprit.id.anchor);
         }
 
-        let is_first_failure = self.failed.insert(culprit.id, round).is_none();
-        if is_first_failure {
+        let MoveId { pass, anchor, variant } = culprit.id;
+        if let Some(anchor) = anchor {
+            self.first_choices.entry((pass, anchor)).or_insert(variant);
+        }
+
+        let of_kind = self.kinds.entry(culprit.kind).or_default();
+        if self.failed.insert(culprit.id, round).is_some() {
+            return of_kind.record_failed_retry();
+        }
+
+        // A kind that is known to fail says nothing of the others of its pass.
+        let is_explained = of_kind.risk().is_some();
+        of_kind.record_failure();
+        if !is_explained {
             let record = self.records.entry(culprit.id.pass).or_default();
             record.recent_failures += 1.0;
             record.failures = record.failures * RECORD_DECAY + 1.0;

@@ -1,4 +1,5 @@
-//! Guesses a verdict from the opcodes that a candidate loses. Only speculation relies on this.
+//! Guesses a verdict from the opcodes that a candidate loses. That guides speculation, and puts off
+//! the moves that are all but sure to fail.
 //!
 //! Most bugs need a few instances of a few opcodes. Each boring candidate fell below such a number
 //! for one of the opcodes that it lost, and later gains rule out more and more of them.
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::case::Case;
 use crate::search::tuning::{
     FORECAST_BIAS, FORECAST_PRIOR, FORECAST_RESEMBLANCE, FORECAST_RESEMBLANCE_SQUARED,
+    RESEMBLANCE_TO_DOUBT,
 };
 
 const MOST_FAILURES: usize = 64;
@@ -76,6 +78,10 @@ impl Forecast {
             - FORECAST_RESEMBLANCE * resemblance
             - FORECAST_RESEMBLANCE_SQUARED * resemblance * resemblance;
         1.0 / (1.0 + (-log_odds).exp())
+    }
+
+    pub fn repeats_a_loss(&self, current: &Case, candidate: &Case) -> bool {
+        !self.failures.is_empty() && self.resemblance(current, candidate) >= RESEMBLANCE_TO_DOUBT
     }
 
     /// From 0 to 1, how surely the candidate repeats the loss that made an earlier one boring.

@@ -6,11 +6,11 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `moves`, `evidence` | name a move from one module to the next, and remember how it fared |
+//! | `moves`, `kinds`, `forecast`, `evidence` | name a move from one module to the next, and remember how it fared |
 //! | `validators`, `chunk`, `draft`, `proposal` | apply moves to a case, leaving out those that make it invalid |
 //! | `agenda` | pick the moves for one candidate, in tiers, up to the risk budget |
 //! | `strategy` | the state machine: gather moves, bisect a failure, end a round |
-//! | `cache`, `forecast`, `planner` | skip candidates that are known or invalid, and guess verdicts |
+//! | `cache`, `planner` | skip candidates that are known or invalid, and guess verdicts |
 
 mod agenda;
 mod cache;
@@ -18,6 +18,7 @@ mod chunk;
 mod draft;
 mod evidence;
 mod forecast;
+mod kinds;
 mod moves;
 mod planner;
 mod proposal;

@@ -21,12 +21,23 @@ pub struct MoveId {
     pub variant: u64,
 }
 
+/// Moves that are expected to fare alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Kind {
+    pub pass: PassIndex,
+    /// Of the anchor.
+    pub opcode: Option<u32>,
+    /// Another move of the pass has failed at the same anchor.
+    pub is_second_choice: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
     pub id: MoveId,
+    pub kind: Kind,
     /// What its pass said.
     pub stated_risk: f32,
-    /// The same, corrected by how the pass has fared in this run.
+    /// The same, corrected by how its pass and its kind have fared in this run.
     pub risk: f32,
     /// If this fails, the bug needs the anchor.
     pub is_removal: bool,

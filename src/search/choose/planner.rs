@@ -3,21 +3,19 @@
 use std::rc::Rc;
 
 use super::cache::{CandidateHash, VerdictCache};
-use super::forecast::Forecast;
 use super::proposal::{Notice, Proposal};
 use super::strategy::Strategy;
 use super::validators::{Rejected, Validators};
 use crate::case::ShaderId;
 use crate::search::candidate::CaseCandidate;
 use crate::search::context::{Context, Halt};
-use crate::search::interface::{SLOW_TO_VALIDATE, first_objection};
+use crate::search::interface::{first_objection, is_slow_to_validate};
 
 /// A plain value, so that speculation can copy it and feed it guesses.
 #[derive(Clone)]
 pub struct Planner {
     pub(super) strategy: Strategy,
     cache: VerdictCache,
-    forecast: Forecast,
     rejected: Rejected,
 }
 
@@ -37,7 +35,6 @@ impl Planner {
             rejected: Rejected::of_input(&input, context.validities),
             strategy: Strategy::new(input, context.settings.seed),
             cache: VerdictCache::default(),
-            forecast: Forecast::default(),
         }
     }
 
@@ -49,7 +46,12 @@ impl Planner {
         self.strategy.has_lost_bug_to_cosmetics()
     }
 
-    /// The next candidate that needs a test; `None` when no pass can gain any more.
+    pub fn has_given_up_on_moves(&self) -> bool {
+        self.strategy.has_given_up_on_moves()
+    }
+
+    /// The next candidate that needs a test; `None` when no pass can gain any more, or the best
+    /// module has proved invalid.
     pub fn plan(
         &mut self,
         context: &Context<'_>,
@@ -75,17 +77,24 @@ impl Planner {
             let due = validators.due(current, &proposal.candidate);
             let is_slow = |id: &ShaderId| {
                 !context.settings.fail_on_validation_error
-                    && case.shaders[id].module.byte_count() > SLOW_TO_VALIDATE
+                    && is_slow_to_validate(&case.shaders[id].module)
             };
             let (unvalidated, quick): (Vec<_>, Vec<_>) =
                 due.into_iter().filter(|_| for_each_chunk.is_none()).partition(is_slow);
             if let Some(reason) = first_objection(context.validities, case, &quick)? {
+                // The fault may be that of a large gain which has yet to be validated.
+                let best = &self.strategy.best().case;
+                let is_large = best.shaders.len() == 1 && best.modules().any(is_slow_to_validate);
+                if is_large && first_objection(context.validities, best, &quick)?.is_some() {
+                    return Ok(None);
+                }
+
                 notices.push(Notice::ValidatorRejected { pass: proposal.chief_pass(), reason });
                 for_each_chunk = Some(validators);
                 continue;
             }
 
-            let forecast = self.forecast.chance(&current.case, case, proposal.chance);
+            let forecast = self.strategy.forecast(&proposal);
             return Ok(Some(Trial { proposal, forecast, unvalidated, key }));
         }
         Ok(None)
@@ -104,9 +113,6 @@ impl Planner {
         is_interesting: bool,
     ) {
         self.cache.insert(key, is_interesting);
-        if !is_interesting {
-            self.forecast.record_failure(&self.strategy.current().case, &proposal.candidate.case);
-        }
         self.strategy.learn(&context.passes, proposal, is_interesting);
     }
 }
@@ -131,7 +137,6 @@ impl Planner {
         Self {
             strategy: self.strategy.restarted(seed),
             cache: VerdictCache::default(),
-            forecast: Forecast::default(),
             rejected: self.rejected.clone(),
         }
     }

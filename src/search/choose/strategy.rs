@@ -11,6 +11,7 @@
 //!
 //! An interesting candidate becomes the current module, in any phase. A move that was to blame is
 //! tried again in the next round, so the last round has tried every move on the result, one by one.
+//! Of a large result, it only samples the kinds of move that keep failing.
 
 use std::rc::Rc;
 
@@ -27,7 +28,9 @@ use super::proposal::{Notice, Proposal};
 use super::validators::Validators;
 use crate::search::candidate::CaseCandidate;
 use crate::search::context::{Context, Halt, PassList};
-use crate::search::tuning::{FEW_REFUSALS, LONGEST_DETOUR};
+use crate::search::tuning::{
+    FEW_REFUSALS, LARGEST_OPENING, LARGEST_THOROUGH_ROUND, LONGEST_DETOUR,
+};
 
 #[derive(Clone, Debug)]
 pub enum Phase {
@@ -91,7 +94,7 @@ impl Strategy {
             detour: None,
             evidence: Evidence::default(),
             refusal_age: RefusalAge { has_module_changed: false, size_when_cleared: size },
-            is_opening: true,
+            is_opening: size <= LARGEST_OPENING,
             jitter: (seed != 0).then(|| Xoshiro256PlusPlus::seed_from_u64(seed)),
             has_lost_bug_to_cosmetics: false,
         }
@@ -113,6 +116,15 @@ impl Strategy {
     /// A change of names, ids or the like has lost the bug.
     pub fn has_lost_bug_to_cosmetics(&self) -> bool {
         self.has_lost_bug_to_cosmetics
+    }
+
+    /// Some kind of move is no longer tried.
+    pub fn has_given_up_on_moves(&self) -> bool {
+        !self.is_thorough() && self.evidence.has_hopeless_kind()
+    }
+
+    fn is_thorough(&self) -> bool {
+        self.current.case.instruction_count() <= LARGEST_THOROUGH_ROUND
     }
 
     /// Makes the next candidate; `None` when no pass can gain any more. With validators, every
@@ -142,10 +154,19 @@ impl Strategy {
         }
     }
 
+    /// The chance that a proposal is interesting.
+    pub fn forecast(&self, proposal: &Proposal) -> f32 {
+        self.evidence.forecast.chance(&self.current.case, &proposal.candidate.case, proposal.chance)
+    }
+
     /// Takes the verdict on the last proposal.
     pub fn learn(&mut self, passes: &PassList, proposal: &Proposal, is_interesting: bool) {
         if let Some(detour) = &mut self.detour {
             Rc::make_mut(detour).steps += 1;
+        }
+
+        if !is_interesting {
+            self.evidence.forecast.record_failure(&self.current.case, &proposal.candidate.case);
         }
 
         let suspects = match (&self.phase, is_interesting) {
@@ -198,15 +219,17 @@ impl Strategy {
             evidence: &self.evidence,
             round: self.round.number,
             may_renumber: !self.round.has_gained,
+            is_thorough: self.is_thorough(),
         };
         let mut draft = Draft::new(context, &self.evidence, self.current.clone(), validators);
         let chance = agenda.gather(&mut draft, turn, pace)?;
 
         let (proposal, obstacles) = draft.finish(chance);
+        let may_offer_more = obstacles.may_have_hidden_offers();
         if !self.note(obstacles, notices) {
             return Ok(None);
         }
-        if proposal.is_none() {
+        if proposal.is_none() && !may_offer_more {
             match turn.next(passes) {
                 Some(next) => self.round.resume_at = Some(next),
                 None => self.phase = Phase::EndOfRound,
@@ -275,6 +298,7 @@ impl Strategy {
     /// Returns false if a pass has panicked, which spoils the draft.
     fn note(&mut self, obstacles: Obstacles, notices: &mut Vec<Notice>) -> bool {
         self.evidence.refused.extend(obstacles.refused);
+        self.evidence.doubted.extend(obstacles.doubted);
         for pass in obstacles.fruitless {
             self.evidence.back_off(pass);
         }
@@ -369,8 +393,7 @@ impl Strategy {
 
     /// Forgets which moves failed, since with a flaky test they may have been unlucky.
     pub fn forget_blame(&mut self) {
-        self.evidence.failed.clear();
-        self.evidence.needed.clear();
+        self.evidence.forget_blame();
     }
 
     /// Starts again from the best module, and keeps nothing that a verdict taught.

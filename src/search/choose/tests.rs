@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 
 use reducer_passes::analysis::Snapshot;
-use reducer_passes::edit::Opportunity;
+use reducer_passes::edit::{Opportunity, Template, Term};
 use reducer_passes::ir::Module;
 use reducer_passes::passes::{Guidance, Opportunities, Pass};
 use reducer_passes::spirv::{MAGIC_NUMBER, Op};
@@ -157,4 +157,36 @@ fn a_pass_that_panics_is_reported_once_and_the_others_go_on() {
     assert!(
         matches!(&search.notices[..], [Notice::PassPanicked { message, .. }] if message == "oops")
     );
+}
+
+#[test]
+fn many_needed_items_cost_little_more_than_the_limit() {
+    for (count, every) in [(2000, 20), (400, 2)] {
+        let needed: Items = (1..=count).filter(|item| item * 7919 % 2003 % every == 0).collect();
+        let search = search(count, |items| items.is_superset(&needed));
+        assert_eq!(search.result, needed);
+
+        let found = needed.len() as f64;
+        let limit = found * (f64::from(count) / found).log2() + found;
+        assert!((search.steps.len() as f64) < 1.3 * limit, "{} for {limit}", search.steps.len());
+    }
+}
+
+#[test]
+fn a_move_is_tried_although_it_clashes_with_one_that_is_refused() {
+    fn rivals<'a>(snapshot: &'a Snapshot, _: Guidance<'_>) -> Opportunities<'a> {
+        let Some(item) = snapshot.all(Op::SourceExtension).next() else {
+            return Box::new([].into_iter());
+        };
+        let to = |text| {
+            Opportunity::rewrite(item.position, Template::new(item.op, [Term::Literal(text)]))
+        };
+
+        // The first is no simpler.
+        Box::new([to(9).variant(1), Opportunity::remove(item.position)].into_iter())
+    }
+    static RIVALS: Pass =
+        Pass { name: "rivals", summary: "", risk: 0.01, properties: &[], find: rivals };
+
+    assert_eq!(search_with(&[&RIVALS], None, &(1..=3).collect(), |_| true).result, Items::new());
 }

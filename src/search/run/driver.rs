@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::history::History;
 use super::jobs::{JobId, JobRequest, JobUpdate, Jobs};
+use super::provisional::Provisional;
 use super::speculation::{Branch, Frontier, Speculation, State};
 use crate::case::Case;
 use crate::error::SearchError;
@@ -14,6 +15,7 @@ use crate::search::choose::{Notice, Planner};
 use crate::search::context::{Context, Halt};
 use crate::search::interface::{
     Clue, Ending, Event, LastSteps, Observer, PassStatistics, Settings, Statistics, Verdict,
+    first_objection, is_slow_to_validate,
 };
 use crate::search::sample::{Goal, Repeats, Sample};
 use crate::search::tuning::{QUICK_TEST_RATIO, WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
@@ -45,6 +47,9 @@ pub struct Driver<'scope, 'env> {
     has_seen_boring: bool,
     /// How long the last candidate took to make.
     planning_time: Duration,
+    provisional: Option<Provisional>,
+    /// Until the validator has once rejected a provisional gain.
+    defers_validation: bool,
 }
 
 impl<'scope, 'env> Driver<'scope, 'env> {
@@ -56,6 +61,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     ) -> Self {
         let settings = context.settings;
         let history = History::new(input.case.clone());
+        let defers_validation = input.modules.len() == 1;
         let input = Rc::new(input);
         let planner = Planner::new(input.clone(), context);
         let blank = |name| PassStatistics { name, tests: 0, gains: 0, instructions_removed: 0 };
@@ -78,6 +84,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             statistics: Statistics { passes, ..Statistics::default() },
             has_seen_boring: false,
             planning_time: Duration::ZERO,
+            provisional: None,
+            defers_validation,
         }
     }
 
@@ -130,9 +138,13 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     /// Commits one verdict, unless there is nothing left to test.
     pub fn step(&mut self) -> Result<Option<Ending>, Halt> {
         self.context.may_go_on()?;
+        if self.steps_left() == 0 || self.provisional.as_ref().is_some_and(Provisional::is_due) {
+            self.validate_best()?;
+        }
         if self.steps_left() == 0 {
             return Ok(Some(Ending::StepLimit));
         }
+
         let mut root = match self.tree.take() {
             Some(root) => root,
             None => Speculation::plan(self.planner.clone(), self.context, &mut self.planning_time)?,
@@ -140,7 +152,9 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         for notice in std::mem::take(&mut root.notices) {
             self.report(notice)?;
         }
-        let Some(trial) = &root.trial else { return Ok(Some(Ending::Minimal)) };
+        let Some(trial) = &root.trial else {
+            return Ok(self.validate_best()?.then_some(Ending::Minimal));
+        };
         self.is_replaying = self.jobs.test.recalls(&trial.proposal.candidate.case);
         self.tree = Some(root);
         loop {
@@ -148,6 +162,30 @@ impl<'scope, 'env> Driver<'scope, 'env> {
                 return self.commit(verdict).map(|()| None);
             }
             self.work()?;
+        }
+    }
+
+    /// Has the validator see a provisional gain. Returns whether it stands; if not, the search is
+    /// back where it last was valid.
+    pub fn validate_best(&mut self) -> Result<bool, Halt> {
+        let Some(pass) = self.provisional.as_ref().map(|provisional| provisional.pass) else {
+            return Ok(true);
+        };
+        let best = self.history.latest().clone();
+        let shaders = Vec::from_iter(best.shaders.keys().copied());
+
+        let Some(reason) = first_objection(self.context.validities, &best, &shaders)? else {
+            self.provisional = None;
+            return self.notify(Event::Gain { pass, best: &best }).map(|()| true);
+        };
+        self.drop_provisional_gains();
+        self.notify(Event::ValidatorRejected { pass, reason: &reason }).map(|()| false)
+    }
+
+    pub fn drop_provisional_gains(&mut self) {
+        if let Some(Provisional { planner, history, .. }) = self.provisional.take() {
+            self.drop_tree();
+            (self.planner, self.history, self.defers_validation) = (planner, history, false);
         }
     }
 
@@ -190,7 +228,11 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             case: trial.proposal.candidate.case.clone(),
             is_candidate: true,
             repeats: self.repeats,
-            unvalidated: trial.unvalidated.clone(),
+            unvalidated: if self.defers_validation {
+                Vec::new()
+            } else {
+                trial.unvalidated.clone()
+            },
         };
         *state = State::Running(self.jobs.start(slot, request));
     }
@@ -291,7 +333,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let Some(mut root) = self.tree.take() else { return Ok(()) };
         let is_interesting = verdict == Verdict::Interesting;
         self.tree = root.child(is_interesting).take();
-        self.planner = root.after(self.context, is_interesting);
+        let before = std::mem::replace(&mut self.planner, root.after(self.context, is_interesting));
         let Some(trial) = &root.trial else { return Ok(()) };
 
         self.has_seen_boring |= !is_interesting;
@@ -319,12 +361,23 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             if removed > 0 || candidate.pipeline_count() < earlier.pipeline_count() {
                 self.last_steps = LastSteps::default();
             }
+
+            let is_unvalidated = self.defers_validation && !trial.unvalidated.is_empty();
+            match &mut self.provisional {
+                Some(provisional) if candidate.modules().any(is_slow_to_validate) => {
+                    provisional.pass = pass
+                }
+                _ => {
+                    self.provisional =
+                        is_unvalidated.then(|| Provisional::new(before, self.history.clone(), pass))
+                }
+            }
             self.history.push(candidate.clone());
         }
 
         let moves = proposal.moves.len();
         self.notify(Event::Step { pass, moves, candidate, forecast: trial.forecast, verdict })?;
-        if is_gain {
+        if is_gain && self.provisional.is_none() {
             self.notify(Event::Gain { pass, best: candidate })?;
         }
         Ok(())

@@ -8,6 +8,7 @@ use crate::search::sample::Sample;
 const CAPACITY: usize = 24;
 
 /// The input, the latest gains, and ever fewer of the older ones.
+#[derive(Clone)]
 pub struct History {
     input: Arc<Case>,
     /// Each with its number among all gains.

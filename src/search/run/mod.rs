@@ -10,6 +10,7 @@
 mod driver;
 mod history;
 mod jobs;
+mod provisional;
 mod speculation;
 mod supervisor;
 

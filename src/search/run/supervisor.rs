@@ -80,6 +80,11 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
         };
         self.driver.wind_down();
 
+        // A signal, or an error, leaves no time for that.
+        if ending != Ending::TimeLimit || self.driver.validate_best().is_err() {
+            self.driver.drop_provisional_gains();
+        }
+
         let rechecks = self.driver.history.rechecks();
         Ok(Outcome {
             best: self.driver.history.latest().clone(),
@@ -88,6 +93,8 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
             flaky: self.setbacks > 0 || self.rate.is_some() || rechecks.misses() > 0,
             last_steps: self.driver.last_steps,
             accepts_empty_module: self.driver.accepts_empty_module(),
+            is_last_round_sampled: ending == Ending::Minimal
+                && self.driver.planner.has_given_up_on_moves(),
             statistics: self.driver.statistics,
         })
     }
@@ -183,6 +190,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
     /// Whether the best module shows the bug so many times. If not, the search is set right.
     fn recheck(&mut self, hits: u32) -> Result<bool, Halt> {
+        self.driver.validate_best()?;
         let steps = self.driver.statistics.steps;
         self.next_check = steps + (SHORTEST_INTERVAL + steps / 4).min(LONGEST_INTERVAL);
 

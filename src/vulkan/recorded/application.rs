@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::case::Extras;
 
+#[derive(PartialEq)]
 pub struct Application {
     name: Option<CString>,
     version: u32,

@@ -1,13 +1,14 @@
 //! Which operands may be given another value of the same type.
 
-use rspirv::spirv::{Decoration, ImageOperands, Op};
+use rspirv::spirv::{Decoration, ExecutionModel, ImageOperands, MemorySemantics, Op, Scope};
 
 use super::indexing;
 use super::uses::Use;
 use crate::analysis::snapshot::Snapshot;
 use crate::ir::views::{
-    AnyAccessChain, AnyAtomicUpdate, AnyGroupArithmetic, AnyGroupVote, AnyImageRead,
-    InstructionView, OpAtomicCompareExchange, OpAtomicStore, OpImageWrite, OpStore,
+    AnyAccessChain, AnyAtomicRead, AnyAtomicUpdate, AnyGroupArithmetic, AnyGroupBroadcast,
+    AnyGroupShuffle, AnyGroupVote, AnyImageRead, ControlBarrier, InstructionView, MemoryBarrier,
+    OpAtomicCompareExchange, OpAtomicStore, OpImageWrite, OpStore,
 };
 use crate::ir::{ExtendedSet, Instruction, OperandKind, WordIndex, opcodes};
 
@@ -68,9 +69,47 @@ pub fn takes_any_constant(snapshot: &Snapshot, Use { user, word }: Use<'_>) -> b
             word == AnyImageRead::COORDINATE || is_plain_image_operand(user, word)
         }
         op if AnyGroupVote::accepts(op) => word == AnyGroupVote::VALUE,
+        op if AnyGroupBroadcast::accepts(op) => word == AnyGroupBroadcast::VALUE,
+        op if AnyGroupShuffle::accepts(op) => word == AnyGroupShuffle::VALUE,
+        Op::GroupNonUniformQuadSwap => word == AnyGroupShuffle::VALUE,
         op if AnyGroupArithmetic::accepts(op) => word == AnyGroupArithmetic::VALUE,
         op => opcodes::is_arithmetic(op) || opcodes::is_derivative(op),
     }
+}
+
+/// Whether the integer constant that is used here may become this one.
+pub fn takes_integer(snapshot: &Snapshot, found @ Use { user, word }: Use<'_>, value: u64) -> bool {
+    /// Every subgroup has this many invocations, and so has a quad.
+    const FEWEST_LANES: u64 = 4;
+
+    let names_lane = AnyGroupBroadcast::accepts(user.op) && word == AnyGroupBroadcast::INVOCATION
+        || AnyGroupShuffle::accepts(user.op) && word == AnyGroupShuffle::INVOCATION;
+    let (scope, semantics) = match user.op {
+        Op::ControlBarrier => (ControlBarrier::MEMORY_SCOPE, Some(ControlBarrier::SEMANTICS)),
+        // Vulkan allows it no relaxed semantics.
+        Op::MemoryBarrier => (MemoryBarrier::MEMORY_SCOPE, None),
+        Op::AtomicStore => (OpAtomicStore::SCOPE, Some(OpAtomicStore::SEMANTICS)),
+        op if AnyAtomicRead::accepts(op) => (AnyAtomicRead::SCOPE, Some(AnyAtomicRead::SEMANTICS)),
+        _ => {
+            return takes_any_constant(snapshot, found)
+                || names_lane && value < FEWEST_LANES && !is_judged_statically(snapshot);
+        }
+    };
+
+    let is_allowed =
+        word == scope && value == Scope::Workgroup as u64 && has_only_workgroups(snapshot)
+            || Some(word) == semantics && value == MemorySemantics::RELAXED.bits().into();
+    takes_any_constant(snapshot, found) || is_allowed && !is_judged_statically(snapshot)
+}
+
+/// The static rules know nothing of scopes, semantics or lanes.
+fn is_judged_statically(snapshot: &Snapshot) -> bool {
+    snapshot.policy().keep_defined
+}
+
+fn has_only_workgroups(snapshot: &Snapshot) -> bool {
+    let mut models = snapshot.entry_points().map(|entry_point| entry_point.execution_model());
+    models.all(|model| matches!(model, Some(ExecutionModel::GLCompute | ExecutionModel::Kernel)))
 }
 
 fn selects_member(snapshot: &Snapshot, chain: Instruction<'_>, word: WordIndex) -> bool {

@@ -178,6 +178,7 @@ views! {
         OpAtomicStore(Op::AtomicStore) {
             pointer, POINTER: Id = 1;
             scope, SCOPE: Id = 2;
+            semantics, SEMANTICS: Id = 3;
             value, VALUE: Id = 4;
         }
         OpAtomicCompareExchange(Op::AtomicCompareExchange) {
@@ -333,9 +334,11 @@ views! {
         ) {
             pointer, POINTER: Id = 3;
             scope, SCOPE: Id = 4;
+            semantics, SEMANTICS: Id = 5;
         }
         ControlBarrier(Op::ControlBarrier) {
             memory_scope, MEMORY_SCOPE: Id = 2;
+            semantics, SEMANTICS: Id = 3;
         }
         MemoryBarrier(Op::MemoryBarrier) {
             memory_scope, MEMORY_SCOPE: Id = 1;
@@ -354,7 +357,17 @@ views! {
             value, VALUE: Id = 4;
         }
         AnyGroupBroadcast(Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast) {
+            value, VALUE: Id = 4;
             invocation, INVOCATION: Id = 5;
+        }
+        AnyGroupShuffle(
+            op if opcodes::is_between(op, Op::GroupNonUniformShuffle, Op::GroupNonUniformShuffleDown)
+        ) {
+            value, VALUE: Id = 4;
+            invocation, INVOCATION: Id = 5;
+        }
+        AnyUntypedAccessChain(Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR) {
+            indices, INDICES: IdList<'a> = 5;
         }
         /// A reduction or scan over a subgroup.
         AnyGroupArithmetic(

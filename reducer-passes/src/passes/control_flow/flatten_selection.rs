@@ -1,18 +1,46 @@
 //! Runs the arms of a selection or switch one after the other, for bugs that need several of them.
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{Capability, Op};
 
 use crate::analysis::cfg::{Construct, ConstructIndex};
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::edit::{Opportunity, branches};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot
+    let structured = snapshot
         .constructs()
         .all
         .entries()
         .filter(|(_, construct)| construct.is_selection_or_switch())
-        .filter_map(|(index, _)| flatten(snapshot, index))
+        .filter_map(|(index, _)| flatten(snapshot, index));
+
+    let blocks = snapshot
+        .blocks()
+        .indices()
+        .filter(|_| !snapshot.declares(Capability::Shader));
+    structured.chain(blocks.filter_map(|block| flatten_unstructured(snapshot, block)))
+}
+
+/// In a kernel, an arm is all that its first block dominates.
+fn flatten_unstructured(snapshot: &Snapshot, header: BlockIndex) -> Option<Opportunity> {
+    let cfg = snapshot.cfg();
+    let mut arms = cfg.successors(header).to_vec();
+    arms.retain(|&arm| arm > header && cfg.predecessors(arm) == [header]);
+    arms.sort_unstable();
+    if arms.len() < 2 || snapshot.block(header).merge.is_some() {
+        return None;
+    }
+
+    let end_of = |arm| {
+        let step = |&block: &BlockIndex| {
+            let onward = cfg.successors(block).iter().copied();
+            onward
+                .filter(|&next| next > block && snapshot.dominators().dominates(arm, next))
+                .max()
+        };
+        std::iter::successors(Some(arm), step).last()
+    };
+    in_a_row(snapshot, header, &arms, |arm, _| end_of(arm))
 }
 
 fn flatten(snapshot: &Snapshot, selection: ConstructIndex) -> Option<Opportunity> {
@@ -26,9 +54,19 @@ fn flatten(snapshot: &Snapshot, selection: ConstructIndex) -> Option<Opportunity
         return None;
     }
 
+    in_a_row(snapshot, header, &arms, |arm, next| end_of_arm(snapshot, selection, arm, next))
+}
+
+/// `end_of` takes an arm and the next one.
+fn in_a_row(
+    snapshot: &Snapshot,
+    header: BlockIndex,
+    arms: &[BlockIndex],
+    end_of: impl Fn(BlockIndex, BlockIndex) -> Option<BlockIndex>,
+) -> Option<Opportunity> {
     let mut edits = branches::keep_arm(snapshot, header, arms[0]);
     for (&arm, &next_arm) in arms.iter().zip(&arms[1..]) {
-        let end = end_of_arm(snapshot, selection, arm, next_arm)?;
+        let end = end_of(arm, next_arm)?;
         edits.extend(branches::keep_arm(snapshot, end, next_arm));
     }
 

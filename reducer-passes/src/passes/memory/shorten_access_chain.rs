@@ -3,14 +3,25 @@
 use crate::analysis::Snapshot;
 use crate::analysis::values::{Use, indexing};
 use crate::edit::{Edit, Opportunity, Template, Term};
-use crate::ir::views::{OpAccessChain, OpStore, View};
+use crate::ir::views::{AnyUntypedAccessChain, OpAccessChain, OpStore, View};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    snapshot
+    let typed = snapshot
         .code()
         .filter_map(OpAccessChain::of)
-        .flat_map(|chain| [fuse(snapshot, chain), drop_last_index(snapshot, chain)])
-        .flatten()
+        .flat_map(|chain| [fuse(snapshot, chain), drop_last_index(snapshot, chain)]);
+    let untyped = snapshot
+        .code()
+        .filter_map(AnyUntypedAccessChain::of)
+        .map(drop_last_untyped_index);
+
+    typed.chain(untyped).flatten()
+}
+
+/// The pointer's type stays the same.
+fn drop_last_untyped_index(chain: AnyUntypedAccessChain<'_>) -> Option<Opportunity> {
+    let last = chain.span_from(AnyUntypedAccessChain::INDICES).iter().last()?;
+    Some(Opportunity::new(chain.position, [Edit::drop_word(chain.position, last)]).variant(last))
 }
 
 fn fuse(snapshot: &Snapshot, chain: OpAccessChain<'_>) -> Option<Opportunity> {

@@ -1,11 +1,11 @@
-//! Removes a capability that nothing in the module needs.
+//! Removes a capability that nothing in the module needs, or leaves only one that it implies.
 
-use rspirv::spirv::Capability;
+use rspirv::spirv::{Capability, Op};
 
 use crate::analysis::Snapshot;
 use crate::analysis::module::implied_capabilities;
 use crate::analysis::module::requirements::Enabled;
-use crate::edit::Opportunity;
+use crate::edit::{Opportunity, Template, Term};
 use crate::ir::views::OpCapability;
 
 /// Tools take the kind of module from `Shader` and `Kernel`, even where another one implies them.
@@ -17,13 +17,27 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
 
     declared.clone().into_iter().rev().filter_map(move |declaration| {
         let others = declared.iter().filter(|other| other.position != declaration.position);
-        let capabilities = implied_capabilities(others.map(|other| other.number()));
-        let reduced = Enabled { capabilities, ..current.clone() };
+        let is_enough = |replacement: Option<u32>| {
+            let numbers = others.clone().map(|other| other.number()).chain(replacement);
+            let reduced =
+                Enabled { capabilities: implied_capabilities(numbers), ..current.clone() };
+            snapshot.requirements().allow(&current, &reduced)
+        };
+        if is_enough(None) {
+            return Some(remove(declaration));
+        }
 
-        snapshot
-            .requirements()
-            .allow(&current, &reduced)
-            .then(|| remove(declaration))
+        let implied = implied_capabilities([declaration.number()].into_iter());
+        let weaker = implied
+            .into_iter()
+            .filter(|&one| one < declaration.number() && is_enough(Some(one)))
+            .min()?;
+        let replacement = Template::new(Op::Capability, [Term::Literal(weaker)]);
+        Some(
+            Opportunity::rewrite(declaration.position, replacement)
+                .variant(weaker)
+                .keeping_values(),
+        )
     })
 }
 

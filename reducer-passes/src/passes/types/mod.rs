@@ -1,5 +1,6 @@
 //! Passes that reduce types, with every value that has them.
 
+pub mod remove_forward_pointer;
 pub mod remove_struct_member;
 pub mod shorten_composite;
 pub mod simplify_scalar_type;

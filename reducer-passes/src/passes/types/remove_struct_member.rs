@@ -3,16 +3,19 @@
 use std::rc::Rc;
 
 use rspirv::spirv::Op;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
 use crate::analysis::values::StepsByComposite;
 use crate::edit::{Edit, Opportunity, Term, composites};
-use crate::ir::WordIndex;
 use crate::ir::views::{AnyMemberAttachment, OpComposite, OpCopyLogical, OpTypeStruct};
+use crate::ir::{Tag, WordIndex};
 
 const RISK_IF_USED: f32 = 0.4;
 const RISK_IF_UNUSED: f32 = 0.08;
+
+/// Removals from one struct clash, and a candidate has room for only so many that do.
+const MEMBERS_IN_A_RUN: usize = 16;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let steps = Rc::new(StepsByComposite::new(snapshot));
@@ -39,7 +42,7 @@ fn has_group_decoration(snapshot: &Snapshot, structure: OpTypeStruct<'_>) -> boo
         .any(|mention| mention.op == Op::GroupMemberDecorate)
 }
 
-/// All unused members together, and then each member alone.
+/// The unused members: all together, the undecorated ones, and in runs. Then each member alone.
 fn shrink<'a>(
     snapshot: &'a Snapshot,
     steps: Rc<StepsByComposite<'a>>,
@@ -50,28 +53,78 @@ fn shrink<'a>(
         .map(|structure| structure.members().len())
         .min()
         .unwrap_or(0);
-    let used: FxHashSet<u64> = group
-        .iter()
-        .flat_map(|structure| steps.of(structure.id()))
-        .filter_map(|(_, step)| step.index)
-        .collect();
-    let is_used = move |member: usize| used.contains(&(member as u64));
+    let (users, attachments) = references(snapshot, &steps, &group);
 
     // Renumbering the later members can take new constants, which removing several at once saves.
-    let unused: Vec<usize> = (0..count).filter(|&member| !is_used(member)).collect();
-    let together = (unused.len() > 1).then_some(unused);
-    let each_alone = (0..count).rev().map(|member| vec![member]);
+    let unused: Vec<_> = (0..count).filter(|member| !users.contains_key(member)).collect();
+    let bare: Vec<_> = unused
+        .iter()
+        .copied()
+        .filter(|member| !attachments.contains_key(member))
+        .collect();
+    let runs = unused
+        .rchunks(MEMBERS_IN_A_RUN)
+        .filter(|_| unused.len() > MEMBERS_IN_A_RUN);
 
-    together.into_iter().chain(each_alone).map(move |members| {
+    let mut sets = vec![(Choice::Unused, unused.clone())];
+    sets.extend((bare != unused).then_some((Choice::Bare, bare)));
+
+    // A member's number changes as others go, and what refers to it does not.
+    let name = |member: usize| match attachments.get(&member).or(users.get(&member)) {
+        Some(&tag) => Name::Tag(tag),
+        None => Name::Place { member, count },
+    };
+    sets.extend(runs.map(|run| (Choice::Run(name(run[0])), run.to_vec())));
+    sets.retain(|(_, members)| members.len() > 1);
+    sets.extend(
+        (0..count)
+            .rev()
+            .map(|member| (Choice::Alone(name(member)), vec![member])),
+    );
+
+    sets.into_iter().map(move |(choice, members)| {
         let edits = group
             .iter()
             .flat_map(|&structure| remove_members(snapshot, &steps, structure, &members));
-        let risk = if is_used(members[0]) { RISK_IF_USED } else { RISK_IF_UNUSED };
+        let risk = match choice {
+            _ if users.contains_key(&members[0]) => RISK_IF_USED,
+            Choice::Run(_) => RISK_IF_UNUSED * MEMBERS_IN_A_RUN as f32 / 4.0,
+            _ => RISK_IF_UNUSED,
+        };
 
         Opportunity::new(group[0].position, edits)
-            .variant((count, group.len(), members))
+            .variant((group.len(), choice))
             .risk(risk)
     })
+}
+
+#[derive(Hash)]
+enum Choice {
+    Unused,
+    Bare,
+    Run(Name),
+    Alone(Name),
+}
+
+#[derive(Hash)]
+enum Name {
+    Tag(Tag),
+    Place { member: usize, count: usize },
+}
+
+/// For each member, an instruction that reaches into it, and one that names or decorates it.
+fn references(
+    snapshot: &Snapshot,
+    steps: &StepsByComposite<'_>,
+    group: &[OpTypeStruct<'_>],
+) -> (FxHashMap<usize, Tag>, FxHashMap<usize, Tag>) {
+    let users = (group.iter().flat_map(|structure| steps.of(structure.id())))
+        .filter_map(|(access, step)| Some((step.index? as usize, access.tag)));
+    let attachments = (group.iter().flat_map(|structure| snapshot.mentions(structure.id())))
+        .filter_map(AnyMemberAttachment::of)
+        .map(|attachment| (attachment.member() as usize, attachment.tag));
+
+    (users.collect(), attachments.collect())
 }
 
 /// `members` is sorted.

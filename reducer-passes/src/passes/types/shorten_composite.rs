@@ -1,4 +1,6 @@
-//! Shortens an array to one element, or a vector or matrix to two.
+//! Shortens an array, to one element or by halves, or a vector or matrix to two.
+
+use std::rc::Rc;
 
 use rspirv::spirv::Op;
 
@@ -10,21 +12,39 @@ use crate::ir::Instruction;
 use crate::ir::views::{
     OpComposite, OpTypeArray, OpTypeMatrix, OpTypeVector, OpVectorShuffle, View,
 };
+use crate::passes::halving;
 use crate::semantics::Number;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
-    let steps = StepsByComposite::new(snapshot);
+    let steps = Rc::new(StepsByComposite::new(snapshot));
     let long_types = snapshot.globals().filter(|&global| {
         least_length(global).is_some_and(|least| snapshot.part_count(global.id()) > Some(least))
     });
 
-    composites::groups(long_types).into_iter().filter_map(move |group| {
-        let mut edits = Vec::new();
-        for &declaration in &group {
-            edits.extend(shorten(snapshot, &steps, declaration)?);
-        }
-        Some(Opportunity::new(group[0].position, edits).variant(group.len()))
+    composites::groups(long_types).into_iter().flat_map(move |group| {
+        let steps = steps.clone();
+
+        lengths(snapshot, &group).into_iter().filter_map(move |length| {
+            let mut edits = Vec::new();
+            for &declaration in &group {
+                edits.extend(shorten(snapshot, &steps, declaration, length)?);
+            }
+            Some(Opportunity::new(group[0].position, edits).variant((group.len(), length)))
+        })
     })
+}
+
+/// `None` stands for the least that each type can have.
+fn lengths(snapshot: &Snapshot, group: &[Instruction<'_>]) -> Vec<Option<u64>> {
+    let current = match group {
+        [array] if array.op == Op::TypeArray => snapshot.part_count(array.id()).unwrap_or(0),
+        _ => 0,
+    };
+
+    [None]
+        .into_iter()
+        .chain(halving::sizes_below(current, 1).skip(1).map(Some))
+        .collect()
 }
 
 fn least_length(declaration: Instruction<'_>) -> Option<u64> {
@@ -39,9 +59,10 @@ fn shorten(
     snapshot: &Snapshot,
     steps: &StepsByComposite<'_>,
     declaration: Instruction<'_>,
+    length: Option<u64>,
 ) -> Option<Vec<Edit>> {
     let id = declaration.id();
-    let length = least_length(declaration)?;
+    let length = length.or(least_length(declaration))?;
     let mut edits = vec![set_length(snapshot, declaration, length)?];
 
     for &(access, step) in steps.of(id) {

@@ -1,11 +1,13 @@
 //! Makes a wide or narrow scalar type 32 bits wide, or merges it into another that the module has.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{Decoration, Op, StorageClass};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Snapshot;
 use crate::edit::{Edit, Opportunity, Template, Term};
-use crate::ir::views::{AnyNumberType, OpDecorate, OpMemberDecorate, OpSwitch, Operator, View};
+use crate::ir::views::{
+    AnyNumberType, OpDecorate, OpMemberDecorate, OpSwitch, OpTypePointer, Operator, View,
+};
 use crate::ir::{Id, Instruction, opcodes};
 use crate::semantics::{Number, Scalar, ScalarKind};
 
@@ -26,12 +28,14 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
         .filter_map(|declaration| Some((*declaration, snapshot.scalar(declaration.id())?)))
         .collect();
 
+    let may_be_boolean = has_booleans_everywhere(snapshot);
     let mut changes = Vec::new();
     for &(declaration, old) in declared.iter().rev().take(MAX_TYPES) {
         let existing = declared.iter().map(|&(_, scalar)| scalar);
         changes.extend(
             targets_for(old, existing)
                 .into_iter()
+                .chain(may_be_boolean.then_some(Scalar::BOOL))
                 .map(|new| (declaration, TypeChange { old, new })),
         );
     }
@@ -39,6 +43,16 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     changes
         .into_iter()
         .map(|(declaration, change)| retype(snapshot, declaration, change))
+}
+
+/// The type is declared, and all the module's memory can hold it.
+fn has_booleans_everywhere(snapshot: &Snapshot) -> bool {
+    let is_private = |pointer: OpTypePointer<'_>| {
+        matches!(pointer.storage_class(), Some(StorageClass::Function | StorageClass::Private))
+    };
+
+    snapshot.globals().any(|global| global.op == Op::TypeBool)
+        && snapshot.every_global().all(is_private)
 }
 
 fn targets_for(old: Scalar, existing: impl Iterator<Item = Scalar>) -> Vec<Scalar> {
@@ -84,7 +98,11 @@ fn adapt(
     let rewritten = match instruction.view() {
         View::OpConstant(constant) if scalar_of(snapshot, constant.id())? == change.old => {
             let bits = snapshot.default_number(constant.id()).map_or(0, |number| number.bits);
-            Template::redefining(instruction, instruction.op, change.literal(bits))
+            match (change.new, bits) {
+                (Scalar::BOOL, 0) => Template::redefining(instruction, Op::ConstantFalse, []),
+                (Scalar::BOOL, _) => Template::redefining(instruction, Op::ConstantTrue, []),
+                _ => Template::redefining(instruction, instruction.op, change.literal(bits)),
+            }
         }
         View::OpSwitch(switch) if scalar_of(snapshot, switch.selector())? == change.old => {
             adapt_switch(switch, change)

@@ -1,21 +1,41 @@
-//! Replaces a decorated instruction with a copy of zero, for a bug that is about the decoration.
+//! Replaces a decorated instruction with a copy of a constant, for a bug that is about the decoration.
 
 use rspirv::spirv::{Decoration, Op};
 
 use crate::analysis::Snapshot;
 use crate::edit::{Opportunity, Template, Term};
-use crate::ir::Id;
+use crate::ir::{Id, Instruction};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    let any_number = snapshot.globals().find(|global| snapshot.number(global.id()).is_some());
+
     snapshot
         .code()
-        .filter(|value| !matches!(value.op, Op::Variable | Op::Phi | Op::CopyObject))
+        .filter(|value| !matches!(value.op, Op::Variable | Op::Phi))
         .filter(|value| has_decoration_that_fits_a_copy(snapshot, value.id()))
-        .filter_map(|value| {
-            let zero = Term::zero(snapshot, value.result_type()?)?;
-            let copy = Template::redefining(value, Op::CopyObject, [zero]);
-            Some(Opportunity::rewrite(value.position, copy))
+        .filter_map(move |value| match value.op {
+            Op::CopyObject => of_another_type(snapshot, value, any_number?),
+            _ => of_zero(snapshot, value),
         })
+}
+
+fn of_zero(snapshot: &Snapshot, value: Instruction<'_>) -> Option<Opportunity> {
+    let zero = Term::zero(snapshot, value.result_type()?)?;
+    Some(Opportunity::rewrite(value.position, Template::redefining(value, Op::CopyObject, [zero])))
+}
+
+/// A copy that nothing uses needs no type of its own.
+fn of_another_type(
+    snapshot: &Snapshot,
+    copy: Instruction<'_>,
+    constant: Instruction<'_>,
+) -> Option<Opportunity> {
+    let result = Term::verbatim(copy.id());
+    let retyped =
+        Template::value(Op::CopyObject, constant.type_id(), result, [constant.id().into()]);
+
+    (!snapshot.is_used(copy.id()) && copy.type_id() != constant.type_id())
+        .then(|| Opportunity::rewrite(copy.position, retyped).variant("retyped"))
 }
 
 fn has_decoration_that_fits_a_copy(snapshot: &Snapshot, id: Id) -> bool {

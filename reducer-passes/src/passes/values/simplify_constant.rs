@@ -1,16 +1,23 @@
-//! Replaces a constant with another that the module has anyway, or else with 0 or 1.
+//! Replaces a constant with another that the module has anyway, with a simpler one, or with a value
+//! that is computed anyway.
+
+use std::cell::OnceCell;
 
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
-use crate::analysis::values::operands;
-use crate::edit::{Opportunity, Term};
-use crate::ir::{Id, Instruction, opcodes};
+use crate::analysis::values::{Use, operands};
+use crate::edit::{Edit, Opportunity, Term};
+use crate::ir::{Id, Instruction, Position, opcodes};
+use crate::passes::halving;
 use crate::semantics::{Number, undefined};
 
 /// How many of the best constants of a type are considered as targets.
-const MAX_TARGETS: usize = 2;
+const MAX_TARGETS: usize = 6;
+
+/// How many of the values before a use are asked whether they dominate it.
+const MAX_EARLIER_VALUES: usize = 8;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let is_fixed = |op| op == Op::Undef || opcodes::is_fixed_constant(op);
@@ -28,17 +35,26 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
         targets.truncate(MAX_TARGETS);
     }
 
-    // Giving some of its uses another value gains nothing while the constant itself stays.
-    let replaceable = constants.into_iter().filter(|constant| can_go(snapshot, constant.id()));
-    replaceable.flat_map(move |constant| {
-        replacements(snapshot, constant, &targets_by_type[&constant.type_id()])
+    let values = OnceCell::new();
+    constants.into_iter().flat_map(move |constant| {
+        let mut all = replacements(snapshot, constant, &targets_by_type[&constant.type_id()]);
+        all.extend(to_computed(
+            snapshot,
+            constant,
+            values.get_or_init(|| values_by_type(snapshot)),
+        ));
+        all
     })
 }
 
-fn can_go(snapshot: &Snapshot, constant: Id) -> bool {
-    snapshot
-        .uses(constant)
-        .all(|found| operands::takes_any_constant(snapshot, found))
+/// Giving only some of its uses another value gains nothing, since the constant itself would stay.
+fn can_become(snapshot: &Snapshot, constant: Id, number: Option<Number>) -> bool {
+    let integer = number.filter(|number| number.scalar.is_integer());
+
+    snapshot.uses(constant).all(|found| match integer {
+        Some(integer) => operands::takes_integer(snapshot, found, integer.bits),
+        None => operands::takes_any_constant(snapshot, found),
+    })
 }
 
 /// The best to merge into are those that have to stay, and then the simplest.
@@ -47,8 +63,9 @@ fn rank_as_target(snapshot: &Snapshot, constant: Instruction<'_>) -> impl Ord + 
         Some(number) => number.complexity(),
         None => u64::from(constant.op != Op::ConstantNull),
     };
+    let is_free = can_become(snapshot, constant.id(), None);
 
-    (can_go(snapshot, constant.id()), constant.op == Op::Undef, complexity, constant.position)
+    (is_free, constant.op == Op::Undef, complexity, constant.position)
 }
 
 fn replacements(
@@ -59,26 +76,81 @@ fn replacements(
     let is_divisor = snapshot
         .uses(constant.id())
         .any(|found| undefined::is_divisor(found.user, found.word));
-    let is_zero = |target: Instruction<'_>| {
-        target.op == Op::ConstantNull || snapshot.number(target.id()).is_some_and(Number::is_zero)
+    let will_do = |number: Option<Number>| {
+        !(is_divisor && number.is_some_and(Number::is_zero))
+            && can_become(snapshot, constant.id(), number)
     };
     let replace = |with: Term, number: Option<Number>| {
         Opportunity::replace(constant, with).variant(number.map(|number| number.bits))
     };
 
-    let mut all = Vec::new();
+    let existing = targets.iter().find(|target| {
+        target.position != constant.position
+            && !(is_divisor && target.op == Op::ConstantNull)
+            && will_do(snapshot.number(target.id()))
+    });
+    let merged = existing.map(|target| replace(target.id().into(), snapshot.number(target.id())));
 
-    let mut others = targets.iter().filter(|target| target.position != constant.position);
-    if let Some(existing) = others.find(|&&target| !(is_divisor && is_zero(target))) {
-        all.push(replace(existing.id().into(), snapshot.number(existing.id())));
-    }
+    let simpler = snapshot.number(constant.id()).into_iter().flat_map(simpler_numbers);
+    let simplified = simpler.filter(|&number| will_do(Some(number)));
+    merged
+        .into_iter()
+        .chain(simplified.map(|number| replace(Term::number(number), Some(number))))
+        .collect()
+}
 
-    if let Some(number) = snapshot.number(constant.id()) {
-        for simpler in [Number::zero(number.scalar), Number::one(number.scalar)] {
-            if simpler.complexity() < number.complexity() && !(is_divisor && simpler.is_zero()) {
-                all.push(replace(Term::number(simpler), Some(simpler)));
-            }
+/// Zero and one, and for a large integer the powers of two on the way there.
+fn simpler_numbers(number: Number) -> impl Iterator<Item = Number> {
+    /// A smaller integer reads as well as any.
+    const LEAST_POWER: u64 = 4;
+
+    let is_positive = number.scalar.is_integer() && number.signed() > 0;
+    let digits = if is_positive { number.bits.ilog2().into() } else { 0 };
+    let powers = halving::sizes_below(digits, LEAST_POWER)
+        .map(move |power| Number::new(number.scalar, 1 << power));
+
+    [Number::zero(number.scalar), Number::one(number.scalar)]
+        .into_iter()
+        .chain(powers)
+        .filter(move |simpler| simpler.complexity() < number.complexity())
+}
+
+fn values_by_type(snapshot: &Snapshot) -> FxHashMap<Id, Vec<Position>> {
+    let mut all: FxHashMap<Id, Vec<_>> = FxHashMap::default();
+    for value in snapshot.code().filter(|value| value.op != Op::Function) {
+        if let Some(of_type) = value.result_type() {
+            all.entry(of_type).or_default().push(value.position);
         }
     }
     all
+}
+
+/// Each use takes the nearest value that dominates it.
+fn to_computed(
+    snapshot: &Snapshot,
+    constant: Instruction<'_>,
+    values_by_type: &FxHashMap<Id, Vec<Position>>,
+) -> Option<Opportunity> {
+    let values = values_by_type.get(&constant.type_id())?;
+    let mut edits = Vec::new();
+
+    for found @ Use { user, word } in snapshot.uses(constant.id()) {
+        let must_be_constant = snapshot.is_global(user.position)
+            || user.op == Op::Variable
+            || opcodes::is_image_access(user.op);
+        if must_be_constant
+            || opcodes::is_branch(user.op)
+            || !operands::takes_any_constant(snapshot, found)
+        {
+            return None;
+        }
+
+        let earlier = &values[..values.partition_point(|&value| value < user.position)];
+        let mut nearest = earlier.iter().rev().take(MAX_EARLIER_VALUES);
+        let &value = nearest.find(|&&value| snapshot.may_use(user, word, value))?;
+        edits.push(Edit::set(user.position, word, snapshot.at(value).id()));
+    }
+
+    edits.push(Edit::Remove(constant.position));
+    Some(Opportunity::new(constant.position, edits).variant("computed"))
 }

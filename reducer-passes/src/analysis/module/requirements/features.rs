@@ -47,6 +47,7 @@ pub(super) struct UsedFeatures {
     pub unknown_parts: bool,
     vendor_opcodes: bool,
     atomics: bool,
+    wide_integers: bool,
     scopes: bool,
     images: bool,
     image_reads: bool,
@@ -78,7 +79,10 @@ impl UsedFeatures {
                 self.non_uniform |= found.decoration() == Some(Decoration::NonUniform)
             }
             View::OpTypeInt(_) | View::OpTypeFloat(_) => match snapshot.scalar(instruction.id()) {
-                Some(scalar) => self.narrow_types |= scalar.width < 32,
+                Some(scalar) => {
+                    self.narrow_types |= scalar.width < 32;
+                    self.wide_integers |= scalar.is_integer() && scalar.width == 64;
+                }
                 None => self.unusual_types = true,
             },
             View::OpTypeVector(vector) => self.unusual_types |= vector.count() > 4,
@@ -117,6 +121,7 @@ impl UsedFeatures {
             StorageImageReadWithoutFormat => self.image_reads,
             StorageImageWriteWithoutFormat => self.image_writes,
             ImageBasic | ImageReadWrite | ImageMipmap | Int64ImageEXT => self.images,
+            Int64Atomics => self.atomics && self.wide_integers,
             VariablePointers | VariablePointersStorageBuffer => self.variable_pointers,
             TessellationPointSize | GeometryPointSize => self.point_size,
             Geometry

@@ -1,0 +1,65 @@
+//! What a finished result holds, and what it cost.
+
+use crate::interpreted::{WORDS, shader};
+use crate::support::Sandbox;
+
+/// Returns the result as text. `condition` is shell, with the candidate's text in `$text`.
+fn reduce(sandbox: &Sandbox, condition: &str) -> String {
+    sandbox.script("test.sh", &format!(r#"text=$(spirv-dis "$1") && {condition}"#));
+    let flags = "--test ./test.sh -o out.spv --report r.json --validator builtin";
+
+    sandbox.shell(&format!("$REDUCE s.spv {flags}")).succeeds();
+    sandbox.disassemble("out.spv")
+}
+
+fn tests(sandbox: &Sandbox) -> u64 {
+    sandbox.json("r.json")["tests"].as_u64().unwrap()
+}
+
+#[test]
+fn a_loop_that_ended_still_ends() {
+    let sandbox = shader("comp", WORDS, "for (uint i = 0; i < w[0]; i++) w[1] += i;");
+
+    reduce(&sandbox, r#"echo "$text" | grep -q OpLoopMerge"#);
+    sandbox.run(&["run", "out.spv"]).succeeds();
+}
+
+#[test]
+fn a_computed_length_does_not_wrap() {
+    let constant = "layout(constant_id = 0) const uint base = 3;";
+    let sandbox = shader("comp", constant, "uint list[base + base - 5u]; list[0] = 1;");
+
+    let text =
+        reduce(&sandbox, r#"echo "$text" | grep -q 'ISub' && echo "$text" | grep -q TypeArray"#);
+    let fold = "spirv-opt --freeze-spec-const --fold-spec-const-op-composite out.spv -o folded.spv";
+    sandbox.shell(fold).succeeds();
+    assert!(sandbox.disassemble("folded.spv").contains("OpTypeArray %uint %uint_1"), "{text}");
+}
+
+#[test]
+fn a_long_struct_shrinks_by_halves() {
+    let members: String = (0..200).map(|number| format!("uint m{number};")).collect();
+    let sandbox = shader("comp", &format!("layout(binding = 0) buffer Wide {{ {members} }};"), "");
+
+    let has_both = r#"[ $(echo "$text" | grep -Ec 'Offset (120|600)$') = 2 ]"#;
+    let text = reduce(&sandbox, &format!(r#"{has_both} && echo "$text" | grep -q OpVariable"#));
+    assert!(text.contains("OpTypeStruct %uint %uint\n"), "{text}");
+    assert!(tests(&sandbox) < 70, "{}", tests(&sandbox));
+}
+
+#[test]
+fn an_array_and_a_constant_shrink_by_halves() {
+    let sandbox = shader("comp", "uint list[5000];", "list[0] = 900000000;");
+    let at_least = |pattern: &str, least: u32| {
+        format!(
+            r#"[ "$(echo "$text" | sed -n 's/.*{pattern}.*%uint_\([0-9]*\)$/\1/p')" -ge {least} ]"#
+        )
+    };
+
+    let text = reduce(
+        &sandbox,
+        &format!("{} && {}", at_least("OpTypeArray", 700), at_least("OpStore", 3000)),
+    );
+    assert!(text.contains("%uint %uint_700\n") && text.contains("%uint_4096\n"), "{text}");
+    assert!(tests(&sandbox) < 120, "{}", tests(&sandbox));
+}
