@@ -60,7 +60,7 @@ pub const RISK_TO_BACK_OFF: f32 = 0.5;
 /// Fit: tests, 0.5 to 1.
 pub const RESEMBLANCE_TO_DOUBT: f32 = 0.85;
 
-/// Up to this many instructions, the last round tries every move.
+/// Up to this many instructions in each module, the last round tries every move.
 pub const LARGEST_THOROUGH_ROUND: usize = 64;
 
 /// On a larger module, a kind's retries end after so many have failed in a row, and so do its second

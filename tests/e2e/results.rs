@@ -9,7 +9,11 @@ fn reduce(sandbox: &Sandbox, condition: &str) -> String {
     let flags = "--test ./test.sh -o out.spv --report r.json --validator builtin";
 
     sandbox.shell(&format!("$REDUCE s.spv {flags}")).succeeds();
-    sandbox.disassemble("out.spv")
+    readable(sandbox, "out.spv")
+}
+
+fn readable(sandbox: &Sandbox, name: &str) -> String {
+    sandbox.tool("spirv-dis", &[name]).succeeds().stdout
 }
 
 fn tests(sandbox: &Sandbox) -> u64 {
@@ -33,7 +37,7 @@ fn a_computed_length_does_not_wrap() {
         reduce(&sandbox, r#"echo "$text" | grep -q 'ISub' && echo "$text" | grep -q TypeArray"#);
     let fold = "spirv-opt --freeze-spec-const --fold-spec-const-op-composite out.spv -o folded.spv";
     sandbox.shell(fold).succeeds();
-    assert!(sandbox.disassemble("folded.spv").contains("OpTypeArray %uint %uint_1"), "{text}");
+    assert!(readable(&sandbox, "folded.spv").contains("OpTypeArray %uint %uint_1\n"), "{text}");
 }
 
 #[test]
@@ -58,8 +62,8 @@ fn an_array_and_a_constant_shrink_by_halves() {
 
     let text = reduce(
         &sandbox,
-        &format!("{} && {}", at_least("OpTypeArray", 700), at_least("OpStore", 3000)),
+        &format!("{} && {}", at_least("OpTypeArray", 700), at_least("OpStore", 300000)),
     );
-    assert!(text.contains("%uint %uint_700\n") && text.contains("%uint_4096\n"), "{text}");
+    assert!(text.contains("%uint %uint_700\n") && text.contains("%uint_524288\n"), "{text}");
     assert!(tests(&sandbox) < 120, "{}", tests(&sandbox));
 }

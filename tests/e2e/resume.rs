@@ -66,7 +66,7 @@ fn retracing_spends_no_tests_on_guesses_and_a_finished_run_can_be_resumed() {
 #[test]
 fn out_never_goes_back_to_a_larger_module() {
     let sandbox = with_killer();
-    run_until(&sandbox, 25, USUAL);
+    run_until(&sandbox, 15, USUAL);
     let saved = sandbox.read("out.spv");
     run(&sandbox, &format!("{USUAL} --resume --step-limit 2 --report r.json")).succeeds();
     assert_eq!(sandbox.read("out.spv"), saved);

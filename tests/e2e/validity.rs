@@ -180,7 +180,7 @@ fn what_the_validator_rejects_late_is_never_accepted() {
         "--validator=./val",
         "--skip-passes=remove-debug-info",
         "--history=steps",
-        "--step-limit=25",
+        "--step-limit=60",
     ];
     sandbox.reduce(&flags).succeeds();
     sandbox.shell("for s in steps/*; do spirv-dis $s | grep -q OpDot || exit 1; done").succeeds();

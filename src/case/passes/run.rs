@@ -60,7 +60,7 @@ fn viewport_halves(id: PipelineId, state: &GraphicsState) -> Vec<CaseOpportunity
     [(0, false), (0, true), (1, false), (1, true)].into_iter().filter_map(half).collect()
 }
 
-fn is_interpreted(view: &CaseView<'_>) -> bool {
+pub(super) fn is_interpreted(view: &CaseView<'_>) -> bool {
     view.case.origin == Origin::Script
         && view.snapshots.values().any(|snapshot| snapshot.policy().is_interpreted)
 }

@@ -6,6 +6,7 @@ use ash::vk;
 
 use super::opportunity::{CaseOpportunity, CaseView, Effect};
 use super::references::attachments;
+use super::run::is_interpreted;
 use crate::case::{
     Case, ColorAttachment, Extras, GraphicsState, Origin, Pipeline, PipelineId, RenderPassKind,
     Stage,
@@ -18,7 +19,7 @@ pub fn find(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
         all.extend(pipeline.stages.iter().flat_map(|stage| of_stage(id, stage)));
     }
     for (id, state) in view.graphics_states() {
-        all.extend(of_fixed_functions(id, state));
+        all.extend(of_fixed_functions(id, state, is_interpreted(view)));
         all.extend(of_target(view.case, id, state));
     }
     all
@@ -86,7 +87,11 @@ fn of_stage(id: PipelineId, stage: &Stage) -> Vec<CaseOpportunity> {
     all
 }
 
-fn of_fixed_functions(id: PipelineId, state: &GraphicsState) -> Vec<CaseOpportunity> {
+fn of_fixed_functions(
+    id: PipelineId,
+    state: &GraphicsState,
+    is_interpreted: bool,
+) -> Vec<CaseOpportunity> {
     let default = GraphicsState::default();
     let mut all = Vec::new();
     let mut offer = |key: (&str, &str), change: Box<dyn Fn(&mut GraphicsState)>| {
@@ -104,12 +109,11 @@ fn of_fixed_functions(id: PipelineId, state: &GraphicsState) -> Vec<CaseOpportun
         )*};
     }
     reset!(assembly.topology, assembly.has_primitive_restart, assembly.patch_control_points);
-    reset!(
-        viewport,
-        rasterization.discards,
-        rasterization.clamps_depth,
-        rasterization.polygon_mode
-    );
+    // `shrink-viewport` goes the other way, and the two would never end.
+    if !is_interpreted {
+        reset!(viewport);
+    }
+    reset!(rasterization.discards, rasterization.clamps_depth, rasterization.polygon_mode);
     reset!(rasterization.cull_mode, rasterization.front_face, rasterization.depth_bias);
     reset!(rasterization.line_width, multisample.min_sample_shading, multisample.sample_mask);
     reset!(multisample.has_alpha_to_coverage, multisample.has_alpha_to_one);

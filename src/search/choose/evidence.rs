@@ -55,6 +55,10 @@ impl Evidence {
         self.kinds.get(&kind).copied().unwrap_or_default()
     }
 
+    pub fn start_round(&mut self) {
+        self.kinds.values_mut().for_each(KindRecord::start_round);
+    }
+
     pub fn has_hopeless_kind(&self) -> bool {
         self.kinds.iter().any(|(&kind, record)| record.is_hopeless(kind, true))
     }

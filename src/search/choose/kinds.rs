@@ -35,8 +35,15 @@ impl KindRecord {
 
     /// Whether a move of this kind, which is this record's, is no longer worth a test.
     pub fn is_hopeless(self, kind: Kind, is_retry: bool) -> bool {
-        is_retry && self.failed_retries_since_success >= RETRIES_TO_GIVE_UP
-            || kind.is_second_choice && self.failures_since_success >= SECOND_CHOICES_TO_GIVE_UP
+        let keeps_failing = is_retry && self.failed_retries_since_success >= RETRIES_TO_GIVE_UP
+            || kind.is_second_choice && self.failures_since_success >= SECOND_CHOICES_TO_GIVE_UP;
+
+        // The moves on a case are few, and not alike.
+        keeps_failing && kind.opcode.is_some()
+    }
+
+    pub fn start_round(&mut self) {
+        self.failed_retries_since_success = 0;
     }
 
     pub fn record_success(&mut self) {

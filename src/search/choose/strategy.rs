@@ -124,7 +124,10 @@ impl Strategy {
     }
 
     fn is_thorough(&self) -> bool {
-        self.current.case.instruction_count() <= LARGEST_THOROUGH_ROUND
+        self.current
+            .case
+            .modules()
+            .all(|module| module.instruction_count() <= LARGEST_THOROUGH_ROUND)
     }
 
     /// Makes the next candidate; `None` when no pass can gain any more. With validators, every
@@ -288,6 +291,7 @@ impl Strategy {
         if self.refusal_age.has_module_changed {
             self.clear_refusals();
         } else if self.round.has_gained {
+            self.evidence.start_round();
             self.round =
                 Round { number: self.round.number + 1, has_gained: false, resume_at: None };
         } else {

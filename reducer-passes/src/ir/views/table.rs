@@ -394,7 +394,13 @@ mod tests {
     }
 
     fn is_id(kind: OperandKind) -> bool {
-        matches!(kind, OperandKind::IdRef | OperandKind::IdScope | OperandKind::PairIdRefIdRef)
+        matches!(
+            kind,
+            OperandKind::IdRef
+                | OperandKind::IdScope
+                | OperandKind::IdMemorySemantics
+                | OperandKind::PairIdRefIdRef
+        )
     }
 
     #[test]

@@ -138,10 +138,8 @@ fn to_computed(
         let must_be_constant = snapshot.is_global(user.position)
             || user.op == Op::Variable
             || opcodes::is_image_access(user.op);
-        if must_be_constant
-            || opcodes::is_branch(user.op)
-            || !operands::takes_any_constant(snapshot, found)
-        {
+        let may_do_harm = opcodes::is_branch(user.op) || undefined::is_divisor(user, word);
+        if must_be_constant || may_do_harm || !operands::takes_any_constant(snapshot, found) {
             return None;
         }
 
