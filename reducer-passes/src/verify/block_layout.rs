@@ -26,6 +26,8 @@ fn check_buffers(snapshot: &Snapshot, layout: BlockLayout, findings: &mut Findin
         .every_global::<OpTypePointer>()
         .filter(|&pointer| is_laid_out(snapshot, pointer));
     let mut needs_layout: FxHashSet<Id> = buffers.map(OpTypePointer::pointee).collect();
+    check_uniform_strides(snapshot, layout, findings);
+
     let has_untyped_pointers =
         snapshot.globals().any(|global| global.op == Op::TypeUntypedPointerKHR);
 
@@ -57,6 +59,29 @@ fn check_buffers(snapshot: &Snapshot, layout: BlockLayout, findings: &mut Findin
             );
             needs_layout.insert(array.element_type());
         }
+    }
+}
+
+/// Short of the scalar layout, an array in a uniform block has its elements 16 bytes apart.
+fn check_uniform_strides(snapshot: &Snapshot, layout: BlockLayout, findings: &mut Findings) {
+    let blocks = (snapshot.every_global::<OpTypePointer>())
+        .filter(|pointer| {
+            layout < BlockLayout::Scalar && pointer.storage_class() == Some(StorageClass::Uniform)
+        })
+        .map(|pointer| snapshot.without_arrays(pointer.pointee()))
+        .filter(|&block| snapshot.is_decorated(block, Decoration::Block))
+        .filter_map(|block| snapshot.defined_by::<OpTypeStruct>(block));
+
+    for block in blocks {
+        let mut strides = block
+            .members()
+            .iter()
+            .filter_map(|member| snapshot.decoration(member, Decoration::ArrayStride));
+        findings.require(
+            strides.all(|stride| stride.is_multiple_of(16)),
+            "an array in a uniform block is too tight",
+            *block,
+        );
     }
 }
 

@@ -1,9 +1,17 @@
 //! Fewer invocations, where each candidate is interpreted and so takes time for each of them.
 
+use std::sync::Arc;
+
+use reducer_passes::analysis::Snapshot;
+use reducer_passes::ir::views::OpVariable;
+use reducer_passes::spirv::StorageClass;
+
 use super::data::{free_framebuffer_sizes, halve_framebuffers, with_work};
 use super::opportunity::{CaseOpportunity, CaseView, Effect};
 use super::references::all_commands;
-use crate::case::{Action, Case, Command, Float, GraphicsState, Origin, PipelineId, Work};
+use crate::case::{
+    Action, Case, Command, Float, GraphicsState, Origin, PipelineId, PipelineKind, Work,
+};
 
 /// Quick to interpret, with pixels enough for the bug to outlive most edits at one of them.
 const SMALL_SIDE: u32 = 16;
@@ -22,17 +30,38 @@ pub fn find_cuts(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
         _ => None,
     };
 
-    let is_large = |size: &[u32; 2]| size.iter().any(|&side| side > SMALL_SIDE);
-    let small_picture = move |size: [u32; 2]| {
-        CaseOpportunity::new(size, Effect::OtherResults, move |case: &mut Case| {
-            let halves =
-                std::iter::successors(Some(size), |size| Some(size.map(|side| side.div_ceil(2))));
-            halves.take_while(is_large).for_each(|size| halve_framebuffers(case, size));
-        })
-    };
+    // One pixel may do once the stages read less, and must be tried before the triangle shrinks.
+    let inputs = view.snapshots.values().map(|snapshot| input_count(snapshot)).sum::<usize>();
+    let pictures = free_framebuffer_sizes(view)
+        .into_iter()
+        .flat_map(|size| [smaller_picture(size, 1, inputs), smaller_picture(size, SMALL_SIDE, 0)]);
 
-    let pictures = free_framebuffer_sizes(view).into_iter().filter(is_large).map(small_picture);
-    all_commands(view.case).filter_map(one_group).chain(pictures).collect()
+    all_commands(view.case).filter_map(one_group).chain(pictures.flatten()).collect()
+}
+
+fn input_count(snapshot: &Snapshot) -> usize {
+    let variables = snapshot.every_global::<OpVariable>();
+    variables.filter(|variable| variable.storage_class() == Some(StorageClass::Input)).count()
+}
+
+/// With another `attempt`, the search takes it for another move.
+fn smaller_picture(size: [u32; 2], most: u32, attempt: usize) -> Option<CaseOpportunity> {
+    let is_large = move |size: &[u32; 2]| size.iter().any(|&side| side > most);
+
+    let change = move |case: &mut Case| {
+        for pipeline in case.pipelines.values_mut().map(Arc::make_mut) {
+            if let PipelineKind::Graphics(state) = &mut pipeline.kind
+                && state.target.size == size
+            {
+                state.viewport.viewports.clear();
+            }
+        }
+
+        let halves =
+            std::iter::successors(Some(size), |size| Some(size.map(|side| side.div_ceil(2))));
+        halves.take_while(is_large).for_each(|size| halve_framebuffers(case, size));
+    };
+    is_large(&size).then(|| CaseOpportunity::new((most, attempt), Effect::OtherResults, change))
 }
 
 /// A pixel keeps its coordinates, which a smaller framebuffer allows only near the origin.

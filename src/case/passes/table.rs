@@ -47,7 +47,7 @@ passes! {
     "remove-unused-part", 0.05, EARLY, unused::find,
         "Removes a shader, buffer, sampler or scene that nothing refers to.";
     "shrink-run", 0.3, EARLY, run::find_cuts,
-        "Where the data is known, cuts a dispatch to one workgroup, and a picture to 16x16.";
+        "Where the data is known, cuts a dispatch to one workgroup, and a picture to one pixel or 16x16.";
     "remove-stage", 0.5, EARLY, stages::find,
         "Removes a stage that a pipeline can do without.";
     "fix-specialization", 0.1, EARLY, specialization::find_fixes,

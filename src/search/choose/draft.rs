@@ -20,7 +20,7 @@ use crate::case::ShaderId;
 use crate::case::passes::{CaseOpportunity, CasePass, Effect};
 use crate::search::candidate::CaseCandidate;
 use crate::search::context::{AnyPass, Context, Halt, PassIndex};
-use crate::search::interface::Settings;
+use crate::search::interface::{Settings, is_slow_to_validate};
 use crate::search::tuning::{EFFORT_FOR_A_CHUNK, FEWEST_ATTEMPTS, RISK_OF_HIDING};
 
 /// The opportunity behind a move, if that is on a module.
@@ -353,7 +353,9 @@ impl<'a> Draft<'a> {
     }
 
     fn repeats_a_loss(&self, next: &CaseCandidate) -> bool {
+        // On a large module, finding the move to leave out takes longer than a few tests.
         self.avoids_known_losses
+            && !self.start.case.modules().any(is_slow_to_validate)
             && self.evidence.forecast.repeats_a_loss(&self.start.case, &next.case)
     }
 

@@ -20,7 +20,7 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
 
 /// The pointer's type stays the same.
 fn drop_last_untyped_index(chain: AnyUntypedAccessChain<'_>) -> Option<Opportunity> {
-    let last = chain.span_from(AnyUntypedAccessChain::INDICES).iter().last()?;
+    let last = chain.span_from(AnyUntypedAccessChain::INDICES).iter().next_back()?;
     Some(Opportunity::new(chain.position, [Edit::drop_word(chain.position, last)]).variant(last))
 }
 
