@@ -24,8 +24,15 @@ fn tests(sandbox: &Sandbox) -> u64 {
 fn a_loop_that_ended_still_ends() {
     let sandbox = shader("comp", WORDS, "for (uint i = 0; i < w[0]; i++) w[1] += i;");
 
-    reduce(&sandbox, r#"echo "$text" | grep -q OpLoopMerge"#);
-    sandbox.run(&["run", "out.spv"]).succeeds();
+    for also in ["OpLoopMerge", "'OpBranchConditional %[0-9]'"] {
+        reduce(
+            &sandbox,
+            &format!(
+                r#"echo "$text" | grep -q OpLoopMerge && echo "$text" | grep -q OpULessThan && echo "$text" | grep -q {also}"#
+            ),
+        );
+        sandbox.run(&["run", "out.spv"]).never_says("does not end");
+    }
 }
 
 #[test]

@@ -135,7 +135,7 @@ passes! {
     "instruction-to-operand", 0.4, values::instruction_to_operand, [],
         "Replaces an instruction with one of its operands.";
     "instruction-to-copy", 0.4, values::instruction_to_copy, [],
-        "Replaces a decorated instruction with a copy of zero that has its decorations.";
+        "Replaces a decorated instruction with a copy of a constant that has its decorations.";
     "phi-to-input", 0.5, values::phi_to_input, [],
         "Replaces a phi with one of its inputs.";
     "value-to-first-observed", 0.5, observed::value_to_first_observed traced, [NeedsTrace],

@@ -5,10 +5,14 @@ use rustc_hash::FxHashMap;
 
 use super::findings::Findings;
 use crate::analysis::{BlockIndex, Snapshot};
-use crate::collections::IndexSet;
-use crate::ir::views::{OpBranchConditional, OpSpecConstantOp, OpTypeArray};
-use crate::ir::{Id, Instruction};
+use crate::collections::{IndexSet, Table};
+use crate::ir::views::{OpSpecConstantOp, OpTypeArray, View};
+use crate::ir::{Id, Instruction, opcodes};
 use crate::semantics::{self, Modifiers, Number, Operation};
+
+/// These keep the look at one condition short.
+const DEEPEST: u32 = 4;
+const MOST_PHI_INPUTS: usize = 4;
 
 pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
     if let Some(block) = endless_block(snapshot) {
@@ -24,7 +28,12 @@ fn endless_block(snapshot: &Snapshot) -> Option<BlockIndex> {
     }
 
     let cfg = snapshot.cfg();
-    let may_go = |from, to| only_successor(snapshot, from).is_none_or(|only| only == to);
+    let only: Table<BlockIndex, _> = snapshot
+        .blocks()
+        .indices()
+        .map(|block| only_successor(snapshot, block))
+        .collect();
+    let may_go = |from: BlockIndex, to| only[from].is_none_or(|only| only == to);
     let spread = |mut pending: Vec<BlockIndex>, is_forward: bool| {
         let mut reached = IndexSet::new(snapshot.blocks().len());
         while let Some(block) = pending.pop() {
@@ -58,23 +67,63 @@ fn endless_block(snapshot: &Snapshot) -> Option<BlockIndex> {
         .find(|&block| run.contains(block) && !ending.contains(block))
 }
 
-/// Where a constant condition sends the block.
+/// Where a condition that is always the same sends the block.
 fn only_successor(snapshot: &Snapshot, block: BlockIndex) -> Option<BlockIndex> {
-    let branch = OpBranchConditional::of(snapshot.terminator(block))?;
-    let holds = snapshot.number(branch.condition())?.is_one();
+    let label = match snapshot.terminator(block).view() {
+        View::OpBranchConditional(branch) => {
+            match fixed_value(snapshot, branch.condition(), DEEPEST)?.is_one() {
+                true => branch.true_label(),
+                false => branch.false_label(),
+            }
+        }
+        View::OpSwitch(switch) => {
+            let words = fixed_value(snapshot, switch.selector(), DEEPEST)?.words();
+            let taken = switch.cases().find(|case| *case.literal == *words);
+            taken.map_or(switch.default(), |case| case.label)
+        }
+        _ => return None,
+    };
+    snapshot.target_from(block, label)
+}
 
-    snapshot.target_from(block, if holds { branch.true_label() } else { branch.false_label() })
+/// Of a scalar that is computed from constants alone, within so many steps.
+fn fixed_value(snapshot: &Snapshot, id: Id, depth: u32) -> Option<Number> {
+    let definition = snapshot.definition(id)?;
+    if snapshot.is_global(definition.position) {
+        return snapshot.number(id);
+    }
+
+    let depth = depth.checked_sub(1)?;
+    let value_of = |operand| fixed_value(snapshot, operand, depth);
+    match definition.view() {
+        View::OpCopyObject(copy) => value_of(copy.operand()),
+        View::OpPhi(phi) if phi.inputs().count() <= MOST_PHI_INPUTS => {
+            let mut others = phi.inputs().map(|input| input.value).filter(|&value| value != id);
+            let first = value_of(others.next()?)?;
+            others.all(|other| value_of(other) == Some(first)).then_some(first)
+        }
+        _ if opcodes::is_operator(definition.op) || definition.op == Op::Select => {
+            evaluate(snapshot, definition, value_of)
+        }
+        _ => None,
+    }
 }
 
 /// The validator does not work out what specialisation constants compute. A length may neither
 /// fall to zero nor pass a power of two, as it does if it wraps.
 fn check_computed_lengths(snapshot: &Snapshot, findings: &mut Findings) {
     const RULE: &str = "the computed length of an array may have wrapped";
-    let mut computed = FxHashMap::default();
+    let mut computed = FxHashMap::<Id, Option<Number>>::default();
 
     for global in snapshot.globals() {
         if let Some(wrapper) = OpSpecConstantOp::of(global) {
-            let value = wrapper.unwrapped(|inner| default_value(snapshot, inner, &computed));
+            let value_of = |id| {
+                computed
+                    .get(&id)
+                    .copied()
+                    .unwrap_or_else(|| snapshot.default_number(id))
+            };
+            let value = wrapper.unwrapped(|inner| evaluate(snapshot, inner, value_of));
             computed.insert(global.id(), value.flatten());
         } else if let Some(array) = OpTypeArray::of(global)
             && let Some(length) = computed.get(&array.length())
@@ -88,17 +137,11 @@ fn check_computed_lengths(snapshot: &Snapshot, findings: &mut Findings) {
     }
 }
 
-fn default_value(
+fn evaluate(
     snapshot: &Snapshot,
     operation: Instruction<'_>,
-    computed: &FxHashMap<Id, Option<Number>>,
+    value_of: impl Fn(Id) -> Option<Number>,
 ) -> Option<Number> {
-    let value_of = |id| {
-        computed
-            .get(&id)
-            .copied()
-            .unwrap_or_else(|| snapshot.default_number(id))
-    };
     let arguments: Vec<_> = operation.operand_ids().map(value_of).collect::<Option<_>>()?;
     if let (Op::Select, &[condition, if_true, if_false]) = (operation.op, &arguments[..]) {
         return Some(if condition.is_one() { if_true } else { if_false });

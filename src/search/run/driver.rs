@@ -138,10 +138,9 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     /// Commits one verdict, unless there is nothing left to test.
     pub fn step(&mut self) -> Result<Option<Ending>, Halt> {
         self.context.may_go_on()?;
-        if self.steps_left() == 0 || self.provisional.as_ref().is_some_and(Provisional::is_due) {
-            self.validate_best()?;
-        }
         if self.steps_left() == 0 {
+            self.validate_best()?;
+
             return Ok(Some(Ending::StepLimit));
         }
 
@@ -161,8 +160,28 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
                 return self.commit(verdict).map(|()| None);
             }
+            self.save_provisional_gain()?;
             self.work()?;
         }
+    }
+
+    fn save_provisional_gain(&mut self) -> Result<(), Halt> {
+        let is_due = self.provisional.as_mut().is_some_and(Provisional::should_be_saved);
+        if is_due
+            && self.objection_to_best()?.is_none()
+            && let Some(provisional) = &mut self.provisional
+        {
+            provisional.saved = Some(self.history.clone());
+            let (pass, best) = (provisional.pass, self.history.latest().clone());
+            self.notify(Event::Gain { pass, best: &best })?;
+        }
+        Ok(())
+    }
+
+    fn objection_to_best(&self) -> Result<Option<String>, Halt> {
+        let best = self.history.latest();
+        let shaders = Vec::from_iter(best.shaders.keys().copied());
+        Ok(first_objection(self.context.validities, best, &shaders)?)
     }
 
     /// Has the validator see a provisional gain. Returns whether it stands; if not, the search is
@@ -172,20 +191,23 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             return Ok(true);
         };
         let best = self.history.latest().clone();
-        let shaders = Vec::from_iter(best.shaders.keys().copied());
 
-        let Some(reason) = first_objection(self.context.validities, &best, &shaders)? else {
+        let Some(reason) = self.objection_to_best()? else {
             self.provisional = None;
             return self.notify(Event::Gain { pass, best: &best }).map(|()| true);
         };
-        self.drop_provisional_gains();
-        self.notify(Event::ValidatorRejected { pass, reason: &reason }).map(|()| false)
-    }
 
-    pub fn drop_provisional_gains(&mut self) {
         if let Some(Provisional { planner, history, .. }) = self.provisional.take() {
             self.drop_tree();
             (self.planner, self.history, self.defers_validation) = (planner, history, false);
+        }
+        self.notify(Event::ValidatorRejected { pass, reason: &reason }).map(|()| false)
+    }
+
+    /// For a search that ends with no time to validate.
+    pub fn keep_only_validated(&mut self) {
+        if let Some(Provisional { history, saved, .. }) = self.provisional.take() {
+            self.history = saved.unwrap_or(history);
         }
     }
 
@@ -365,7 +387,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             let is_unvalidated = self.defers_validation && !trial.unvalidated.is_empty();
             match &mut self.provisional {
                 Some(provisional) if candidate.modules().any(is_slow_to_validate) => {
-                    provisional.pass = pass
+                    provisional.add_gain(pass)
                 }
                 _ => {
                     self.provisional =

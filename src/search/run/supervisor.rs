@@ -82,7 +82,7 @@ impl<'scope, 'env> Supervisor<'scope, 'env> {
 
         // A signal, or an error, leaves no time for that.
         if ending != Ending::TimeLimit || self.driver.validate_best().is_err() {
-            self.driver.drop_provisional_gains();
+            self.driver.keep_only_validated();
         }
 
         let rechecks = self.driver.history.rechecks();

@@ -88,6 +88,8 @@ pub fn takes_integer(snapshot: &Snapshot, found @ Use { user, word }: Use<'_>, v
         Op::ControlBarrier => (ControlBarrier::MEMORY_SCOPE, Some(ControlBarrier::SEMANTICS)),
         // Vulkan allows it no relaxed semantics.
         Op::MemoryBarrier => (MemoryBarrier::MEMORY_SCOPE, None),
+        // Its two semantics must agree.
+        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => (AnyAtomicRead::SCOPE, None),
         Op::AtomicStore => (OpAtomicStore::SCOPE, Some(OpAtomicStore::SEMANTICS)),
         op if AnyAtomicRead::accepts(op) => (AnyAtomicRead::SCOPE, Some(AnyAtomicRead::SEMANTICS)),
         _ => {

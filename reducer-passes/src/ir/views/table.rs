@@ -360,8 +360,10 @@ views! {
             value, VALUE: Id = 4;
             invocation, INVOCATION: Id = 5;
         }
+        /// Takes a value, and a number that picks one invocation.
         AnyGroupShuffle(
             op if opcodes::is_between(op, Op::GroupNonUniformShuffle, Op::GroupNonUniformShuffleDown)
+                || matches!(op, Op::GroupNonUniformRotateKHR | Op::GroupNonUniformBallotBitExtract)
         ) {
             value, VALUE: Id = 4;
             invocation, INVOCATION: Id = 5;
