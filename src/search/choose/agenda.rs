@@ -3,8 +3,10 @@
 //! A test tells most when it could go either way. So a candidate takes moves, pass after pass,
 //! until their risks add up to a budget at which it fails a little more often than not.
 
+use reducer_passes::analysis::Snapshot;
 use reducer_passes::edit::Edit;
 use reducer_passes::passes::Property;
+use reducer_passes::spirv::ExecutionModel;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Extension, OnModule};
@@ -21,6 +23,8 @@ pub enum Tier {
     BackedOff,
     /// All but sure to fail. Late, since by then it may be gone, or need no second try.
     Doubted,
+    /// On the vertex stage of an interpreted draw. A smaller triangle would pin the picture's size.
+    MovesCorners,
     /// Late, since each hang costs a timeout and may reset a GPU.
     MayHang,
     /// Starts a detour.
@@ -34,7 +38,9 @@ pub enum Tier {
 impl Tier {
     fn next(self) -> Option<Self> {
         use Tier::*;
-        [BackedOff, Doubted, MayHang, Grows, Retry, Renumber].into_iter().find(|&tier| tier > self)
+        [BackedOff, Doubted, MovesCorners, MayHang, Grows, Retry, Renumber]
+            .into_iter()
+            .find(|&tier| tier > self)
     }
 }
 
@@ -185,6 +191,8 @@ impl Agenda<'_> {
                 return Some(Tier::Grows);
             } else if opportunity.may_hang(snapshot) {
                 return Some(Tier::MayHang);
+            } else if is_interpreted_vertex_stage(snapshot) {
+                return Some(Tier::MovesCorners);
             }
         }
 
@@ -196,6 +204,11 @@ impl Agenda<'_> {
             Tier::Untried
         })
     }
+}
+
+fn is_interpreted_vertex_stage(snapshot: &Snapshot) -> bool {
+    let model = || snapshot.entry_points().next()?.execution_model();
+    snapshot.policy().is_interpreted && model() == Some(ExecutionModel::Vertex)
 }
 
 /// Finds these moves again, in the draft's module, and takes them.
