@@ -86,6 +86,8 @@ passes! {
         "Runs all the code of a selection, switch or loop once, in one block.";
     "local-load-store", 0.15, memory::local_load_store, [ExposesValues],
         "Forwards stores to loads, and removes the stores and local variables that nothing reads.";
+    "load-to-extract", 0.15, memory::load_to_extract, [],
+        "Takes a part of a local variable that is written once from the stored value.";
     "fold-constants", 0.15, values::fold_constants, [],
         "Replaces an instruction with the constant or the earlier value that it is bound to yield.";
     "scalar-evolution", 0.15, loops::scalar_evolution, [],
