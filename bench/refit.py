@@ -7,14 +7,15 @@ range. Each trial rebuilds the program and reduces a set of made-up bugs:
   tests      fewer tests to the end, with no larger results
   forecast   better guesses of the verdicts, by their log loss
 
-The bugs are those of compare.py, and seeded ones in any other modules that are given. Report figures
-on other bugs than these. Needs the tools of compare.py.
+The bugs are those of compare.py, seeded ones in any other modules that are given, and real ones: folders
+with an in.spv and its test.sh. Report figures on other bugs than these. Needs the tools of compare.py.
 """
 import argparse
 import json
 import math
 import random
 import re
+import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -94,7 +95,7 @@ def refit(source: str, name: str, folders: list[Path]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("modules", nargs="*", type=Path, help="more SPIR-V binaries to plant bugs in")
+    parser.add_argument("modules", nargs="*", type=Path, help="SPIR-V binaries to plant bugs in, and real bugs")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these constants or objectives")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -109,6 +110,8 @@ def main() -> None:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             if isinstance(case, compare.Case):
                 compare.prepare(case, folder)
+            elif case.is_dir():
+                shutil.copytree(case, folder, dirs_exist_ok=True)
             elif not plant_bug(case, folder, chance):
                 continue
             folders.append(folder)

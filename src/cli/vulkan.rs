@@ -21,7 +21,7 @@ use crate::formats::fossilize::Archive;
 use crate::formats::{Loaded, load_case, load_module};
 use crate::oracle::harness::{Harness, Quarry};
 use crate::reference::Limits;
-use crate::sys::process;
+use crate::sys::{process, return_addresses, signal};
 use crate::vulkan::{self, Description, Outcome, Request};
 
 #[derive(Debug, Args)]
@@ -126,6 +126,8 @@ impl DriverArgs {
 /// Loads the driver, and then waits for a command line.
 pub fn stand_by() -> Result<Vec<OsString>, AnyError> {
     turn_caches_off();
+    signal::restore_fault_handlers();
+    return_addresses::note_on_crash();
     vulkan::load_driver_early();
     Ok(serde_json::from_reader(std::io::stdin().lock())?)
 }

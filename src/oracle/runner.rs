@@ -20,9 +20,9 @@ use crate::search::{Job, Verdict};
 use crate::sync::lock;
 use crate::sys::files::with_suffix;
 use crate::sys::process::{self, End, Finished, Limits, Supervision, Waiting};
-use crate::sys::programs;
 use crate::sys::scratch::Scratch;
-use crate::vulkan::DRIVER_ERROR;
+use crate::sys::{programs, return_addresses};
+use crate::vulkan::{self, Activity};
 
 /// As for `git bisect run`.
 pub const CANNOT_TELL: End = End::Exited(125);
@@ -31,6 +31,8 @@ pub const CANNOT_TELL: End = End::Exited(125);
 pub struct Runner {
     pub limits: Limits,
     pub wants_backtraces: bool,
+    /// So our harness is started ahead for inputs too.
+    pub has_many_inputs: bool,
     /// No derived timeout is shorter.
     pub least_timeout: Duration,
     /// Nor is one for the runs on an input.
@@ -117,11 +119,10 @@ impl Runner {
         let paths = self.write(subject, &scratch)?;
         let for_case = command.for_case(subject.case, job);
 
-        // Rechecks run as the user will run the result, and loading is noted from a run's start.
+        // Rechecks run as the user will run the result.
+        let is_one_of_many = job.is_for_candidate || self.has_many_inputs;
         match command {
-            CommandTemplate::Harness(harness)
-                if harness.uses_driver() && job.is_for_candidate && self.loaded.is_none() =>
-            {
+            CommandTemplate::Harness(harness) if harness.uses_driver() && is_one_of_many => {
                 self.run_on_standby(harness, &for_case.words(&paths), job)
             }
             _ => self.run_on(&for_case, &paths, &scratch, job),
@@ -137,18 +138,20 @@ impl Runner {
         let start = || {
             let (mut command, scratch) = (Command::new(&harness.program), Scratch::new()?);
             self.set_environment(command.arg(STANDBY_FLAG), &scratch, job)?;
+            self.log_loading(&mut command, &scratch)?;
             Ok::<_, AnyError>(Standby { process: Waiting::start(command)?, scratch })
         };
-        let Standby { process, scratch: _scratch } =
-            self.standbys.take(job.slot).map_or_else(start, Ok)?;
+        let Standby { process, scratch } = self.standbys.take(job.slot).map_or_else(start, Ok)?;
         let next = start()?;
 
         let input = serde_json::to_vec(words)?;
-        let run =
+        let mut run =
             self.supervised(self.limits, job, |supervision| process.release(&input, supervision))?;
+        run.return_addresses = return_addresses::noted_in(&scratch.subfolder("tmp")?);
+        self.take_note_of_loading(&scratch)?;
 
-        // A hang or a driver's error may have reset the device under the next one.
-        if ![End::TimedOut, End::Exited(DRIVER_ERROR.into())].contains(&run.end) {
+        // A hang or a lost device may have reset the device under the next one.
+        if run.end != End::TimedOut && !has_given_up(&run) {
             self.standbys.put(job.slot, next);
         }
         Ok(run)
@@ -191,15 +194,24 @@ impl Runner {
         job: &Job,
     ) -> Result<Finished, AnyError> {
         let mut command = command.command(files);
-        let Some(loaded) = &self.loaded else {
-            return self.run_in(command, scratch, self.limits, job);
-        };
-
-        let logs = scratch.subfolder("loaded")?;
-        programs::log_loading(&mut command, &logs);
+        self.log_loading(&mut command, scratch)?;
         let run = self.run_in(command, scratch, self.limits, job)?;
-        lock(loaded).extend(programs::loaded(&logs));
+        self.take_note_of_loading(scratch)?;
         Ok(run)
+    }
+
+    fn log_loading(&self, command: &mut Command, scratch: &Scratch) -> Result<(), AnyError> {
+        if self.loaded.is_some() {
+            programs::log_loading(command, &scratch.subfolder("loaded")?);
+        }
+        Ok(())
+    }
+
+    fn take_note_of_loading(&self, scratch: &Scratch) -> Result<(), AnyError> {
+        if let Some(loaded) = &self.loaded {
+            lock(loaded).extend(programs::loaded(&scratch.subfolder("loaded")?));
+        }
+        Ok(())
     }
 
     /// Runs any program as a test is run: with a private `TMPDIR`, and its slot in `SPV_REDUCE_JOB`.
@@ -248,6 +260,15 @@ impl Runner {
         let is_cancelled = || job.is_cancelled();
         run(Supervision { limits, is_cancelled: &is_cancelled, echo: &echo, is_guarded: true })
     }
+}
+
+fn has_given_up(run: &Finished) -> bool {
+    let stderr = run.stderr.text();
+    let errors = [Activity::Building, Activity::Running]
+        .into_iter()
+        .flat_map(|activity| [vulkan::Error::Hang(activity), vulkan::Error::DeviceLost(activity)]);
+
+    errors.map(|error| error.to_string()).any(|line| stderr.contains(&line))
 }
 
 /// What a run that did not show the bug says about its candidate.

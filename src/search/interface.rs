@@ -87,7 +87,7 @@ pub trait Test: Sync {
 
 /// Above this many bytes, the validator takes longer than most tests. It then sees a candidate
 /// only once the test has found it interesting.
-pub const SLOW_TO_VALIDATE: usize = 256 << 10;
+const SLOW_TO_VALIDATE: usize = 256 << 10;
 
 pub fn is_slow_to_validate(module: &Module) -> bool {
     module.byte_count() > SLOW_TO_VALIDATE

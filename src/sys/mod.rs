@@ -6,6 +6,7 @@ pub mod guard;
 pub mod interrupt;
 pub mod process;
 pub mod programs;
+pub mod return_addresses;
 pub mod scratch;
 pub mod shell;
 pub mod signal;

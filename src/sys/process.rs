@@ -15,6 +15,7 @@ pub use super::capture::Captured;
 use super::guard::Registration;
 use super::tree::ProcessTree;
 use super::{capture, interrupt, signal};
+use crate::digest::Digest;
 use crate::error::AnyError;
 
 /// Between SIGTERM and SIGKILL.
@@ -101,6 +102,8 @@ pub struct Finished {
     pub stdout: Captured,
     pub stderr: Captured,
     pub elapsed: Duration,
+    /// Of the stack at its crash, if the process noted that itself.
+    pub return_addresses: Option<Digest>,
 }
 
 impl Finished {
@@ -220,7 +223,7 @@ fn supervise(
 
     interrupt::check()?;
     let [stdout, stderr] = captured?;
-    Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed() })
+    Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed(), return_addresses: None })
 }
 
 /// Turns core dumps off for every later child, unless the user has asked for them.

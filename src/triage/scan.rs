@@ -55,10 +55,12 @@ pub fn examine_all(
     store: &Store<'_>,
     paths: &[PathBuf],
 ) -> Result<Vec<Finding>, AnyError> {
+    let mut runner = triage.runner();
+    runner.has_many_inputs = true;
     let scan = Scan {
         triage,
         store,
-        runner: triage.runner(),
+        runner,
         total: AtomicUsize::new(paths.len()),
         done: AtomicUsize::new(0),
         signatures: Interner::default(),

@@ -14,7 +14,7 @@ use spirv_val::{OPENCL, SpirvVal, TargetEnv, VULKAN, fitting, is_unknown_env};
 
 use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
-use crate::search::{SLOW_TO_VALIDATE, Validator, Validity};
+use crate::search::{Validator, Validity, is_slow_to_validate};
 use crate::sys::programs::is_executable;
 use crate::tool::Tool;
 
@@ -58,7 +58,7 @@ impl ValidationRequest {
         }
         let Some(tool) = self.tool()? else { return Ok(self.builtin(module)) };
         // Ruling out the stricter layouts takes several runs, each of seconds on such a module.
-        let guess = (module.byte_count() > SLOW_TO_VALIDATE).then(|| Self {
+        let guess = is_slow_to_validate(module).then(|| Self {
             layout: Some(self.builtin_target(module).rules().layout),
             ..self.clone()
         });

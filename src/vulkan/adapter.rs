@@ -22,7 +22,6 @@ thread_local! {
 
 /// Makes the instance that most cases ask for. Any error will show again when one does.
 pub fn load_driver_early() {
-    crate::sys::signal::restore_fault_handlers();
     let application = Application::of(&Extras::default());
     let instance =
         Instance::create(&application).ok().filter(|instance| instance.find(None).is_ok());

@@ -5,7 +5,7 @@ use rspirv::spirv::Op;
 use super::change::Edit;
 use super::opportunity::Opportunity;
 use super::term::{Template, Term};
-use crate::analysis::cfg::LoopIndex;
+use crate::analysis::cfg::{Loop, LoopIndex};
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::ir::Id;
 
@@ -108,44 +108,60 @@ pub fn remove_back_edge(
     let found = &snapshot.loops()[index];
     let declaration = snapshot.block(found.header).merge?;
 
+    let merge = snapshot.label(found.merge?);
+    let mut edits = vec![Edit::Remove(declaration)];
+
+    for &block in &found.own_blocks {
+        if exit_test == ExitTest::Kept && is_exit_test(snapshot, found, block) {
+            let terminator = snapshot.block(block).terminator;
+            edits.push(Edit::insert(terminator, Template::selection_merge(merge)));
+            exit_test = ExitTest::Dropped;
+        } else {
+            edits.extend(leave_loop(snapshot, found, block)?);
+        }
+    }
+
+    Some(Opportunity::new(declaration, edits).keeping_loops_finite())
+}
+
+/// Outside the loop's selections, the block either leaves the loop or goes on with the iteration.
+fn is_exit_test(snapshot: &Snapshot, found: &Loop, block: BlockIndex) -> bool {
+    let successors = snapshot.cfg().successors(block);
+    let is_onward = |&next: &BlockIndex| Some(next) != found.merge && next != found.header;
+    let constructs = snapshot.constructs();
+
+    constructs
+        .innermost(block)
+        .is_some_and(|inner| constructs[inner].header == found.header)
+        && snapshot.terminator(block).op == Op::BranchConditional
+        && successors.iter().any(is_onward)
+        && successors.iter().any(|&next| Some(next) == found.merge)
+}
+
+/// Rids one of a loop's own blocks of its back edge, its breaks and its continues.
+pub fn leave_loop(snapshot: &Snapshot, found: &Loop, block: BlockIndex) -> Option<Vec<Edit>> {
     let header = snapshot.label(found.header);
     let merge = snapshot.label(found.merge?);
     let continue_target = found.continue_target.map(|block| snapshot.label(block));
     let ends_iteration =
         |label| label == merge || label == header || Some(label) == continue_target;
 
-    let constructs = snapshot.constructs();
-    let mut edits = vec![Edit::Remove(declaration)];
-
-    for &block in &found.own_blocks {
-        let terminator = snapshot.terminator(block);
-        let labels = || terminator.branch_labels();
-        if !labels().any(ends_iteration) {
-            continue;
-        }
-
-        let inner = &constructs[constructs.innermost(block)?];
-        if inner.header != found.header {
-            edits.extend(redirect(snapshot, block, ends_iteration, inner.merge?));
-            continue;
-        }
-
-        let onward = labels().find(|&label| label != merge && label != header);
-        let is_exit_test = terminator.op == Op::BranchConditional
-            && onward.is_some()
-            && labels().any(|label| label == merge);
-
-        if is_exit_test && exit_test == ExitTest::Kept {
-            edits.push(Edit::insert(terminator.position, Template::selection_merge(merge)));
-            exit_test = ExitTest::Dropped;
-        } else {
-            let inside = labels().find(|&label| !ends_iteration(label));
-            let target = inside.or(onward).unwrap_or(merge);
-            edits.push(Edit::rewrite(terminator.position, Template::branch(target)));
-        }
+    let terminator = snapshot.terminator(block);
+    let labels = || terminator.branch_labels();
+    if !labels().any(ends_iteration) {
+        return Some(Vec::new());
     }
 
-    Some(Opportunity::new(declaration, edits).keeping_loops_finite())
+    let constructs = snapshot.constructs();
+    let inner = &constructs[constructs.innermost(block)?];
+    if inner.header != found.header {
+        return Some(redirect(snapshot, block, ends_iteration, inner.merge?));
+    }
+
+    let inside = labels().find(|&label| !ends_iteration(label));
+    let onward = labels().find(|&label| label != merge && label != header);
+    let target = inside.or(onward).unwrap_or(merge);
+    Some(vec![Edit::rewrite(terminator.position, Template::branch(target))])
 }
 
 /// Sends those edges of a block whose label `is_wrong` to `target`.

@@ -104,6 +104,8 @@ passes! {
         "Removes a case of a switch, or its default.";
     "loop-to-body", 0.5, loops::loop_to_body, [],
         "Replaces a loop with one run through its body.";
+    "loop-to-single-block", 0.35, loops::loop_to_single_block, [],
+        "Leaves a loop of one block, with the loop's code in it or after it.";
     "switch-to-branch", 0.35, control_flow::switch_to_branch, [],
         "Keeps one case of a switch.";
     "conditional-to-branch", 0.35, control_flow::conditional_to_branch, [],
@@ -122,6 +124,8 @@ passes! {
         "Uses one variable in place of another of the same type.";
     "combine-image-sampler", 0.2, memory::combine_image_sampler, [],
         "Makes an image variable a combined image and sampler, so that the sampler can go.";
+    "sampled-image-to-image", 0.2, types::sampled_image_to_image, [],
+        "Makes a combined image and sampler that nothing samples a plain image.";
     "shorten-access-chain", 0.25, memory::shorten_access_chain, [],
         "Fuses two access chains, or drops a last index.";
     "narrow-variable", 0.25, memory::narrow_variable, [],
@@ -137,7 +141,7 @@ passes! {
     "instruction-to-operand", 0.4, values::instruction_to_operand, [],
         "Replaces an instruction with one of its operands.";
     "instruction-to-copy", 0.4, values::instruction_to_copy, [],
-        "Replaces a decorated instruction with a copy of a constant that has its decorations.";
+        "Replaces an operator with a copy of an operand, or a decorated instruction with one of a constant.";
     "phi-to-input", 0.5, values::phi_to_input, [],
         "Replaces a phi with one of its inputs.";
     "value-to-first-observed", 0.5, observed::value_to_first_observed traced, [NeedsTrace],
@@ -159,7 +163,7 @@ passes! {
     "construct-to-block", 0.6, control_flow::construct_to_block, [],
         "Replaces a selection, switch or loop with a branch to its merge block.";
     "callee-to-entry-point", 0.4, functions::callee_to_entry_point, [],
-        "Makes a function that an entry point calls the entry point.";
+        "Makes a function that an entry point calls, or that nothing calls, the entry point.";
     "merge-functions", 0.3, functions::merge_functions, [],
         "Moves the code of a function that nothing calls into another function.";
     "call-to-value", 0.5, functions::call_to_value, [],

@@ -6,8 +6,11 @@ use super::findings::Findings;
 use crate::analysis::Snapshot;
 use crate::analysis::values::Components;
 use crate::collections::{Span, fingerprint};
-use crate::ir::views::{AnyUntypedAccessChain, OpExtInst, OpFunction, OpImageWrite, OpTypeImage};
-use crate::ir::{Instruction, OperandKind, Role, WordIndex, opcodes};
+use crate::ir::views::{
+    AnyImageRead, AnyUntypedAccessChain, OpExtInst, OpFunction, OpImageWrite, OpTypeImage,
+    OpTypeStruct,
+};
+use crate::ir::{Id, Instruction, OperandKind, Role, WordIndex, opcodes};
 use crate::semantics::Scalar;
 
 const RULE: &str = "an instruction has types that the verifier cannot judge";
@@ -71,6 +74,10 @@ fn assume_debug_operands(snapshot: &Snapshot, user: OpExtInst<'_>, findings: &mu
 }
 
 fn describe_word(snapshot: &Snapshot, instruction: Instruction<'_>, word: WordIndex) -> u64 {
+    if let Some(description) = describe_texel_read(snapshot, instruction, word) {
+        return description;
+    }
+
     match instruction.role(word) {
         Role::ResultType => snapshot.structural_hash(instruction.type_id()),
         Role::Id | Role::Unknown => describe_operand(snapshot, instruction, word),
@@ -79,6 +86,43 @@ fn describe_word(snapshot: &Snapshot, instruction: Instruction<'_>, word: WordIn
         Role::Literal if instruction.op != Op::Line => instruction.word(word).into(),
         _ => 0,
     }
+}
+
+/// An image with no format, and the texels that are read from it unfiltered, may change their kind
+/// of number together.
+fn describe_texel_read(snapshot: &Snapshot, read: Instruction<'_>, word: WordIndex) -> Option<u64> {
+    let is_unfiltered = matches!(
+        read.op,
+        Op::ImageFetch | Op::ImageSparseFetch | Op::ImageRead | Op::ImageSparseRead
+    );
+    if !is_unfiltered || word != AnyImageRead::IMAGE && word != WordIndex::RESULT_TYPE {
+        return None;
+    }
+
+    let image_type = snapshot.type_of(AnyImageRead::of(read)?.image())?;
+    let image = OpTypeImage::of(snapshot.definition(image_type)?)
+        .filter(|image| image.format() == Some(ImageFormat::Unknown))?;
+    if word == AnyImageRead::IMAGE {
+        let literals = image.span_from(OpTypeImage::DIM).iter().map(|word| image.word(word));
+        return Some(fingerprint(literals.collect::<Vec<_>>()));
+    }
+
+    // A sparse read gives a residency code first.
+    let parts = match OpTypeStruct::of(snapshot.definition(read.type_id())?) {
+        Some(result) => result.members().iter().collect(),
+        None => vec![read.type_id()],
+    };
+    let (&texel, codes) = parts.split_last()?;
+    let Components { scalar, count } = snapshot.components(texel)?;
+
+    let is_code = |&code: &Id| snapshot.scalar(code).map(|code| (code.is_integer(), code.width));
+    let is_sampled_type = snapshot.scalar(image.sampled_type()) == Some(scalar);
+    Some(fingerprint((
+        codes.iter().map(is_code).collect::<Vec<_>>(),
+        is_sampled_type,
+        scalar.width,
+        count,
+    )))
 }
 
 fn describe_operand(snapshot: &Snapshot, user: Instruction<'_>, word: WordIndex) -> u64 {

@@ -21,7 +21,7 @@ pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
     check_computed_lengths(snapshot, findings);
 }
 
-/// One that a run can reach, and from which it cannot leave its function.
+/// One that a branch leads to, and from which it cannot leave its function.
 fn endless_block(snapshot: &Snapshot) -> Option<BlockIndex> {
     if snapshot.loops().all.is_empty() {
         return None;
@@ -34,37 +34,18 @@ fn endless_block(snapshot: &Snapshot) -> Option<BlockIndex> {
         .map(|block| only_successor(snapshot, block))
         .collect();
     let may_go = |from: BlockIndex, to| only[from].is_none_or(|only| only == to);
-    let spread = |mut pending: Vec<BlockIndex>, is_forward: bool| {
-        let mut reached = IndexSet::new(snapshot.blocks().len());
-        while let Some(block) = pending.pop() {
-            if !reached.insert(block) {
-                continue;
-            }
-            match is_forward {
-                true => {
-                    pending.extend(cfg.successors(block).iter().filter(|&&to| may_go(block, to)))
-                }
-                false => pending
-                    .extend(cfg.predecessors(block).iter().filter(|&&from| may_go(from, block))),
-            }
+
+    let mut ending = IndexSet::new(snapshot.blocks().len());
+    let mut pending: Vec<_> =
+        cfg.nodes().filter(|&block| cfg.successors(block).is_empty()).collect();
+    while let Some(block) = pending.pop() {
+        if ending.insert(block) {
+            pending.extend(cfg.predecessors(block).iter().filter(|&&from| may_go(from, block)));
         }
-        reached
-    };
+    }
 
-    let entries = snapshot
-        .functions()
-        .iter()
-        .filter_map(|function| function.entry_block());
-    let exits = snapshot
-        .blocks()
-        .indices()
-        .filter(|&block| cfg.successors(block).is_empty());
-    let (run, ending) = (spread(entries.collect(), true), spread(exits.collect(), false));
-
-    snapshot
-        .blocks()
-        .indices()
-        .find(|&block| run.contains(block) && !ending.contains(block))
+    cfg.nodes()
+        .find(|&block| snapshot.is_reachable(block) && !ending.contains(block))
 }
 
 /// Where a condition that is always the same sends the block.

@@ -1,6 +1,6 @@
 //! Gets the stack of a failure: from its output, or else from the debugger.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,7 @@ use super::debugger::{Debugger, FailedRun, Trace};
 use super::line::Line;
 use super::signature::{Signature, StackSource};
 use super::stack::Stack;
+use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::sync::lock;
 
@@ -15,11 +16,13 @@ pub struct StackFinder {
     debugger: Option<Debugger>,
     /// Endings and messages for which the debugger has found no stack, so it need not look again.
     stackless: Mutex<BTreeSet<(String, Vec<Line>)>>,
+    /// What the debugger has found, by the crash's return addresses and by whether it took a shortcut.
+    known: Mutex<BTreeMap<(Digest, bool), Vec<Stack>>>,
 }
 
 impl StackFinder {
     pub(super) fn new() -> Self {
-        Self { debugger: Debugger::find(), stackless: Mutex::default() }
+        Self { debugger: Debugger::find(), stackless: Mutex::default(), known: Mutex::default() }
     }
 
     pub(super) fn has_debugger(&self) -> bool {
@@ -64,9 +67,26 @@ impl StackFinder {
         }
     }
 
+    pub(super) fn trace(&self, target: FailedRun<'_>, most_tries: u32) -> Result<Trace, AnyError> {
+        let key = target
+            .failure
+            .return_addresses
+            .clone()
+            .map(|addresses| (addresses, target.shortcut.is_some()));
+        if let Some(stacks) = key.as_ref().and_then(|key| lock(&self.known).get(key).cloned()) {
+            return Ok(Trace::Stacks(stacks));
+        }
+
+        let trace = self.debug(target, most_tries)?;
+        if let (Some(key), Trace::Stacks(stacks)) = (key, &trace) {
+            lock(&self.known).insert(key, stacks.clone());
+        }
+        Ok(trace)
+    }
+
     /// Tries again while the failure does not show: it may be flaky, and gdb now and then loses a
     /// short-lived process of a script.
-    pub(super) fn trace(&self, target: FailedRun<'_>, most_tries: u32) -> Result<Trace, AnyError> {
+    fn debug(&self, target: FailedRun<'_>, most_tries: u32) -> Result<Trace, AnyError> {
         const PATIENCE: Duration = Duration::from_secs(30);
 
         let Some(debugger) = &self.debugger else { return Ok(Trace::Unavailable) };

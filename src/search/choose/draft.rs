@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::chunk::Chunk;
 use super::evidence::Evidence;
+use super::forecast::OpcodeCounts;
 use super::moves::{Anchor, Move, MoveId, count_fitting, total_risk};
 use super::proposal::Proposal;
 use super::validators::Validators;
@@ -37,6 +38,7 @@ pub struct Draft<'a> {
     /// Leaves out the moves that seem to repeat what made an earlier candidate boring.
     pub avoids_known_losses: bool,
     start: Rc<CaseCandidate>,
+    opcodes_at_start: OnceCell<OpcodeCounts>,
     /// For the chunk that is being added.
     attempts_left: usize,
     so_far: Proposal,
@@ -102,6 +104,7 @@ impl<'a> Draft<'a> {
             validators,
             avoids_known_losses: false,
             start,
+            opcodes_at_start: OnceCell::new(),
             attempts_left: 0,
             so_far,
             obstacles: Obstacles::default(),
@@ -353,10 +356,12 @@ impl<'a> Draft<'a> {
     }
 
     fn repeats_a_loss(&self, next: &CaseCandidate) -> bool {
+        let start = || self.opcodes_at_start.get_or_init(|| OpcodeCounts::of(&self.start.case));
+
         // On a large module, finding the move to leave out takes longer than a few tests.
         self.avoids_known_losses
             && !self.start.case.modules().any(is_slow_to_validate)
-            && self.evidence.forecast.repeats_a_loss(&self.start.case, &next.case)
+            && self.evidence.forecast.repeats_a_loss(start(), &next.case)
     }
 
     fn refuse(&mut self, id: MoveId, is_at_start: bool) {

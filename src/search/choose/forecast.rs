@@ -17,10 +17,10 @@ use crate::search::tuning::{
 
 const MOST_FAILURES: usize = 64;
 
-struct OpcodeCounts(FxHashMap<u32, u32>);
+pub struct OpcodeCounts(FxHashMap<u32, u32>);
 
 impl OpcodeCounts {
-    fn of(case: &Case) -> Self {
+    pub fn of(case: &Case) -> Self {
         let mut counts = FxHashMap::default();
         for instruction in case.modules().flat_map(|module| module.instructions()) {
             *counts.entry(instruction.opcode()).or_default() += 1;
@@ -72,7 +72,7 @@ impl Forecast {
     /// Corrects a chance that was derived from risks alone.
     pub fn chance(&self, current: &Case, candidate: &Case, prior: f32) -> f32 {
         let prior = prior.clamp(0.03, 0.97);
-        let resemblance = self.resemblance(current, candidate);
+        let resemblance = self.resemblance(&OpcodeCounts::of(current), candidate);
 
         let log_odds = FORECAST_BIAS + FORECAST_PRIOR * (prior / (1.0 - prior)).ln()
             - FORECAST_RESEMBLANCE * resemblance
@@ -80,20 +80,19 @@ impl Forecast {
         1.0 / (1.0 + (-log_odds).exp())
     }
 
-    pub fn repeats_a_loss(&self, current: &Case, candidate: &Case) -> bool {
+    pub fn repeats_a_loss(&self, current: &OpcodeCounts, candidate: &Case) -> bool {
         !self.failures.is_empty() && self.resemblance(current, candidate) >= RESEMBLANCE_TO_DOUBT
     }
 
     /// From 0 to 1, how surely the candidate repeats the loss that made an earlier one boring.
-    fn resemblance(&self, current: &Case, candidate: &Case) -> f32 {
+    fn resemblance(&self, current: &OpcodeCounts, candidate: &Case) -> f32 {
         /// For the chance that no loss of an opcode was the reason.
         const OTHER_REASONS: f32 = 0.02;
 
-        let current = OpcodeCounts::of(current);
         let candidate = OpcodeCounts::of(candidate);
         let share_repeated = |losses: &Rc<[Loss]>| {
             // The current module is interesting, so what it has lost too was not the reason.
-            let suspects = losses.iter().filter(|loss| !loss.is_suffered_by(&current));
+            let suspects = losses.iter().filter(|loss| !loss.is_suffered_by(current));
             let repeated = suspects.clone().filter(|loss| loss.is_suffered_by(&candidate));
             let all: f32 = suspects.map(|loss| loss.weight()).sum();
             repeated.map(|loss| loss.weight()).sum::<f32>() / (all + OTHER_REASONS)

@@ -17,6 +17,7 @@ use std::rc::Rc;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use reducer_passes::ir::{Instruction, Module};
 use reducer_passes::passes::Property;
 use rustc_hash::FxHashSet;
 
@@ -87,6 +88,7 @@ pub struct Strategy {
 impl Strategy {
     pub fn new(input: Rc<CaseCandidate>, seed: u64) -> Self {
         let size = input.case.instruction_count();
+        let is_opening = input.case.modules().all(may_be_result);
         Self {
             current: input,
             phase: Phase::Gathering,
@@ -94,7 +96,7 @@ impl Strategy {
             detour: None,
             evidence: Evidence::default(),
             refusal_age: RefusalAge { has_module_changed: false, size_when_cleared: size },
-            is_opening: size <= LARGEST_OPENING,
+            is_opening,
             jitter: (seed != 0).then(|| Xoshiro256PlusPlus::seed_from_u64(seed)),
             has_lost_bug_to_cosmetics: false,
         }
@@ -380,6 +382,15 @@ impl Strategy {
     fn chunk_scale(&mut self) -> f32 {
         self.jitter.as_mut().map_or(1.0, |rng| rng.random_range(0.6..1.4))
     }
+}
+
+/// No compiler numbers its ids in the order of their definitions, as the last pass does.
+fn may_be_result(module: &Module) -> bool {
+    let mut ids = module.instructions().filter_map(Instruction::result).zip(1..);
+    let size = module.instruction_count();
+
+    size <= LARGEST_THOROUGH_ROUND
+        || size <= LARGEST_OPENING && ids.all(|(id, place)| id.0 == place)
 }
 
 /// For when verdicts have proved untrue.

@@ -82,6 +82,8 @@ pub fn takes_integer(snapshot: &Snapshot, found @ Use { user, word }: Use<'_>, v
     /// Every subgroup has this many invocations, and so has a quad.
     const FEWEST_LANES: u64 = 4;
 
+    // The static rules know nothing of scopes, semantics or lanes.
+    let may_change_scopes = !snapshot.policy().keep_defined;
     let names_lane = AnyGroupBroadcast::accepts(user.op) && word == AnyGroupBroadcast::INVOCATION
         || AnyGroupShuffle::accepts(user.op) && word == AnyGroupShuffle::INVOCATION;
     let (scope, semantics) = match user.op {
@@ -94,19 +96,14 @@ pub fn takes_integer(snapshot: &Snapshot, found @ Use { user, word }: Use<'_>, v
         op if AnyAtomicRead::accepts(op) => (AnyAtomicRead::SCOPE, Some(AnyAtomicRead::SEMANTICS)),
         _ => {
             return takes_any_constant(snapshot, found)
-                || names_lane && value < FEWEST_LANES && !is_judged_statically(snapshot);
+                || names_lane && value < FEWEST_LANES && may_change_scopes;
         }
     };
 
     let is_allowed =
         word == scope && value == Scope::Workgroup as u64 && has_only_workgroups(snapshot)
             || Some(word) == semantics && value == MemorySemantics::RELAXED.bits().into();
-    takes_any_constant(snapshot, found) || is_allowed && !is_judged_statically(snapshot)
-}
-
-/// The static rules know nothing of scopes, semantics or lanes.
-fn is_judged_statically(snapshot: &Snapshot) -> bool {
-    snapshot.policy().keep_defined
+    takes_any_constant(snapshot, found) || is_allowed && may_change_scopes
 }
 
 fn has_only_workgroups(snapshot: &Snapshot) -> bool {

@@ -1,4 +1,5 @@
-//! Removes the merge instruction of a branch that only breaks or continues, or is in a kernel.
+//! Removes the merge instruction of a branch that only breaks or continues, or is in a kernel, and
+//! that of a loop which never gets to its back edge.
 
 use rspirv::spirv::Capability;
 
@@ -26,6 +27,9 @@ fn needs_no_merge(snapshot: &Snapshot, construct: &Construct) -> bool {
             .is_some_and(|outer| outer.header != construct.header)
     };
 
-    construct.kind == ConstructKind::Selection
-        && (arms.len() == 1 || arms.iter().any(leaves_outer_construct))
+    match construct.kind {
+        ConstructKind::Selection => arms.len() == 1 || arms.iter().any(leaves_outer_construct),
+        ConstructKind::Loop => arms.len() == 1 && construct.merge == arms.first().copied(),
+        _ => false,
+    }
 }

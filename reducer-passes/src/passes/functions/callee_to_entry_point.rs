@@ -1,4 +1,4 @@
-//! Makes a function that an entry point calls the entry point, under the same name.
+//! Makes a function that an entry point calls, or that nothing calls, the entry point, under the same name.
 
 use crate::analysis::{Function, Snapshot};
 use crate::edit::{Edit, Opportunity};
@@ -6,12 +6,22 @@ use crate::ir::views::{OpEntryPoint, OpExecutionMode};
 
 pub fn find(snapshot: &Snapshot) -> Vec<Opportunity> {
     let mut all = Vec::new();
+    let is_uncalled = |function: &&Function| {
+        !snapshot.is_entry_point(function.id) && snapshot.calls_to(function.id).next().is_none()
+    };
+    let mut uncalled = Some(snapshot.functions().iter().filter(is_uncalled));
 
     for entry_point in snapshot.entry_points() {
         let Some(old) = snapshot.function_with_id(entry_point.function()) else { continue };
 
-        for &callee in snapshot.calls().graph.successors(old) {
-            let callee = snapshot.function(callee);
+        let callees = snapshot
+            .calls()
+            .graph
+            .successors(old)
+            .iter()
+            .map(|&callee| snapshot.function(callee));
+        // The first entry point does for those that nothing calls.
+        for callee in callees.chain(uncalled.take().into_iter().flatten()) {
             if callee.has_body() && snapshot.returns_void(callee) {
                 all.push(promote(snapshot, entry_point, snapshot.function(old), callee));
             }

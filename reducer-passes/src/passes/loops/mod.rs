@@ -4,4 +4,5 @@ pub mod exit_loop_at_once;
 pub mod loop_fission;
 pub mod loop_to_body;
 pub mod loop_to_selection;
+pub mod loop_to_single_block;
 pub mod scalar_evolution;

@@ -1,5 +1,7 @@
 //! Turns a global variable that one function uses into a local variable of that function.
 
+use std::collections::BTreeMap;
+
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashSet;
 
@@ -29,10 +31,15 @@ fn localise(snapshot: &Snapshot, variable: OpVariable<'_>) -> Option<Opportunity
     let mut edits = Vec::from(Edit::replace(*variable, LOCAL));
     edits.push(Edit::insert(entry.body().start, local));
 
-    for chain in access_chains_into(snapshot, variable, function)? {
+    let chains = access_chains_into(snapshot, variable, function)?;
+    for chain in &chains {
         let part = snapshot.pointee(chain.type_id())?;
         edits.push(Edit::set_result_type(chain.position, local_pointer_type(part)));
     }
+
+    // A pointer type that stayed would go on asking for a buffer's layout.
+    let pointers: Vec<_> = chains.into_iter().chain([*variable]).collect();
+    edits.extend(own_types(snapshot, &pointers).map(Edit::RemoveAlone));
     edits.extend(interface_decorations(snapshot, contents).into_iter().map(Edit::Remove));
 
     Some(Opportunity::new(variable.position, edits))
@@ -40,6 +47,19 @@ fn localise(snapshot: &Snapshot, variable: OpVariable<'_>) -> Option<Opportunity
 
 fn local_pointer_type(pointee: Id) -> Term {
     Term::pointer_type(StorageClass::Function, pointee)
+}
+
+/// The types of these values that nothing else has.
+fn own_types(snapshot: &Snapshot, values: &[Instruction<'_>]) -> impl Iterator<Item = Position> {
+    let mut counts = BTreeMap::<Id, usize>::new();
+    for value in values {
+        *counts.entry(value.type_id()).or_default() += 1;
+    }
+
+    counts
+        .into_iter()
+        .filter(|&(of_type, count)| snapshot.uses(of_type).len() == count)
+        .filter_map(|(of_type, _)| snapshot.position_of(of_type))
 }
 
 /// `None` unless the variable is only indexed, and plainly loaded and stored, in this function.

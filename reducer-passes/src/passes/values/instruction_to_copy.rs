@@ -1,12 +1,35 @@
-//! Replaces a decorated instruction with a copy of a constant, for a bug that is about the decoration.
+//! Replaces an instruction with a copy, for a bug that is about its decoration, its place or what it
+//! uses, and not about what it computes.
 
 use rspirv::spirv::{Decoration, Op};
 
 use crate::analysis::Snapshot;
 use crate::edit::{Opportunity, Template, Term};
+use crate::ir::views::Operator;
 use crate::ir::{Id, Instruction};
 
+/// In a larger module, the types that copies could free are needed elsewhere.
+const LARGEST_MODULE_FOR_OPERATORS: usize = 48;
+
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
+    let is_small = snapshot.instruction_count() <= LARGEST_MODULE_FOR_OPERATORS;
+    let operators = snapshot.code().take_while(move |_| is_small).filter_map(Operator::of);
+
+    of_decorated(snapshot).chain(operators.filter_map(|operator| of_operand(snapshot, operator)))
+}
+
+/// A computed operand, if there is one.
+fn of_operand(snapshot: &Snapshot, operator: Operator<'_>) -> Option<Opportunity> {
+    let alike = operator
+        .operand_ids()
+        .filter(|&id| snapshot.type_of(id) == operator.result_type());
+    let operand = alike.min_by_key(|&id| snapshot.is_constant_or_undef(id))?;
+    let copy = Template::redefining(*operator, Op::CopyObject, [operand.into()]);
+
+    Some(Opportunity::rewrite(operator.position, copy).variant("operand"))
+}
+
+fn of_decorated(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let any_number = snapshot.globals().find(|global| snapshot.number(global.id()).is_some());
 
     snapshot

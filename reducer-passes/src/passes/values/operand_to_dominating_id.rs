@@ -1,10 +1,11 @@
 //! Replaces an operand with a value of the same type whose definition dominates the operand's own.
+//! An operand that nothing else uses may also give way to a later value, since it then goes.
 
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Snapshot;
 use crate::analysis::values::{ComputedOperand, operands};
-use crate::collections::Ancestors;
+use crate::collections::{Ancestors, Span};
 use crate::edit::Opportunity;
 use crate::ir::views::View;
 use crate::ir::{Id, Instruction, Position};
@@ -14,6 +15,8 @@ use crate::ir::{Id, Instruction, Position};
 const WINDOW: usize = 256;
 /// Beyond this many of the most distant dominators, only some are offered.
 const DENSE_DEPTHS: usize = 4;
+/// How many instructions before a user are looked at for a later value.
+const MAX_LATER: usize = 32;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let dominating = dominating_values(snapshot);
@@ -43,8 +46,9 @@ fn replacements(
 ) -> impl Iterator<Item = Opportunity> + use<> {
     let mut ranked = Vec::new();
 
-    for &ComputedOperand { user, word, value } in window {
-        for (rank, position) in choices(dominating, value.position).enumerate() {
+    for &operand @ ComputedOperand { user, word, value } in window {
+        let all = choices(dominating, value.position).chain(later_value(snapshot, operand));
+        for (rank, position) in all.enumerate() {
             let other = snapshot.at(position);
             ranked.push((
                 rank,
@@ -56,6 +60,20 @@ fn replacements(
     // Rival replacements of one operand cannot share a chunk, so each rank comes as a group.
     ranked.sort_by_key(|&(rank, _)| rank);
     ranked.into_iter().map(|(_, opportunity)| opportunity)
+}
+
+/// The nearest to the user.
+fn later_value(snapshot: &Snapshot, operand: ComputedOperand<'_>) -> Option<Position> {
+    let ComputedOperand { user, word, value } = operand;
+    if !snapshot.has_one_use(value.id()) || value.position >= user.position {
+        return None;
+    }
+
+    let between = snapshot.range(Span::new(value.position + 1, user.position)).rev();
+    let will_do = |other: &Instruction<'_>| {
+        other.result_type() == value.result_type() && snapshot.may_use(user, word, other.position)
+    };
+    between.take(MAX_LATER).find(will_do).map(|other| other.position)
 }
 
 /// A forest in which the parent of a value is the nearest one of its type that dominates it.

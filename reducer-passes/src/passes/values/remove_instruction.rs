@@ -23,6 +23,28 @@ const RISK_OF_DEAD_GLOBALS: f32 = 0.08;
 const RISK_BY_DISTANCE: [f32; 3] = [0.25, 0.1, 0.05];
 /// No single removal is taken to be riskier than this, not even one that has failed before.
 const MAX_RISK: f32 = 0.5;
+/// How much likelier an instruction is to be needed if a needed one is computed from it, however
+/// indirectly.
+const WEIGHT_OF_FEEDING: f32 = 3.0;
+
+/// Of more code than this, so many instances of each opcode are removed last. Any will often do for
+/// the bug, and all later tests are then quick.
+const HUGE: usize = 5000;
+const SPECIMENS: usize = 4;
+
+struct FarRemoval {
+    position: Position,
+    group: Group,
+    weight: f32,
+}
+
+/// In the order of removal.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Rest,
+    Specimens,
+    FeedsNeeded,
+}
 
 pub fn find(snapshot: &Snapshot, is_needed: IsNeeded<'_>) -> Vec<Opportunity> {
     let in_execution_order = snapshot
@@ -35,12 +57,14 @@ pub fn find(snapshot: &Snapshot, is_needed: IsNeeded<'_>) -> Vec<Opportunity> {
         removable.partition(|instruction| is_needed(instruction.tag));
 
     let distances = distances_from(snapshot, &needed);
-    let (near, far): (Vec<_>, Vec<_>) = code
-        .into_iter()
-        .partition(|instruction| distances.contains_key(&instruction.position));
+    let is_near = |instruction: &Instruction<'_>| {
+        let distance = distances.get(&instruction.position);
+        distance.is_some_and(|&distance| distance < RISK_BY_DISTANCE.len())
+    };
+    let (near, far): (Vec<_>, Vec<_>) = code.into_iter().partition(is_near);
 
     let mut all = remove_dead_globals(snapshot);
-    all.extend(remove_far(&far, needed.len()));
+    all.extend(remove_far(&far, needed.len(), &distances));
     all.extend(remove_near(&near, &distances));
     all.extend(
         needed
@@ -80,15 +104,51 @@ fn remove_dead_globals(snapshot: &Snapshot) -> Vec<Opportunity> {
     share_risk(RISK_OF_DEAD_GLOBALS, removals)
 }
 
-/// The code that nothing needed is computed from.
-fn remove_far(far: &[Instruction<'_>], needed_count: usize) -> impl Iterator<Item = Opportunity> {
+/// The code that is not near anything needed.
+fn remove_far(
+    far: &[Instruction<'_>],
+    needed_count: usize,
+    distances: &FxHashMap<Position, usize>,
+) -> Vec<Opportunity> {
     // Until something is known to be needed, something surely is.
-    let total_risk = if needed_count == 0 { 1.3 } else { 0.15 + 0.1 * needed_count as f32 };
+    let (total_risk, weight_of_last) = match needed_count {
+        0 => (1.3, 0.05),
+        _ => (0.15 + 0.1 * needed_count as f32, 0.2),
+    };
 
-    let with_shares = far.iter().zip(shares_of_risk(far));
-    with_shares.rev().map(move |(instruction, share)| {
-        try_remove(instruction.position).risk((total_risk * share).min(MAX_RISK))
-    })
+    let mut removals = Vec::with_capacity(far.len());
+    let mut seen = FxHashMap::<_, usize>::default();
+    for (&instruction, weight) in far.iter().zip(shares_of_risk(far)) {
+        let count = seen.entry(kind_of(instruction)).or_default();
+        *count += 1;
+
+        let (group, weight) = if distances.contains_key(&instruction.position) {
+            (Group::FeedsNeeded, weight * WEIGHT_OF_FEEDING)
+        } else if far.len() > HUGE && *count <= SPECIMENS {
+            (Group::Specimens, weight)
+        } else {
+            (Group::Rest, weight)
+        };
+        removals.push(FarRemoval { position: instruction.position, group, weight });
+    }
+    removals.reverse();
+    removals.sort_by_key(|removal| removal.group);
+
+    // What runs last writes the outputs, or comes just before a needed instruction.
+    for (removal, place) in removals.iter_mut().zip(1..=32_u16) {
+        removal.weight += weight_of_last / f32::from(place * place);
+    }
+
+    let sum = removals.iter().map(|removal| f64::from(removal.weight)).sum::<f64>() as f32;
+    let risk = |removal: &FarRemoval| (total_risk * removal.weight / sum).min(MAX_RISK);
+    removals
+        .iter()
+        .map(|removal| try_remove(removal.position).risk(risk(removal)))
+        .collect()
+}
+
+fn kind_of(instruction: Instruction<'_>) -> (u32, Option<u32>) {
+    (instruction.opcode(), OpExtInst::of(instruction).map(OpExtInst::number))
 }
 
 /// The code that something needed is computed from, the most distant first.
@@ -119,14 +179,14 @@ fn remove_loop_control(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity>
         .map(|instruction| Opportunity::remove(instruction.position).variant("loop control"))
 }
 
-/// For what is near a needed instruction, how many steps lie between the two.
+/// For what a needed instruction is computed from, how many steps lie between the two.
 fn distances_from(snapshot: &Snapshot, needed: &[Instruction<'_>]) -> FxHashMap<Position, usize> {
     let mut slice = BackwardSlice::empty(DataDependences::new(snapshot));
     let reached = slice.extend(needed.iter().map(|instruction| instruction.position));
 
     reached
         .iter()
-        .filter(|found| (1..=RISK_BY_DISTANCE.len()).contains(&found.distance))
+        .filter(|found| found.distance > 0)
         .map(|found| (found.node, found.distance - 1))
         .collect()
 }
@@ -141,10 +201,6 @@ struct Occurrences {
 /// Shares that add up to 1. Bugs favour rare opcodes, and often any instance will do, in which case
 /// the first is the one that is left.
 fn shares_of_risk(code: &[Instruction<'_>]) -> Vec<f32> {
-    let kind_of = |instruction: Instruction<'_>| {
-        (instruction.opcode(), OpExtInst::of(instruction).map(OpExtInst::number))
-    };
-
     let mut kinds: FxHashMap<_, Occurrences> = FxHashMap::default();
     for &instruction in code {
         kinds.entry(kind_of(instruction)).or_default().total += 1.0;

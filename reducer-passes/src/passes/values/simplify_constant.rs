@@ -1,8 +1,6 @@
 //! Replaces a constant with another that the module has anyway, with a simpler one, or with a value
 //! that is computed anyway.
 
-use std::cell::OnceCell;
-
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
@@ -35,14 +33,10 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
         targets.truncate(MAX_TARGETS);
     }
 
-    let values = OnceCell::new();
+    let values = values_by_type(snapshot);
     constants.into_iter().flat_map(move |constant| {
         let mut all = replacements(snapshot, constant, &targets_by_type[&constant.type_id()]);
-        all.extend(to_computed(
-            snapshot,
-            constant,
-            values.get_or_init(|| values_by_type(snapshot)),
-        ));
+        all.extend(to_computed(snapshot, constant, &values));
         all
     })
 }

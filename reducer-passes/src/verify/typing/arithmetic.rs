@@ -1,10 +1,10 @@
 //! Arithmetic, comparisons and conversions.
 
-use rspirv::spirv::{GlslStd450Op, Op};
+use rspirv::spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::checker::TypeChecker;
 use crate::analysis::values::Components;
-use crate::ir::views::{OpExtInst, OpSelect, Operator};
+use crate::ir::views::{OpExtInst, OpSelect, OpTypePointer, Operator};
 use crate::ir::{Version, opcodes};
 use crate::semantics::{Scalar, ScalarKind};
 
@@ -96,8 +96,37 @@ impl TypeChecker<'_> {
             Round | RoundEven | Trunc | FAbs | FSign | Floor | Ceil | Fract | Sqrt
             | InverseSqrt | FMin | FMax | FClamp | FMix | Step | SmoothStep | Fma | Normalize
             | FaceForward | Reflect | NMin | NMax | NClamp => is_on_floats()?,
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+                self.interpolation(extended, op)?
+            }
             _ => return None,
         })
+    }
+
+    fn interpolation(self, extended: OpExtInst<'_>, op: GlslStd450Op) -> Option<bool> {
+        let mut arguments = extended.arguments().iter();
+        let interpolant = self.snapshot.type_of(arguments.next()?)?;
+        let is_input = OpTypePointer::of(self.snapshot.definition(interpolant)?)
+            .is_some_and(|pointer| pointer.storage_class() == Some(StorageClass::Input));
+
+        let is_float = |found: Components| found.scalar.is_float() && found.scalar.width == 32;
+        let place_fits = match (op, arguments.next().and_then(|place| self.components(place))) {
+            (GlslStd450Op::InterpolateAtCentroid, None) => true,
+            (GlslStd450Op::InterpolateAtSample, Some(sample)) => {
+                sample.is_scalar_integer() && sample.scalar.width == 32
+            }
+            (GlslStd450Op::InterpolateAtOffset, Some(offset)) => {
+                is_float(offset) && offset.count == 2
+            }
+            _ => false,
+        };
+
+        Some(
+            is_input
+                && place_fits
+                && is_float(self.result(*extended)?)
+                && self.snapshot.pointee(interpolant) == Some(extended.type_id()),
+        )
     }
 
     pub(super) fn select(self, select: OpSelect<'_>) -> Option<bool> {

@@ -1,12 +1,13 @@
 //! Building and taking apart composites.
 
 use rspirv::spirv::Op;
+use rustc_hash::FxHashSet;
 
 use super::checker::TypeChecker;
 use crate::analysis::values::{Components, IndexStep, indexing};
 use crate::ir::views::{
     OpComposite, OpCompositeExtract, OpCompositeInsert, OpCopyLogical, OpVectorExtractDynamic,
-    OpVectorInsertDynamic, OpVectorShuffle,
+    OpVectorInsertDynamic, OpVectorShuffle, View,
 };
 use crate::ir::{Id, Instruction, opcodes};
 
@@ -100,9 +101,32 @@ impl TypeChecker<'_> {
         )
     }
 
-    /// Only a copy to the very same type is known to be wrong.
+    /// The two types differ, and have the same shape around the same leaves.
     pub(super) fn copy_logical(self, copy: OpCopyLogical<'_>) -> Option<bool> {
-        self.has_type(copy.operand(), copy.type_id())?.then_some(false)
+        let snapshot = self.snapshot;
+        let ends = (snapshot.type_of(copy.operand())?, copy.type_id());
+        let mut pending = vec![ends];
+        let mut seen = FxHashSet::default();
+
+        while let Some((from, to)) = pending.pop() {
+            if from == to || !seen.insert((from, to)) {
+                continue;
+            }
+            match (snapshot.definition(from)?.view(), snapshot.definition(to)?.view()) {
+                (View::OpTypeArray(from), View::OpTypeArray(to))
+                    if from.length() == to.length() =>
+                {
+                    pending.push((from.element_type(), to.element_type()));
+                }
+                (View::OpTypeStruct(from), View::OpTypeStruct(to))
+                    if from.members().len() == to.members().len() =>
+                {
+                    pending.extend(from.members().iter().zip(to.members().iter()));
+                }
+                _ => return Some(false),
+            }
+        }
+        Some(ends.0 != ends.1)
     }
 
     /// The instruction's indices are sound, and select a part of this type.

@@ -29,6 +29,9 @@ impl TypeChecker<'_> {
                 let mut all_but_last = structure.members().iter().rev().skip(1);
                 all_but_last.all(|member| !snapshot.type_properties(member).has_runtime_array)
             }
+            View::OpTypeSampledImage(sampled) => {
+                snapshot.op_of(sampled.image_type()) == Op::TypeImage
+            }
             View::OpTypeInt(_)
             | View::OpTypeFloat(_)
             | View::OpTypeRuntimeArray(_)
