@@ -34,7 +34,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::AnyError;
 use crate::oracle::STANDBY_FLAG;
-use crate::sys::{guard, interrupt, signal};
+use crate::sys::{self, interrupt};
 
 /// Shrinks a SPIR-V module, or a whole pipeline, to the few instructions that still show a bug.
 #[derive(Debug, Parser)]
@@ -80,12 +80,11 @@ enum Command {
 
 /// The whole program. Not a stable interface.
 pub fn main() -> ExitCode {
-    if guard::is_this_process() {
-        guard::serve();
+    if sys::serve_as_helper() {
         return ExitCode::SUCCESS;
     }
 
-    signal::expect_children();
+    sys::start_up();
     let is_standby = std::env::args_os().nth(1).is_some_and(|flag| flag == STANDBY_FLAG);
     let cli = if is_standby { vulkan::stand_by().map(Cli::parse_from) } else { Ok(Cli::parse()) };
 

@@ -21,7 +21,7 @@ use crate::formats::fossilize::Archive;
 use crate::formats::{Loaded, load_case, load_module};
 use crate::oracle::harness::{Harness, Quarry};
 use crate::reference::Limits;
-use crate::sys::{process, return_addresses, signal};
+use crate::sys::{self, fork_server};
 use crate::vulkan::{self, Description, Outcome, Request};
 
 #[derive(Debug, Args)]
@@ -123,13 +123,10 @@ impl DriverArgs {
     }
 }
 
-/// Loads the driver, and then waits for a command line.
+/// Returns in each process that has loaded the driver and then been given a command line.
 pub fn stand_by() -> Result<Vec<OsString>, AnyError> {
     turn_caches_off();
-    signal::restore_fault_handlers();
-    return_addresses::note_on_crash();
-    vulkan::load_driver_early();
-    Ok(serde_json::from_reader(std::io::stdin().lock())?)
+    Ok(serde_json::from_slice(&fork_server::serve(vulkan::load_driver_early)?)?)
 }
 
 pub fn run(args: &VulkanArgs) -> Result<ExitCode, AnyError> {
@@ -238,7 +235,7 @@ fn print_description(description: &Description) -> Result<ExitCode, AnyError> {
 
 fn give_up(error: &vulkan::Error) -> ! {
     console::error(error);
-    process::exit_at_once(error.exit_status())
+    sys::exit_at_once(error.exit_status())
 }
 
 /// A cached shader is not compiled again, which would hide the bug.

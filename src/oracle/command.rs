@@ -9,8 +9,8 @@ use super::harness::Harness;
 use super::mistakes::{self, Mistake};
 use crate::case::Case;
 use crate::search::Job;
-use crate::sys::programs::is_executable;
-use crate::sys::shell::{self, SHELL, quoted};
+use crate::sys::programs::{self, is_executable};
+use crate::sys::shell::{self, quoted, quoted_in_script};
 
 #[derive(Clone, Debug)]
 pub enum CommandTemplate {
@@ -70,16 +70,15 @@ impl CommandTemplate {
     /// A program and its arguments, which no shell interprets. `words` is not empty.
     pub fn program(mut words: Vec<OsString>) -> Result<Self, Mistake> {
         let program = Path::new(&words[0]);
-        let has_folder = words[0].as_encoded_bytes().contains(&b'/');
+        let has_folder = words[0].to_string_lossy().contains(std::path::is_separator);
         if has_folder || is_executable(program) {
             mistakes::check_program(program)?;
-            let needs_shell = mistakes::lacks_interpreter_line(program);
+            let launcher = programs::launcher(program);
+            launcher.iter().take(1).try_for_each(|name| mistakes::check_on_path(name.as_ref()))?;
             if !has_folder {
                 words[0] = Path::new(".").join(program).into();
             }
-            if needs_shell {
-                words.insert(0, SHELL.into());
-            }
+            words.splice(..0, launcher);
         } else {
             mistakes::check_on_path(program)?;
         }
@@ -105,33 +104,63 @@ impl CommandTemplate {
         };
         match self {
             Self::Program(words) => words.iter().flat_map(filled).collect(),
-            Self::Shell(line) => shell::invocation(line, files),
+            Self::Shell(line) => {
+                let command = shell::command(line, files);
+                [command.get_program()]
+                    .into_iter()
+                    .chain(command.get_args())
+                    .map(OsString::from)
+                    .collect()
+            }
             Self::Harness(harness) => harness.words().iter().flat_map(filled).collect(),
         }
     }
 
+    /// The same, if the command needs no shell but to split it and to expand `$TMPDIR`.
+    pub fn words_without_shell(
+        &self,
+        files: &[PathBuf],
+        temporary: &Path,
+    ) -> Option<Vec<OsString>> {
+        let Self::Shell(line) = self else { return Some(self.words(files)) };
+        let needs_shell = |c: char| shell::OPERATORS.contains(&c) || "$`*?~".contains(c);
+        if line.replace("$TMPDIR", "").contains(needs_shell) {
+            return None;
+        }
+
+        let words = shlex::split(line)
+            .filter(|words| words.first().is_some_and(|first| !first.contains('=')))?;
+        let expanded = |word: &String| word.replace("$TMPDIR", &temporary.to_string_lossy()).into();
+        let is_whole = words.iter().all(|word| word == "{}" || !word.contains("{}"));
+        is_whole.then(|| Self::Program(words.iter().map(expanded).collect()).words(files))
+    }
+
     pub fn command(&self, files: &[PathBuf]) -> Command {
-        let words = self.words(files);
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]);
-        command
+        match self {
+            Self::Shell(line) => shell::command(line, files),
+            _ => programs::command(&self.words(files)),
+        }
     }
 
     /// The command as a line of a script, with `file`, which is shell text, for each `{}`.
-    pub fn shell_line(&self, file: &str) -> String {
+    pub fn script_line(&self, file: &str) -> String {
+        self.line(file, quoted_in_script)
+    }
+
+    fn line(&self, file: &str, quote: fn(&OsStr) -> String) -> String {
         match self {
             Self::Program(words) => {
-                let spell = |word: &OsString| if word == "{}" { file.into() } else { quoted(word) };
+                let spell = |word: &OsString| if word == "{}" { file.into() } else { quote(word) };
                 words.iter().map(spell).collect::<Vec<_>>().join(" ")
             }
             Self::Shell(line) => line.replace("{}", file),
-            Self::Harness(harness) => Self::Program(harness.words()).shell_line(file),
+            Self::Harness(harness) => Self::Program(harness.words()).line(file, quote),
         }
     }
 }
 
 impl fmt::Display for CommandTemplate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.shell_line("{}"))
+        f.write_str(&self.line("{}", |word| quoted(word)))
     }
 }

@@ -1,8 +1,7 @@
 //! `--through`: a command that makes one module of another.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use reducer_passes::ir::Module;
 
@@ -11,14 +10,14 @@ use crate::error::AnyError;
 use crate::formats::load_module;
 use crate::sys::process::End;
 use crate::sys::scratch::Scratch;
-use crate::sys::shell::SHELL;
+use crate::sys::shell;
 
 /// A line for the shell, which takes the two files from its environment.
 pub struct Compiler(String);
 
 impl Compiler {
     pub fn parse(text: &OsStr) -> Result<Self, AnyError> {
-        let line = str::from_utf8(text.as_bytes()).map_err(|_| mistakes::Mistake::NotUtf8)?.trim();
+        let line = text.to_str().ok_or(mistakes::Mistake::NotUtf8)?.trim();
         if !line.contains("{}") || !line.contains("{out}") {
             let example = "--through 'spirv-opt -O {} -o {out}'";
             return Err(format!("--through needs {{}} for the module and {{out}} for what the command writes: {example}").into());
@@ -30,7 +29,7 @@ impl Compiler {
             |line, (mark, name)| {
                 let bare =
                     line.replace(&format!("'{mark}'"), mark).replace(&format!("\"{mark}\""), mark);
-                bare.replace(mark, &format!("\"${name}\""))
+                bare.replace(mark, &shell::variable(name))
             },
         );
         Ok(Self(filled))
@@ -38,14 +37,13 @@ impl Compiler {
 
     /// The inner error says how the command failed.
     ///
-    /// It stays in our process group, so that whatever ends this process ends the command too.
+    /// It stays in our process group or job, so that whatever ends this process ends the command too.
     pub fn compile(&self, module: &Module) -> Result<Result<Module, String>, AnyError> {
         let scratch = Scratch::new()?;
         let (input, output) =
             (scratch.write("in.spv", &module.to_bytes())?, scratch.path().join("out.spv"));
 
-        let status = Command::new(SHELL)
-            .args(["-c", &self.0])
+        let status = shell::command(&self.0, &[])
             .envs([("SPV_REDUCE_IN", &input), ("SPV_REDUCE_OUT", &output)])
             .stdin(Stdio::null())
             .stdout(std::io::stderr())

@@ -16,6 +16,7 @@ use super::named_programs::{NamedPrograms, resolve};
 use crate::digest::Digest;
 use crate::sync::lock;
 use crate::sys::files::is_same_file;
+use crate::sys::programs::TEMPORARY_FOLDER_VARIABLES;
 
 /// Variables that choose or steer a driver or a sanitizer, by how their names start.
 const STEERING: &[&str] = &[
@@ -50,7 +51,7 @@ const STEERING: &[&str] = &[
 pub const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 
 static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{?([A-Za-z_]\w*)").expect("the pattern is fixed"));
+    LazyLock::new(|| Regex::new(r"(?:\$\{?|%)([A-Za-z_]\w*)").expect("the pattern is fixed"));
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conditions {
@@ -91,7 +92,9 @@ impl Fingerprinter {
             named.add_command(command);
         }
         // Each test gets its own.
-        variables.retain(|name| name != "TMPDIR" && name != "SPV_REDUCE_JOB");
+        variables.retain(|name| {
+            !TEMPORARY_FOLDER_VARIABLES.contains(&name.as_str()) && name != "SPV_REDUCE_JOB"
+        });
 
         for list in DRIVER_LISTS.into_iter().filter_map(env::var_os) {
             for manifest in env::split_paths(&list) {

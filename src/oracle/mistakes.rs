@@ -1,13 +1,13 @@
 //! The usual reasons why a test does not work, each with its remedy.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::error::AnyError;
 use crate::sys::process::{End, Finished};
-use crate::sys::programs::{find_on_path, is_executable};
-use crate::sys::shell::quoted;
+use crate::sys::programs::{
+    self, find_on_path, how_to_make_executable, interpreter_line, is_executable,
+};
+use crate::sys::shell::{self, quoted};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Mistake {
@@ -19,7 +19,7 @@ pub enum Mistake {
     Missing(PathBuf),
     #[error("the test {0} is a directory; give the path of a script")]
     Directory(PathBuf),
-    #[error("the test {0} is not executable; run: chmod +x {word}", word = quoted(.0))]
+    #[error("the test {0} is not executable; {remedy}", remedy = how_to_make_executable(.0))]
     NotExecutable(PathBuf),
     #[error("command not found: {0}; install it, add its folder to PATH, or give its full path")]
     NotOnPath(PathBuf),
@@ -58,6 +58,8 @@ pub(super) fn check_shell_line(line: &str) -> Result<(), Mistake> {
     let is_literal_path = |word: &str| word.contains('/') && quoted(word) == word;
     if Path::new(line).is_file() && find_on_path(line).is_none() {
         check_program(line.as_ref())
+    } else if let Some(program) = shell::unknown_program(line) {
+        Err(Mistake::NotOnPath(program.into()))
     } else if is_literal_path(first) && !first.contains('=') {
         check_program(first.as_ref())
     } else {
@@ -73,7 +75,7 @@ pub(super) fn check_program(path: &Path) -> Result<(), Mistake> {
     } else if !is_executable(path) {
         return Err(Mistake::NotExecutable(path.into()));
     }
-    let Some(line) = first_line(path) else { return Ok(()) };
+    let Some(line) = interpreter_line(path) else { return Ok(()) };
     let Some(interpreter_line) = line.strip_prefix("#!") else { return Ok(()) };
     if line.ends_with('\r') {
         return Err(Mistake::CarriageReturns(path.into()));
@@ -89,19 +91,6 @@ pub(super) fn check_program(path: &Path) -> Result<(), Mistake> {
     Err(Mistake::NoInterpreter { script: path.into(), interpreter: interpreter.into() })
 }
 
-/// A text file without `#!`, which the kernel refuses and a shell would run itself.
-pub(super) fn lacks_interpreter_line(path: &Path) -> bool {
-    first_line(path).is_some_and(|line| !line.starts_with("#!"))
-}
-
-/// The first line of a file that starts like text.
-fn first_line(path: &Path) -> Option<String> {
-    let mut start = Vec::new();
-    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let text = (!start.contains(&0)).then(|| String::from_utf8_lossy(&start))?;
-    text.split('\n').next().map(String::from)
-}
-
 /// Why a command could not do its work at all, if its first run shows that.
 pub fn diagnose(command_line: &str, run: &Finished) -> Option<String> {
     let scripts = command_line
@@ -110,17 +99,20 @@ pub fn diagnose(command_line: &str, run: &Finished) -> Option<String> {
         .filter(|path| path.is_file());
     let is_shell_script = |path: &Path| command_line.contains(&format!("sh {}", path.display()));
     for script in scripts.filter(|path| is_executable(path) || is_shell_script(path)) {
-        if first_line(script).is_some_and(|line| line.ends_with('\r')) {
+        if interpreter_line(script).is_some_and(|line| line.ends_with('\r')) {
             return Some(Mistake::CarriageReturns(script.into()).to_string());
-        } else if is_executable(script) && lacks_interpreter_line(script) {
+        } else if is_executable(script) && programs::launcher(script) == [shell::SHELL] {
             return Some(format!(
                 "{} has no #! line, so /bin/sh ran it; name its interpreter there, as in #!/bin/bash",
                 script.display()
             ));
         }
     }
-    let not_found =
-        |line: &str| line.ends_with(": not found") || line.ends_with("command not found");
+    let not_found = |line: &str| {
+        line.ends_with(": not found")
+            || line.ends_with("command not found")
+            || line.contains("as an internal or external command")
+    };
     let remedy = if run.end == End::TimedOut {
         "raise --timeout or leave it out; if the hang is the bug, use --hang COMMAND"
     } else if run.end == End::OutOfMemory {

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::command::CommandTemplate;
 use crate::sys::programs::{find_on_path, is_executable};
 
-const SCRIPT_EXTENSIONS: &[&str] = &["bash", "jar", "js", "pl", "py", "rb", "sh"];
+const SCRIPT_EXTENSIONS: &[&str] = &["bash", "jar", "js", "pl", "ps1", "py", "rb", "sh"];
 const LARGEST_SCRIPT: u64 = 64 << 10;
 /// How many scripts deep the search goes.
 const DEPTH: u32 = 4;
@@ -97,7 +97,7 @@ pub fn resolve(name: &str) -> Option<PathBuf> {
     };
     let path = Path::new(&name);
     let as_path = path.is_file().then(|| path.into());
-    if name.contains('/') { as_path } else { find_on_path(&name).or(as_path) }
+    if name.contains(std::path::is_separator) { as_path } else { find_on_path(&name).or(as_path) }
 }
 
 fn words_of(text: &str) -> BTreeSet<String> {

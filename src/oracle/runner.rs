@@ -19,9 +19,10 @@ use crate::formats::Format;
 use crate::search::{Job, Verdict};
 use crate::sync::lock;
 use crate::sys::files::with_suffix;
-use crate::sys::process::{self, End, Finished, Limits, Supervision, Waiting};
+use crate::sys::fork_server::{self, ForkServer};
+use crate::sys::process::{self, End, Finished, Limits, Supervision};
+use crate::sys::programs::{self, TEMPORARY_FOLDER_VARIABLES};
 use crate::sys::scratch::Scratch;
-use crate::sys::{programs, return_addresses};
 use crate::vulkan::{self, Activity};
 
 /// As for `git bisect run`.
@@ -121,38 +122,46 @@ impl Runner {
 
         // Rechecks run as the user will run the result.
         let is_one_of_many = job.is_for_candidate || self.has_many_inputs;
-        match command {
-            CommandTemplate::Harness(harness) if harness.uses_driver() && is_one_of_many => {
-                self.run_on_standby(harness, &for_case.words(&paths), job)
-            }
-            _ => self.run_on(&for_case, &paths, &scratch, job),
+        if let CommandTemplate::Harness(harness) = command
+            && harness.uses_driver()
+            && is_one_of_many
+            && let Some(run) = self.run_on_standby(harness, &for_case.words(&paths), job)?
+        {
+            return Ok(run);
         }
+        self.run_on(&for_case, &paths, &scratch, job)
     }
 
+    /// `None` if none can take it.
     fn run_on_standby(
         &self,
         harness: &Harness,
         words: &[OsString],
         job: &Job,
-    ) -> Result<Finished, AnyError> {
+    ) -> Result<Option<Finished>, AnyError> {
+        if !fork_server::IS_AVAILABLE || self.limits.memory.is_some() {
+            return Ok(None);
+        }
+
         let start = || {
             let (mut command, scratch) = (Command::new(&harness.program), Scratch::new()?);
             self.set_environment(command.arg(STANDBY_FLAG), &scratch, job)?;
             self.log_loading(&mut command, &scratch)?;
-            Ok::<_, AnyError>(Standby { process: Waiting::start(command)?, scratch })
+            let server = ForkServer::start(command, scratch.subfolder("tmp")?)?;
+            Ok::<_, AnyError>(Standby { server, scratch })
         };
-        let Standby { process, scratch } = self.standbys.take(job.slot).map_or_else(start, Ok)?;
-        let next = start()?;
+        let mut standby = self.standbys.take(job.slot).map_or_else(start, Ok)?;
 
-        let input = serde_json::to_vec(words)?;
-        let mut run =
-            self.supervised(self.limits, job, |supervision| process.release(&input, supervision))?;
-        run.return_addresses = return_addresses::noted_in(&scratch.subfolder("tmp")?);
-        self.take_note_of_loading(&scratch)?;
+        let request = serde_json::to_vec(words)?;
+        let run = self.supervised(self.limits, job, |supervision| {
+            standby.server.run(&request, supervision)
+        })?;
+        self.take_note_of_loading(&standby.scratch)?;
 
-        // A hang or a lost device may have reset the device under the next one.
-        if run.end != End::TimedOut && !has_given_up(&run) {
-            self.standbys.put(job.slot, next);
+        // A hang or a lost device may have reset the device under the next harness.
+        let is_harmless = |run: &Finished| run.end != End::TimedOut && !has_given_up(run);
+        if standby.server.is_sound() && run.as_ref().is_some_and(is_harmless) {
+            self.standbys.put(job.slot, standby);
         }
         Ok(run)
     }
@@ -209,7 +218,7 @@ impl Runner {
 
     fn take_note_of_loading(&self, scratch: &Scratch) -> Result<(), AnyError> {
         if let Some(loaded) = &self.loaded {
-            lock(loaded).extend(programs::loaded(&scratch.subfolder("loaded")?));
+            lock(loaded).extend(programs::take_loaded(&scratch.subfolder("loaded")?));
         }
         Ok(())
     }
@@ -232,8 +241,9 @@ impl Runner {
         scratch: &Scratch,
         job: &Job,
     ) -> Result<(), AnyError> {
+        let temporary = scratch.subfolder("tmp")?;
         command
-            .env("TMPDIR", scratch.subfolder("tmp")?)
+            .envs(TEMPORARY_FOLDER_VARIABLES.iter().map(|name| (name, &temporary)))
             .env("SPV_REDUCE_JOB", job.slot.to_string());
         // A cached shader is not compiled again, which would hide the bug. Older Mesa reads the second.
         let cache_switches = ["MESA_SHADER_CACHE_DISABLE", "MESA_GLSL_CACHE_DISABLE"];

@@ -1,20 +1,20 @@
-//! Harnesses that load the driver before they are needed, one for each slot.
+//! A fork server for each slot, whose harnesses load the driver before they are needed.
 //!
-//! Each still runs one case and ends, so no verdict depends on an earlier case.
+//! Each harness still runs one case and ends, so no verdict depends on an earlier case.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use crate::sync::lock;
-use crate::sys::process::Waiting;
+use crate::sys::fork_server::ForkServer;
 use crate::sys::scratch::Scratch;
 
-/// The only argument of such a harness. It reads the others from its standard input, as JSON.
+/// The only argument of such a server. A request has those of one harness, as JSON.
 pub const STANDBY_FLAG: &str = "--standby-harness";
 
 #[derive(Debug)]
 pub struct Standby {
-    pub process: Waiting,
+    pub server: ForkServer,
     /// Holds its `TMPDIR`.
     pub scratch: Scratch,
 }

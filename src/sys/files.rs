@@ -1,12 +1,14 @@
 //! Writing files so that a reader, or a crash, never sees half of one.
 
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+
+use super::os::files as os;
+pub use os::{is_stream, make_executable};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {}: {cause}", path.display())]
@@ -36,8 +38,7 @@ pub fn stream_atomically(path: &Path, contents: Writer<'_>) -> Result<(), WriteE
             return contents(&mut File::create(path)?);
         }
         let target = behind_links(path);
-        draft(&target, contents)?.persist(&target)?;
-        Ok(())
+        os::replace(draft(&target, contents)?, &target)
     };
     write().map_err(WriteError::at(path))
 }
@@ -48,7 +49,7 @@ pub fn check_writable(path: &Path) -> Result<(), WriteError> {
         if is_stream(path) {
             return Ok(());
         }
-        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         match File::options().write(true).open(path) {
@@ -90,16 +91,6 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
         || can_compare && same_file::is_same_file(one, other).unwrap_or(false)
 }
 
-/// Some file systems have no permissions, so this may do nothing.
-pub fn make_executable(path: &Path) {
-    let _ = fs::set_permissions(path, Permissions::from_mode(0o755));
-}
-
-/// A device or a pipe, such as `/dev/null`, which can be written to but must not be replaced.
-pub fn is_stream(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = OsString::from(path);
     name.push(suffix);
@@ -124,10 +115,7 @@ fn draft(target: &Path, contents: Writer<'_>) -> io::Result<NamedTempFile> {
     let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
     // Fails with a shorter message than the attempt below, which would name the hidden file.
     fs::metadata(folder)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".spv-reduce-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
+    let mut file = os::ordinary_files().prefix(".spv-reduce-").tempfile_in(folder)?;
     if let Ok(existing) = fs::metadata(target) {
         // Some file systems have no permissions, and that is no reason to lose a result.
         let _ = file.as_file().set_permissions(existing.permissions());

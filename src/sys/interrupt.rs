@@ -1,13 +1,11 @@
-//! SIGINT, SIGTERM and SIGHUP, as one flag that the search and every child process obey.
+//! Ctrl-C and the other requests to stop, as one flag that the search and every child process obey.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-
-use super::signal::is_ignored;
+use super::signal::stop_requests;
 
 static RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -19,15 +17,10 @@ pub struct Interrupted;
 
 /// From now on these signals raise the flag and no longer end the process.
 pub(super) fn install() -> std::io::Result<()> {
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        // Whoever starts us under `nohup` wants the run to outlive the terminal.
-        if signal != SIGHUP || !is_ignored(signal) {
-            signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize)?;
-            signal_hook::flag::register(signal, RAISED.clone())?;
-        }
+    for signal in stop_requests() {
+        signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize)?;
+        signal_hook::flag::register(signal, RAISED.clone())?;
     }
-    // A file size limit then fails the write, as a full disk does.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     Ok(())
 }
 

@@ -1,28 +1,22 @@
-//! Runs a command in a process group of its own, and leaves nothing of that group behind.
+//! Runs a command, and leaves none of its processes behind.
 
-use std::fs::File;
-use std::io::Write;
-use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{fmt, fs, io, thread};
+use std::{fmt, io, thread};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use wait_timeout::ChildExt;
 
 pub use super::capture::Captured;
-use super::guard::Registration;
-use super::tree::ProcessTree;
-use super::{capture, interrupt, signal};
+use super::os::{ProcessTree, capture};
+use super::{interrupt, signal};
 use crate::digest::Digest;
 use crate::error::AnyError;
 
-/// Between SIGTERM and SIGKILL.
+/// Between asking the processes to end and killing them.
 const GRACE: Duration = Duration::from_millis(300);
 
 /// How soon a cancellation is noticed. The end of the process is noticed at once.
-const CANCEL_LATENCY: Duration = Duration::from_millis(5);
+pub(super) const CANCEL_LATENCY: Duration = Duration::from_millis(5);
 
 /// Between two looks at the memory in use, each of which reads the whole process table.
 const MEMORY_INTERVAL: Duration = Duration::from_millis(10);
@@ -56,6 +50,7 @@ impl Supervision<'_> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum End {
     Exited(i32),
+    /// On Windows, with the code of an exception.
     Signalled(i32),
     TimedOut,
     OutOfMemory,
@@ -64,11 +59,11 @@ pub enum End {
 }
 
 impl End {
-    /// The signal that killed the process or, going by the shell's 128 + N, its last command.
+    /// The signal that killed the process or, going by a shell's status, its last command.
     pub fn signal(self) -> Option<i32> {
         match self {
             End::Signalled(signal) => Some(signal),
-            End::Exited(status @ 129..=159) => Some(status - 128),
+            End::Exited(status) => signal::behind_shell_status(status),
             _ => None,
         }
     }
@@ -76,7 +71,8 @@ impl End {
 
 impl From<ExitStatus> for End {
     fn from(status: ExitStatus) -> Self {
-        status.code().map_or_else(|| End::Signalled(status.signal().unwrap_or(0)), End::Exited)
+        let exited = || End::Exited(signal::status_as_in_posix(status.code().unwrap_or(0)));
+        signal::that_ended(status).map_or_else(exited, End::Signalled)
     }
 }
 
@@ -85,10 +81,7 @@ impl fmt::Display for End {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             End::Exited(status) => write!(f, "ended with exit status {status}"),
-            End::Signalled(number) => {
-                let name = signal::name(number);
-                write!(f, "was killed by {name} (signal {number}, exit status {})", 128 + number)
-            }
+            End::Signalled(number) => write!(f, "was killed by {}", signal::description(number)),
             End::TimedOut => f.write_str("timed out"),
             End::OutOfMemory => f.write_str("passed the memory limit"),
             End::Cancelled => f.write_str("was cancelled"),
@@ -141,125 +134,56 @@ impl Finished {
 
 /// Runs a command with no standard input. Fails with `Interrupted` once a signal stops us.
 pub fn run(mut command: Command, supervision: Supervision<'_>) -> Result<Finished, AnyError> {
-    let start = Instant::now();
-    command.stdin(Stdio::null());
-    let (child, _registration) = spawn(command, supervision.is_guarded)?;
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut running = Running::start(command, supervision.is_guarded)?;
+    let start = running.start;
+    let pipes = running.child.stdout.take().zip(running.child.stderr.take()).expect("piped above");
 
-    supervise(child, start, supervision)
+    let (end, [stdout, stderr]) =
+        capture(pipes, supervision.echo, move || running.wait(supervision))?;
+    interrupt::check()?;
+    Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed(), return_addresses: None })
 }
 
-/// A command that has been started ahead of need, and waits for its standard input to end.
-#[derive(Debug)]
-pub struct Waiting {
-    /// Until it is released.
-    child: Option<Child>,
-    _registration: Option<Registration>,
-}
-
-impl Waiting {
-    pub fn start(mut command: Command) -> Result<Self, AnyError> {
-        command.stdin(Stdio::piped());
-        let (child, _registration) = spawn(command, true)?;
-        Ok(Self { child: Some(child), _registration })
-    }
-
-    /// Its time counts from now.
-    pub fn release(
-        mut self,
-        input: &[u8],
-        supervision: Supervision<'_>,
-    ) -> Result<Finished, AnyError> {
-        let mut child = self.child.take().expect("taken only here");
-        let mut stdin = child.stdin.take().expect("piped above");
-
-        thread::scope(|scope| {
-            // If it has died, its ending says why.
-            scope.spawn(move || stdin.write_all(input));
-            supervise(child, Instant::now(), supervision)
-        })
-    }
-}
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        if let Some(child) = self.child.take() {
-            Running::of(child, Instant::now()).kill();
+impl Supervision<'_> {
+    /// Why a command that began then has to end now, if it has.
+    pub(super) fn reason_to_end(&self, start: Instant) -> Option<End> {
+        if (self.is_cancelled)() || interrupt::signal().is_some() {
+            Some(End::Cancelled)
+        } else {
+            self.limits.time.filter(|&limit| start.elapsed() >= limit).map(|_| End::TimedOut)
         }
     }
 }
 
-fn spawn(
-    mut command: Command,
-    is_guarded: bool,
-) -> Result<(Child, Option<Registration>), AnyError> {
-    interrupt::check()?;
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let registration = is_guarded.then(|| Registration::of(&mut command));
-
-    let child = command
-        .spawn()
-        .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
-    Ok((child, registration))
-}
-
-fn supervise(
-    mut child: Child,
-    start: Instant,
-    supervision: Supervision<'_>,
-) -> Result<Finished, AnyError> {
-    let (done, done_writer) = io::pipe()?;
-    let stdout = OwnedFd::from(child.stdout.take().expect("piped above"));
-    let stderr = OwnedFd::from(child.stderr.take().expect("piped above"));
-    let pipes = [stdout, stderr].map(File::from);
-
-    let mut running = Running::of(child, start);
-    let (end, captured) = thread::scope(|scope| {
-        let reader = scope.spawn(|| capture::collect(pipes, &done, supervision.echo));
-        let end = running.wait(supervision);
-        running.kill();
-        drop(done_writer);
-        (end, reader.join().expect("reading a pipe does not panic"))
-    });
-
-    interrupt::check()?;
-    let [stdout, stderr] = captured?;
-    Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed(), return_addresses: None })
-}
-
-/// Turns core dumps off for every later child, unless the user has asked for them.
-pub(super) fn disable_core_dumps() {
-    let limit = getrlimit(Resource::Core);
-    // Linux ignores a limit of 0 when cores go to a handler such as apport, but obeys 1.
-    let handler = fs::read("/proc/sys/kernel/core_pattern").is_ok_and(|to| to.starts_with(b"|"));
-    if handler && limit.current == Some(0) {
-        let _ = setrlimit(Resource::Core, Rlimit { current: Some(1), ..limit });
-    }
-}
-
-struct Running {
-    child: Child,
+/// Dropping it kills the command, with all that it has started.
+#[derive(Debug)]
+pub(super) struct Running {
+    pub child: Child,
     tree: ProcessTree,
     start: Instant,
 }
 
 impl Running {
-    fn of(child: Child, start: Instant) -> Self {
-        Self { tree: ProcessTree::led_by(Pid::from_child(&child)), child, start }
+    pub fn start(mut command: Command, is_guarded: bool) -> Result<Self, AnyError> {
+        interrupt::check()?;
+        let start = Instant::now();
+        let (child, tree) = ProcessTree::spawn(&mut command, is_guarded)
+            .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
+        Ok(Self { child, tree, start })
     }
 
-    fn wait(&mut self, supervision: Supervision<'_>) -> io::Result<End> {
-        let Limits { time, memory } = supervision.limits;
+    fn wait(mut self, supervision: Supervision<'_>) -> io::Result<End> {
         let mut last_weighed = self.start;
         loop {
             if let Some(status) = self.child.wait_timeout(CANCEL_LATENCY)? {
                 return Ok(status.into());
-            } else if (supervision.is_cancelled)() || interrupt::signal().is_some() {
-                return self.terminate().map(|()| End::Cancelled);
-            } else if time.is_some_and(|limit| self.start.elapsed() >= limit) {
-                return self.terminate().map(|()| End::TimedOut);
+            } else if let Some(end) = supervision.reason_to_end(self.start) {
+                return self.terminate().map(|()| end);
             }
 
-            if let Some(limit) = memory.filter(|_| last_weighed.elapsed() >= MEMORY_INTERVAL) {
+            let is_due = last_weighed.elapsed() >= MEMORY_INTERVAL;
+            if let Some(limit) = supervision.limits.memory.filter(|_| is_due) {
                 // No grace, in which it would only take more.
                 if self.tree.holds_more_than(limit) {
                     return Ok(End::OutOfMemory);
@@ -271,29 +195,34 @@ impl Running {
 
     fn terminate(&mut self) -> io::Result<()> {
         let last_moment = Instant::now() + GRACE;
-        self.tree.follow_children();
-        self.tree.signal(Signal::TERM);
+        self.tree.terminate();
         self.child.wait_timeout(GRACE)?;
 
         // A shell dies at once, but the programs that it started deserve the grace too.
-        self.tree.wait_until(last_moment);
+        self.wait_for_tree(last_moment);
         Ok(())
     }
 
-    fn kill(&mut self) {
-        // A process stuck in a driver can outlast SIGKILL, and must not hold up the reduction.
+    /// Grandchildren can only be polled.
+    fn wait_for_tree(&self, deadline: Instant) {
+        let mut pause = Duration::from_micros(500);
+        while self.tree.is_running() && Instant::now() < deadline {
+            thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_millis(16));
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // A process stuck in a driver can outlast being killed, and must not hold up the reduction.
         const PATIENCE: Duration = Duration::from_millis(200);
 
-        self.tree.signal(Signal::KILL);
+        self.tree.kill();
         if let Ok(None) = self.child.try_wait() {
             let _ = self.child.kill();
             let _ = self.child.wait_timeout(PATIENCE);
         }
-        self.tree.wait_until(Instant::now() + PATIENCE);
+        self.wait_for_tree(Instant::now() + PATIENCE);
     }
-}
-
-/// Runs no exit handler, since a library's may wait for a thread that is stuck.
-pub fn exit_at_once(status: u8) -> ! {
-    signal_hook::low_level::exit(status.into())
 }

@@ -6,11 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::fs::Access;
-
-pub fn is_executable(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
-}
+pub use super::os::programs::*;
 
 pub fn find_on_path(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     which::which(program).ok()
@@ -23,11 +19,13 @@ pub fn log_loading(command: &mut Command, folder: &Path) {
     }
 }
 
-/// The programs, as they were invoked, and the libraries in such a log. A driver is one of them.
-pub fn loaded(folder: &Path) -> BTreeSet<String> {
+/// The programs, as they were invoked, and the libraries in such a log, which is emptied. A driver is one of them.
+pub fn take_loaded(folder: &Path) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let log = fs::read(entry.path()).unwrap_or_default();
+        // A fork server goes on appending.
+        let _ = fs::write(entry.path(), []);
         for line in String::from_utf8_lossy(&log).lines() {
             let name =
                 line.split_once("calling init: ").or(line.split_once("initialize program: "));

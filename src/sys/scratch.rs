@@ -1,16 +1,12 @@
 //! A folder that lasts for one run of one program.
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{self, Command, Stdio};
 use std::time::Duration;
-use std::{env, io};
-
-use rustix::fs::{FlockOperation, flock};
-use rustix::process::{Pid, geteuid, test_kill_process};
+use std::{env, process};
 
 use super::files::WriteError;
+use super::os::files as os;
 
 /// The owner's process id and some random letters follow.
 const PREFIX: &str = "spv-reduce-scratch-";
@@ -19,7 +15,7 @@ const PREFIX: &str = "spv-reduce-scratch-";
 pub struct Scratch {
     path: PathBuf,
     /// Tells other runs that the folder is in use, and goes when we do.
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Scratch {
@@ -27,10 +23,8 @@ impl Scratch {
         let create = || {
             let prefix = format!("{PREFIX}{}-", process::id());
             let folder = tempfile::Builder::new().prefix(&prefix).tempdir()?;
-            let lock = File::open(folder.path())?;
-            // Where there are no locks, no other run can take one either.
-            let _ = flock(&lock, FlockOperation::LockShared);
-            Ok(Self { path: folder.keep(), _lock: lock })
+            let lock = Some(os::lock_folder(folder.path())?);
+            Ok(Self { path: folder.keep(), lock })
         };
         create().map_err(WriteError::at(&env::temp_dir()))
     }
@@ -54,7 +48,8 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        remove(&self.path);
+        self.lock = None;
+        os::remove_folder(&self.path);
     }
 }
 
@@ -62,7 +57,7 @@ impl Drop for Scratch {
 pub(super) fn remove_abandoned() {
     for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
         if is_abandoned(&entry).unwrap_or(false) {
-            remove(&entry.path());
+            os::remove_folder(&entry.path());
         }
     }
 }
@@ -72,25 +67,13 @@ fn is_abandoned(entry: &fs::DirEntry) -> Option<bool> {
 
     let name = entry.file_name();
     let (owner, _) = name.to_str()?.strip_prefix(PREFIX)?.split_once('-')?;
-    let owner = Pid::from_raw(owner.parse().ok().filter(|id| *id > 0)?)?;
+    let owner = owner.parse().ok()?;
     let metadata = entry.metadata().ok()?;
-    if !metadata.is_dir() || metadata.uid() != geteuid().as_raw() {
+    if !metadata.is_dir() || !os::is_ours(&metadata) {
         return Some(false);
     }
 
     // A new folder may not be locked yet. After a reboot, its process id says nothing.
     let is_new = metadata.modified().ok()?.elapsed().ok()? < TIME_TO_LOCK;
-    if is_new && test_kill_process(owner).is_ok() {
-        return Some(false);
-    }
-    Some(flock(File::open(entry.path()).ok()?, FlockOperation::NonBlockingLockExclusive).is_ok())
-}
-
-fn remove(folder: &Path) {
-    if fs::remove_dir_all(folder).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
-        // A test may leave read-only folders behind.
-        let mut chmod = Command::new("chmod");
-        let _ = chmod.args(["-R", "u+rwx"]).arg(folder).stderr(Stdio::null()).status();
-        let _ = fs::remove_dir_all(folder);
-    }
+    Some(!(is_new && os::may_be_running(owner)) && os::is_unlocked(&entry.path()))
 }

@@ -43,14 +43,18 @@ impl Instance {
             ))
         })?;
         let application = application.info().api_version(vk::make_api_version(0, 1, NEWEST, 0));
-        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+
+        // Without this the loader hides a driver that is not fully conformant, such as MoltenVK.
+        let portability = [ash::khr::portability_enumeration::NAME.as_ptr()];
+        if offers(&entry, "VK_KHR_portability_enumeration") {
+            info = info
+                .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR)
+                .enabled_extension_names(&portability);
+        }
+
         let api = unsafe { entry.create_instance(&info, None) }.map_err(no_driver)?;
         Ok(Self { api, entry })
-    }
-
-    fn offers(&self, extension: &str) -> bool {
-        let all = unsafe { self.entry.enumerate_instance_extension_properties(None) };
-        all.unwrap_or_default().iter().any(|one| text(one.extension_name_as_c_str()) == extension)
     }
 
     fn name(&self, device: vk::PhysicalDevice) -> String {
@@ -176,7 +180,7 @@ impl Offer for Adapter {
             DeviceRequirement::Feature(name) => self.has_feature(name),
             DeviceRequirement::Property(name) => self.properties.is_true(name),
             DeviceRequirement::DeviceExtension(name) => self.extensions.contains(name),
-            DeviceRequirement::InstanceExtension(name) => self.instance.offers(name),
+            DeviceRequirement::InstanceExtension(name) => offers(&self.instance.entry, name),
             DeviceRequirement::ApiVersion { minor } => *minor <= self.minor,
             DeviceRequirement::SubgroupOperations(wanted) => {
                 subgroups.subgroup_supported_operations.contains(*wanted)
@@ -186,6 +190,11 @@ impl Offer for Adapter {
             }
         }
     }
+}
+
+fn offers(entry: &ash::Entry, extension: &str) -> bool {
+    let all = unsafe { entry.enumerate_instance_extension_properties(None) };
+    all.unwrap_or_default().iter().any(|one| text(one.extension_name_as_c_str()) == extension)
 }
 
 fn text(name: Result<&CStr, FromBytesUntilNulError>) -> String {

@@ -1,5 +1,6 @@
 //! An open device.
 
+use std::collections::BTreeSet;
 use std::ffi::CString;
 
 use ash::vk;
@@ -8,6 +9,9 @@ use super::adapter::Adapter;
 use super::error::Error;
 use super::features::FeatureChain;
 use super::support::Enabled;
+
+/// A device that has it, as MoltenVK does, must be opened with it.
+const PORTABILITY_SUBSET: &str = "VK_KHR_portability_subset";
 
 pub struct Device<'a> {
     pub api: ash::Device,
@@ -30,13 +34,26 @@ impl<'a> Device<'a> {
             .queue_family_index(queue_family)
             .queue_priorities(&[1.0])];
 
-        let names = enabled.extensions.iter().filter_map(|name| CString::new(name.as_str()).ok());
+        let portability = adapter.extensions.get(PORTABILITY_SUBSET);
+        let names: BTreeSet<_> = enabled.extensions.iter().chain(portability).collect();
+        let names = names.iter().filter_map(|name| CString::new(name.as_str()).ok());
         let names: Vec<_> = names.collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
 
         let mut features = FeatureChain::new();
         for place in enabled.features.iter().filter_map(|name| adapter.place_of(name)) {
             *features.flag(place) = vk::TRUE;
+        }
+
+        if portability.is_some() {
+            // These are what any other device has without asking.
+            let kind = vk::StructureType::PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR;
+            let mut offered = FeatureChain::new();
+            offered.flags(kind);
+            unsafe {
+                (instance.fp_v1_1().get_physical_device_features2)(adapter.handle, offered.head())
+            };
+            *features.flags(kind) = *offered.flags(kind);
         }
 
         let mut info = vk::DeviceCreateInfo::default()

@@ -32,7 +32,12 @@ impl FeatureChain {
 
     /// Adds the feature's structure if it is missing, with every flag off.
     pub fn flag(&mut self, place: FeaturePlace) -> &mut vk::Bool32 {
-        &mut self.structure(place.structure.kind).flags[place.index]
+        &mut self.flags(place.structure.kind)[place.index]
+    }
+
+    /// The same, for all the flags of a structure.
+    pub fn flags(&mut self, kind: StructureType) -> &mut [vk::Bool32; MAX_FLAGS] {
+        &mut self.structure(kind).flags
     }
 
     fn structure(&mut self, kind: StructureType) -> &mut FeatureStruct {

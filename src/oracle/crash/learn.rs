@@ -193,10 +193,7 @@ impl FailingCommand {
             return None;
         }
 
-        let stack = match self.stacks.has_debugger() {
-            true => "gdb shows no stack for it",
-            false => "there is no stack for it (install gdb to get one)",
-        };
+        let stack = self.stacks.why_there_is_no_stack();
         let ending = &signature.end;
         Some(match is_silent {
             true => format!(

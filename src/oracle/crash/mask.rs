@@ -87,7 +87,12 @@ impl Vocabulary {
     /// A whole line, in the form that a `Line` is stored in.
     pub fn mask(&self, raw: &str) -> String {
         let is_mark = |c: char| c.is_control() || "«»№".contains(c);
-        let raw: String = raw.replace(is_mark, " ").chars().take(2 * MAX_LENGTH).collect();
+        let raw: String = raw
+            .replace(is_mark, " ")
+            .replace(std::path::MAIN_SEPARATOR, "/")
+            .chars()
+            .take(2 * MAX_LENGTH)
+            .collect();
 
         let mut marked = String::new();
         let mut done = 0;

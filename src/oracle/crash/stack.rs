@@ -23,6 +23,7 @@ const WITH_PLACE: usize = 2;
 static RUNTIME_OBJECT: LazyLock<Regex> = LazyLock::new(|| {
     fixed(concat!(
         r"^(lib(c|m|dl|pthread|stdc\+\+|c\+\+(abi)?|gcc_s|unwind|[altm]san|ubsan|clang_rt|ffi)|ld)[.-]",
+        r"|^(libsystem_\w+|libdyld|libobjc\.A)\.dylib$|^dyld$",
         r"|^(sh|dash|bash|zsh|ksh|busybox|timeout)$|^(lib)?(python|perl)[\d.]*(\.so.*)?$",
     ))
 });

@@ -1,19 +1,25 @@
 //! Gets the stack of a failure: from its output, or else from the debugger.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::debugger::{Debugger, FailedRun, Trace};
+use super::debugger::{FailedRun, Trace};
 use super::line::Line;
 use super::signature::{Signature, StackSource};
 use super::stack::Stack;
+use super::{gdb, lldb};
 use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::sync::lock;
+use crate::sys::process::End;
+use crate::sys::programs::find_on_path;
+use crate::sys::{DEBUGGERS, signal};
 
 pub struct StackFinder {
-    debugger: Option<Debugger>,
+    /// Its name and its path.
+    debugger: Option<(&'static str, PathBuf)>,
     /// Endings and messages for which the debugger has found no stack, so it need not look again.
     stackless: Mutex<BTreeSet<(String, Vec<Line>)>>,
     /// What the debugger has found, by the crash's return addresses and by whether it took a shortcut.
@@ -22,11 +28,20 @@ pub struct StackFinder {
 
 impl StackFinder {
     pub(super) fn new() -> Self {
-        Self { debugger: Debugger::find(), stackless: Mutex::default(), known: Mutex::default() }
+        Self {
+            debugger: DEBUGGERS.iter().find_map(|&name| Some((name, find_on_path(name)?))),
+            stackless: Mutex::default(),
+            known: Mutex::default(),
+        }
     }
 
-    pub(super) fn has_debugger(&self) -> bool {
-        self.debugger.is_some()
+    /// Completes "the failure has a message but ...".
+    pub(super) fn why_there_is_no_stack(&self) -> String {
+        match (&self.debugger, DEBUGGERS.first()) {
+            (Some((name, _)), _) => format!("{name} shows no stack for it"),
+            (None, Some(name)) => format!("there is no stack for it (install {name} to get one)"),
+            (None, None) => "there is no stack for it".into(),
+        }
     }
 
     /// `printed` are the stacks in the output. `message` is the ending and the telling lines.
@@ -42,7 +57,7 @@ impl StackFinder {
         let is_known_stackless = lock(&self.stackless).contains(&message);
         // What a crash handler prints starts in that handler, so the debugger knows better.
         let is_printed_enough = !printed.is_empty() && end.signal().is_none();
-        let trace = if is_printed_enough || is_known_stackless || !Debugger::can_explain(end) {
+        let trace = if is_printed_enough || is_known_stackless || !may_have_stack(end) {
             Trace::Stackless
         } else {
             self.trace(target, MOST_TRIES)?
@@ -89,11 +104,15 @@ impl StackFinder {
     fn debug(&self, target: FailedRun<'_>, most_tries: u32) -> Result<Trace, AnyError> {
         const PATIENCE: Duration = Duration::from_secs(30);
 
-        let Some(debugger) = &self.debugger else { return Ok(Trace::Unavailable) };
+        let Some((name, debugger)) = &self.debugger else { return Ok(Trace::Unavailable) };
         let start = Instant::now();
         let mut tries = 0;
         loop {
-            let trace = debugger.trace(target)?;
+            let trace = if *name == "lldb" {
+                lldb::trace(debugger, target)?
+            } else {
+                gdb::trace(debugger, target)?
+            };
             tries += 1;
             let is_worn_out = tries >= most_tries || tries > 1 && start.elapsed() > PATIENCE;
             if !matches!(trace, Trace::Missed) || is_worn_out || target.job.is_cancelled() {
@@ -101,4 +120,8 @@ impl StackFinder {
             }
         }
     }
+}
+
+fn may_have_stack(end: End) -> bool {
+    end.signal().map_or(matches!(end, End::Exited(_)), signal::is_crash)
 }

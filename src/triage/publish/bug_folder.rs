@@ -9,12 +9,13 @@ use crate::formats::Format;
 use crate::oracle::conditions::DRIVER_LISTS;
 use crate::search::Job;
 use crate::sys::files::{WriteError, make_executable, write_atomically};
-use crate::sys::shell::quoted;
+use crate::sys::shell::{self, quoted};
+use crate::sys::{Script, reproducer};
 use crate::triage::bugs::Bug;
 use crate::triage::records::Setup;
 use crate::triage::request::Triage;
 
-const FILES: [&str; 4] = ["reduced.spvasm", "reproduce.sh", "inputs.txt", "report.md"];
+const FILES: [&str; 4] = ["reduced.spvasm", reproducer::FILE_NAME, "inputs.txt", "report.md"];
 const RESULT_FORMATS: [Format; 4] =
     [Format::Binary, Format::Amber, Format::VkRunner, Format::Fossilize];
 
@@ -67,7 +68,7 @@ impl Contents<'_> {
                 setup,
                 triage,
                 self.bug.results[0].0.format,
-                &self.arguments(triage, r#""$module""#),
+                &self.arguments(triage, &shell::variable("module")),
             )
             .as_bytes(),
         )?;
@@ -239,49 +240,37 @@ fn origin_of(format: Format) -> Origin {
 }
 
 fn script(setup: &Setup, triage: &Triage<'_>, format: Format, arguments: &str) -> String {
-    let file = file_name(format);
+    const CACHE_SWITCH: &str = "MESA_SHADER_CACHE_DISABLE";
+
+    let file = &file_name(format);
     let case = Case { origin: origin_of(format), ..Case::default() };
     let command = triage.failing_command.command.for_case(&case, &Job::default());
 
     // The user's own settings win, so that a fix can be checked on another driver.
-    let export = |(name, value): (&String, &String)| {
-        let rivals = if DRIVER_LISTS.contains(&name.as_str()) {
-            "$names_driver".into()
-        } else {
-            format!("${{{name}+set}}")
-        };
-        format!("[ -n \"{rivals}\" ] || export {name}={}\n", quoted(value))
-    };
-    let exports: String = setup.environment.iter().map(export).collect();
-    let names_driver = DRIVER_LISTS.map(|name| format!("${{{name}+set}}")).concat();
+    let value = |name| setup.environment.get(name).map(String::as_str);
+    let names =
+        setup.environment.keys().map(String::as_str).filter(|name| !DRIVER_LISTS.contains(name));
+    let mut defaults: Vec<_> = names.map(|name| vec![(name, value(name))]).collect();
+    if DRIVER_LISTS.into_iter().any(|name| value(name).is_some()) {
+        defaults.push(DRIVER_LISTS.map(|name| (name, value(name))).into());
+    }
+    defaults.push(vec![(CACHE_SWITCH, Some("true"))]);
 
-    let mut limits = String::new();
+    let mut comments = vec![format!(
+        "Runs the failing command on {file}, or on the file that is given, and ends as the command does."
+    )];
     if let Some(bytes) = triage.limits.memory {
-        limits += &format!(
-            "# It may take all memory: it was found with a limit of {} MiB.\n",
+        comments.push(format!(
+            "It may take all memory: it was found with a limit of {} MiB.",
             bytes >> 20
-        );
+        ));
     }
     if let Some(time) = triage.limits.time.filter(|_| setup.is_for_hangs) {
-        limits += &format!("# It hangs: it was still running after {} s.\n", time.as_secs_f64());
+        comments.push(format!("It hangs: it was still running after {} s.", time.as_secs_f64()));
     }
-    format!(
-        r#"#!/bin/sh
-# Runs the failing command on {file}, or on the file in $1, and ends as the command does.
-{limits}TMPDIR=$(mktemp -d) || exit
-trap 'rm -rf "$TMPDIR"' EXIT
-module=$TMPDIR/{file}
-cat -- "${{1:-$(dirname -- "$0")/{file}}}" >"$module" || exit
-names_driver={names_driver}
-{exports}export module TMPDIR SPV_REDUCE_JOB=0 MESA_SHADER_CACHE_DISABLE="${{MESA_SHADER_CACHE_DISABLE-true}}"
-cd {} 2>/dev/null
-(
-{}
-)
-"#,
-        quoted(&setup.directory),
-        command.shell_line(arguments)
-    )
+
+    let (directory, command) = (Some(setup.directory.as_str()), command.script_line(arguments));
+    reproducer::text(&Script { comments, file, defaults, directory, command })
 }
 
 /// More backticks than the text has in a row, so that nothing in it ends the code.

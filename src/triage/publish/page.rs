@@ -3,6 +3,7 @@
 use html_escape::encode_text as escaped;
 
 use super::summary::{BugEntry, FileEntry, Summary};
+use crate::sys::reproducer;
 
 /// `listings` has the assembly of each bug.
 pub fn render(summary: &Summary, listings: &[String]) -> String {
@@ -65,7 +66,7 @@ fn section(bug: &BugEntry, listing: &str) -> String {
     let plot = plot(&bug.curve);
     let reservations: String =
         bug.reservations().map(|sentence| format!(" <strong>{sentence}</strong>")).collect();
-    let links = ["report.md", &bug.file, "reproduce.sh"]
+    let links = ["report.md", &bug.file, reproducer::FILE_NAME]
         .map(|file| format!(r#"<a href="{name}/{file}">{file}</a>"#))
         .join(" &middot; ");
     let picture = bug.picture.map_or(String::new(), |file| {

@@ -69,6 +69,7 @@ fn files_give_text_bytes_and_pixels() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_file_outside_the_folder_is_read_only_on_request() {
     let root = tempfile::tempdir().unwrap();
     let (folder, outside) = (root.path().join("folder"), root.path().join("outside"));

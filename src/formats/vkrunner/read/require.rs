@@ -104,7 +104,7 @@ fn format(words: &mut Words<'_>, is_color: bool) -> Result<vk::Format, String> {
 }
 
 fn minor_of(version: &str) -> Option<u32> {
-    let parts: Option<Vec<u16>> = version.split('.').map(|part| part.parse().ok()).collect();
+    let parts: Option<Vec<u16>> = version.split('.').map(|part| part.parse::<u16>().ok()).collect();
     match parts?[..] {
         [1] => Some(0),
         [1, minor] | [1, minor, _] => Some(minor.into()),

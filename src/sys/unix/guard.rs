@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use rustix::process::{Pid, Signal, getpid};
 
-use super::tree::ProcessTree;
+use super::tree::Groups;
 
 /// Not our own name, so that `pkill spv-reduce` spares the guard.
 const NAME: &str = "test-guard";
@@ -26,7 +26,7 @@ struct Pipe {
 
 static PIPE: OnceLock<Pipe> = OnceLock::new();
 
-pub(super) fn start() -> io::Result<()> {
+pub fn start() -> io::Result<()> {
     let (reader, writer) = io::pipe()?;
     rustix::io::ioctl_fionbio(&writer, true)?;
 
@@ -59,7 +59,7 @@ pub fn serve() {
     }
 
     for leader in leaders.into_values() {
-        let mut tree = ProcessTree::led_by(leader);
+        let mut tree = Groups::led_by(leader);
         tree.follow_children();
         tree.signal(Signal::KILL);
     }
@@ -67,7 +67,7 @@ pub fn serve() {
 
 /// While this lasts, the guard knows of one command's processes.
 #[derive(Debug)]
-pub(super) struct Registration(i32);
+pub struct Registration(i32);
 
 impl Registration {
     pub fn of(command: &mut Command) -> Self {

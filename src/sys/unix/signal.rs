@@ -1,6 +1,11 @@
 //! What a signal means.
 
-use signal_hook::consts::{SIGABRT, SIGBUS, SIGCHLD, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use signal_hook::consts::{
+    SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGSEGV, SIGTERM, SIGTRAP,
+};
 
 pub const TRAP: i32 = SIGTRAP;
 
@@ -8,6 +13,24 @@ pub const TRAP: i32 = SIGTRAP;
 pub fn name(signal: i32) -> String {
     signal_hook::low_level::signal_name(signal)
         .map_or_else(|| format!("signal {signal}"), String::from)
+}
+
+pub fn description(signal: i32) -> String {
+    format!("{} (signal {signal}, exit status {})", name(signal), 128 + signal)
+}
+
+pub fn that_ended(status: ExitStatus) -> Option<i32> {
+    status.signal()
+}
+
+/// A shell reports signal N as 128 + N.
+pub fn behind_shell_status(status: i32) -> Option<i32> {
+    (129..=159).contains(&status).then(|| status - 128)
+}
+
+/// With 127 for a command that was not found.
+pub fn status_as_in_posix(status: i32) -> i32 {
+    status
 }
 
 /// The processor stopped the program in mid-step, so what it printed last is not about that.
@@ -20,10 +43,9 @@ pub fn is_crash(signal: i32) -> bool {
     is_fault(signal) || matches!(signal, SIGABRT | SIGILL | SIGTRAP)
 }
 
-/// A parent that ignores SIGCHLD passes that on, and the kernel then discards our children's statuses.
-pub fn expect_children() {
-    // SAFETY: the default action is always valid, and no handler has been installed yet.
-    unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
+/// Those that ask us to stop. Whoever starts us under `nohup` wants the run to outlive the terminal.
+pub fn stop_requests() -> impl Iterator<Item = i32> {
+    [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
 }
 
 /// Rust's handlers would turn a stack overflow in a driver into an abort. Only the first call
@@ -39,7 +61,7 @@ pub fn restore_fault_handlers() {
     });
 }
 
-pub(super) fn is_ignored(signal: i32) -> bool {
+fn is_ignored(signal: i32) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only reads.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

@@ -1,18 +1,16 @@
 //! Where this process crashed, noted by itself. That names no function, but tells at no cost whether
 //! two crashes have the same stack.
 
+use std::os::fd::IntoRawFd;
 use std::path::Path;
+use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::digest::Digest;
 
 const FILE: &str = "return-addresses";
 
-/// From now on a crash leaves them in the temporary folder, and then ends the process as it would have.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub fn note_on_crash() {
-    use std::os::fd::IntoRawFd;
-    use std::sync::atomic::{AtomicI32, Ordering};
-
+/// From now on a crash leaves them in this folder, and then ends the process as it would have.
+pub fn note_on_crash(folder: &Path) {
     const MOST_FRAMES: usize = 128;
     /// The unwinder takes a lock, which a thread that is stuck may hold.
     const SECONDS_TO_UNWIND: u32 = 2;
@@ -29,7 +27,7 @@ pub fn note_on_crash() {
         }
     }
 
-    let Ok(file) = std::fs::File::create(std::env::temp_dir().join(FILE)) else { return };
+    let Ok(file) = std::fs::File::create(folder.join(FILE)) else { return };
     DESCRIPTOR.store(file.into_raw_fd(), Ordering::Relaxed);
 
     // SAFETY: all zeroes is a valid `sigaction`. The first `backtrace` loads the unwinder, which a
@@ -46,17 +44,11 @@ pub fn note_on_crash() {
     }
 }
 
-/// Only glibc unwinds a stack within a signal handler.
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn note_on_crash() {}
-
-/// What a process with this temporary folder has noted. `None` also for a crash in generated code,
-/// which has no lasting address.
 pub fn noted_in(folder: &Path) -> Option<Digest> {
-    let text = std::fs::read_to_string(folder.join(FILE)).ok()?;
+    let text = std::fs::read_to_string(folder.join(FILE)).ok().filter(|text| !text.is_empty())?;
 
-    // A line is `library(+offset)[address]`, and only the address changes from run to run.
-    let places = text.lines().map(|line| Some(line.rsplit_once(')')?.0.as_bytes()));
-    let places: Vec<_> = places.collect::<Option<_>>()?;
-    (!places.is_empty()).then(|| Digest::of_parts(places))
+    // A line is `library(+offset)[address]`, and only the address changes from run to run. Generated
+    // code has nothing else.
+    let places = text.lines().map(|line| line.rsplit_once('[').map_or(line, |(place, _)| place));
+    Some(Digest::of_parts(places.flat_map(|place| [place.as_bytes(), b"\n"])))
 }

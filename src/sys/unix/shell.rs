@@ -3,15 +3,38 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
+use std::process::Command;
 
 pub const SHELL: &str = "/bin/sh";
 
-/// The program and arguments that run `line`, with `files` for each `{}` in it.
-pub fn invocation(line: &str, files: &[PathBuf]) -> Vec<OsString> {
+pub const QUOTES: &[char] = &['"', '\'', '`'];
+pub const ESCAPE: char = '\\';
+/// Outside quotes, each ends a word and redirects or joins commands.
+pub const OPERATORS: &[char] = &['|', '&', ';', '<', '>', '(', ')', '\n'];
+
+/// Runs `line`, with `files` for each `{}` in it.
+pub fn command(line: &str, files: &[PathBuf]) -> Command {
     let parts: Vec<_> = line.split("{}").map(str::as_bytes).collect();
     let files: Vec<_> = files.iter().map(|file| quote(file.as_os_str().as_bytes())).collect();
-    let line = parts.join(&files.join(&b' ')[..]);
-    vec![SHELL.into(), "-c".into(), OsString::from_vec(line)]
+
+    let mut command = Command::new(SHELL);
+    command.arg("-c").arg(OsString::from_vec(parts.join(&files.join(&b' ')[..])));
+    command
+}
+
+/// The value of a variable, as one word.
+pub fn variable(name: &str) -> String {
+    format!("\"${name}\"")
+}
+
+/// The first word of a line, if the shell would not find it and would not say so by its status.
+pub fn unknown_program(_line: &str) -> Option<&str> {
+    None
+}
+
+/// One word of a script.
+pub fn quoted_in_script(word: &OsStr) -> String {
+    quoted(word)
 }
 
 /// One word for the shell, as text.

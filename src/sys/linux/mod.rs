@@ -1,0 +1,4 @@
+//! What only Linux, with glibc, makes quick.
+
+pub mod fork_server;
+mod return_addresses;
