@@ -14,6 +14,7 @@
 
 mod case;
 mod cli;
+mod course;
 mod digest;
 mod error;
 mod formats;
@@ -23,6 +24,7 @@ mod oracle;
 mod reduction;
 mod reference;
 mod report;
+mod scrubber;
 mod search;
 mod sync;
 mod sys;
@@ -33,4 +35,4 @@ mod vulkan;
 
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-pub use library::{Error, Reduced, Reducer};
+pub use library::{Error, Progress, Reduced, Reducer, Verdict};

@@ -154,16 +154,20 @@ impl Reduction<'_> {
     }
 
     fn is_shown_by(&self, input: &Input, outcome: &Outcome) -> Result<bool, AnyError> {
-        let other = Reduction { input, ..*self };
-        for _ in 0..tries(outcome) {
-            if other.judge(&input.case, &Job::default())? == Verdict::Interesting {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(Reduction { input, ..*self }.runs_until_shown(&input.case, tries(outcome))?.is_some())
     }
 
-    /// A verdict is about a case, in its format, under the signature of its time. `None` for a case
+    /// How many runs it took, of at most `tries`, for the case to show the bug.
+    pub fn runs_until_shown(&self, case: &Case, tries: u32) -> Result<Option<u32>, AnyError> {
+        for runs in 1..=tries {
+            if self.judge(case, &Job::default())? == Verdict::Interesting {
+                return Ok(Some(runs));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A verdict is about a case, in its format, under the signature and the command of its time. `None` for a case
     /// that the format cannot hold.
     fn key(&self, case: &Case) -> Result<Option<Digest>, AnyError> {
         // Cheaper than the files that the test gets, and as telling.
@@ -181,13 +185,16 @@ impl Reduction<'_> {
         let context = (signature, shaders, specialization_flags(case), &*case.unread_pipelines);
         let write = |out: &mut dyn Write| {
             serde_json::to_writer(&mut *out, &context)?;
+            if self.oracle.is_shortened {
+                serde_json::to_writer(&mut *out, &self.oracle.command())?;
+            }
             files.iter().try_for_each(|file| file.write_to(out))
         };
         Ok(Some(Digest::of_stream(write)?))
     }
 }
 
-fn tries(outcome: &Outcome) -> u32 {
+pub fn tries(outcome: &Outcome) -> u32 {
     FEWEST_TRIES * outcome.rechecks.retries_needed()
 }
 

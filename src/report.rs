@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
+use crate::oracle::crash::OtherBug;
+use crate::scrubber::Scrubber;
 use crate::search::{Ending, Sample, Statistics};
 
 /// Changes when a field goes or changes its meaning, and not when one is added.
@@ -50,6 +53,10 @@ pub struct Report {
     pub flaky: bool,
     pub rechecks: Rechecks,
     pub passes: Vec<PassFigures>,
+    /// For `--anonymise`, once that is done: what a person could still recognise in the result.
+    pub recognisable: Option<Vec<String>>,
+    /// For `--other-bugs`.
+    pub other_bugs: Vec<OtherBug>,
 }
 
 /// The better first.
@@ -60,6 +67,7 @@ pub enum Conclusion {
     Minimal,
     Inconclusive,
     Flaky,
+    TargetSize,
     StepLimit,
     TimeLimit,
     Signal,
@@ -119,6 +127,33 @@ impl Report {
         }
     }
 
+    /// Without any path, any name of the inputs, the user or the host, and the values of our flags.
+    pub fn anonymised(mut self, inputs: &[PathBuf], outputs: &[&Path]) -> Self {
+        let scrubber = Scrubber::new();
+        let name = |path: &Path| scrubber.file_name(path, inputs);
+        self.input = Vec::from_iter(inputs.iter().map(|path| name(path))).join(" ");
+        self.output = Vec::from_iter(outputs.iter().map(|path| name(path))).join(" ");
+        for file in self.picture.iter_mut().chain(&mut self.reproducer) {
+            *file = name(file.as_ref());
+        }
+
+        let ours = self
+            .arguments
+            .iter()
+            .take_while(|word| *word != "--")
+            .filter(|word| word.starts_with("--"));
+        self.arguments =
+            ours.filter_map(|flag| flag.split(['=', ' ']).next()).map(String::from).collect();
+        self.other_bugs.clear();
+
+        let lists = [&mut self.differences, &mut self.stack, &mut self.wrong_values];
+        let texts = lists.into_iter().chain(&mut self.recognisable).flatten();
+        for text in texts.chain(&mut self.signature).chain([&mut self.command]) {
+            *text = scrubber.scrub(text);
+        }
+        self
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("all keys are strings") + "\n"
     }
@@ -127,7 +162,7 @@ impl Report {
 impl Conclusion {
     /// The passes had more to try.
     pub fn is_cut_short(self) -> bool {
-        self >= Self::StepLimit
+        self >= Self::TargetSize
     }
 }
 
@@ -143,6 +178,7 @@ impl From<Ending> for Conclusion {
             Ending::Minimal => Self::Minimal,
             Ending::Flaky => Self::Flaky,
             Ending::Inconclusive => Self::Inconclusive,
+            Ending::TargetSize => Self::TargetSize,
             Ending::StepLimit => Self::StepLimit,
             Ending::TimeLimit => Self::TimeLimit,
             Ending::Stopped => Self::Signal,

@@ -5,6 +5,7 @@
 //! API of that crate instead.
 
 pub mod analysis;
+pub mod anonymise;
 pub mod candidate;
 pub mod collections;
 pub mod edit;

@@ -42,6 +42,9 @@ impl Hash for Float {
 /// value is JSON. A reduction may drop an entry, and a format that cannot hold one names it.
 pub type Extras = BTreeMap<String, Arc<str>>;
 
+/// The key, in a case's extras, of the names and versions of the application and its engine.
+pub const APPLICATION_INFO: &str = "applicationInfo";
+
 /// The part of a case that another refers to.
 pub fn part<'a, Id: Ord, Part>(
     parts: &'a Parts<Id, Part>,

@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args, ValueHint};
 use super::case_args::CaseArgs;
 use super::console::Verbosity;
 use super::ready_made::ReadyMadeArgs;
-use super::search_args::SearchArgs;
+use super::search_args::{FLAGS_NEED_A_COMMAND, SearchArgs};
 use crate::case::{Case, given};
 use crate::error::AnyError;
 use crate::formats::{CaseOptions, Format};
@@ -62,6 +62,11 @@ pub struct ReduceArgs {
     /// Keep every accepted step in this directory
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub history: Option<PathBuf>,
+
+    /// With a ready-made test: keep the smallest candidate for each other way in which the command
+    /// fails, in this directory, for triage
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub other_bugs: Option<PathBuf>,
 
     /// Keep every candidate, as PREFIX0000.spv and so on
     #[arg(long, value_name = "PREFIX")]
@@ -120,6 +125,13 @@ impl ReduceArgs {
         } else if !has_program && !self.has_test_flag() {
             let message = "a test is required: --test, --crash, --vulkan, --hang, --differ, --through or a PROGRAM";
             Some((ErrorKind::MissingRequiredArgument, message))
+        } else if self.other_bugs.is_some() && !self.ready_made.is_given() {
+            let message = "--other-bugs needs a test that knows how a command fails: --crash, --vulkan, --hang, --differ or --through";
+            Some((ErrorKind::ArgumentConflict, message))
+        } else if self.search.reduce_flags
+            && (!self.ready_made.is_given() || self.ready_made.is_vulkan())
+        {
+            Some((ErrorKind::ArgumentConflict, FLAGS_NEED_A_COMMAND))
         } else {
             None
         }
@@ -130,7 +142,7 @@ impl ReduceArgs {
             target_env: self.search.validation.target_env.as_deref(),
             shader: self.shader.as_deref(),
             may_splice: !self.ready_made.is_vulkan() && !self.ready_made.seeks_wrong_code(),
-            is_interpreted: self.ready_made.seeks_wrong_code(),
+            reads_whole: self.ready_made.seeks_wrong_code() || self.search.anonymise,
             ..self.ready_made.failure.data.added_to(self.case.options())
         }
     }

@@ -1,6 +1,6 @@
 //! What a result does not prove, in words.
 
-use super::console::{Console, counted};
+use super::console::{Console, counted, indented};
 use crate::search::{Ending, LastSteps, Sample};
 
 /// Says why a search that ran to its end may have missed something.
@@ -39,4 +39,18 @@ pub fn differences(differences: &[String]) -> String {
     format!(
         "the result has the input's signature, but its failure differs; check that it is the same bug:{listed}"
     )
+}
+
+/// For `--anonymise`. What is left is shown even with `--quiet`, since the user has to decide on it.
+pub fn tell_remnants(console: &Console, recognisable: Option<&[String]>) {
+    match recognisable {
+        None => console.warn("the result is not anonymised, since the run did not get that far"),
+        Some([]) => {
+            console.say("anonymised: no name, string or unusual number of the original is left")
+        }
+        Some(lines) => console.insist(format_args!(
+            "anonymised, but a person could still recognise:{}",
+            indented(&lines.join("\n"))
+        )),
+    }
 }

@@ -30,6 +30,7 @@ mod wrong_code;
 
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::AnyError;
@@ -105,7 +106,10 @@ fn dispatch(cli: Cli) -> Result<ExitCode, AnyError> {
             Some((kind, message)) => Cli::command().error(kind, message).exit(),
             None => reduce::run(&cli.reduce)?,
         },
-        Some(Command::Triage(args)) => triage::run(&args)?,
+        Some(Command::Triage(args)) => match args.misuse() {
+            Some(message) => Cli::command().error(ErrorKind::ArgumentConflict, message).exit(),
+            None => triage::run(&args)?,
+        },
         Some(Command::Vulkan(args)) => return vulkan::run(&args),
         Some(Command::Run(args)) => return run::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args)?,

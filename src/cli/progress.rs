@@ -9,6 +9,7 @@ use super::destination::Destination;
 use super::target::spelled;
 use super::{doubts, summary};
 use crate::case::Case;
+use crate::course::Purpose;
 use crate::error::AnyError;
 use crate::formats::Input;
 use crate::oracle::crash::FailureComparison;
@@ -96,12 +97,34 @@ impl Progress {
         self.console.warn(format_args!("the pipelines that are left stay as they are: {reason}"));
     }
 
-    pub fn begin_search(&mut self, input: &Input, validations: &Validations) {
-        let name = match &self.report.steps {
-            0 => self.report.input.clone(),
-            _ => format!("it as {}", input.format.description()),
+    pub fn report_command(&mut self, command: String, tests: u64) {
+        self.report.tests += tests;
+        if command != self.report.command {
+            self.console.say(format_args!("the failure stays with: {command}"));
+            self.report.command = command;
+        }
+    }
+
+    pub fn report_remnants(&mut self, recognisable: Option<Vec<String>>) {
+        self.report.recognisable = recognisable;
+    }
+
+    pub fn begin_search(
+        &mut self,
+        purpose: Purpose,
+        input: &Input,
+        validations: &Validations,
+    ) -> Result<(), AnyError> {
+        let what = match (purpose, self.report.steps) {
+            (Purpose::Anonymising, _) => "anonymising it".into(),
+            (Purpose::Again, _) => "reducing it again".into(),
+            (Purpose::First, 0) => format!("reducing {}", self.report.input),
+            (Purpose::First, _) => format!("reducing it as {}", input.format.description()),
         };
-        self.console.say(format_args!("reducing {name}: {}", extent(&input.case)));
+        self.console.say(format_args!("{what}: {}", extent(&input.case)));
+        if purpose == Purpose::Anonymising {
+            self.replace_earlier(input, &input.case)?;
+        }
 
         let rules = summary::rules_of(validations);
         if self.report.rules.is_empty() {
@@ -109,6 +132,7 @@ impl Progress {
             self.report.rules = rules;
         }
         self.show_status("starting");
+        Ok(())
     }
 
     pub fn end_search(&mut self, input: &Input, outcome: &Outcome, signature: Option<String>) {
@@ -141,14 +165,18 @@ impl Progress {
             return Ok(());
         }
 
-        for copy in self.destination.keep_earlier_if_smaller(Size::of(&outcome.best))? {
+        self.replace_earlier(input, &outcome.best)
+    }
+
+    fn replace_earlier(&mut self, input: &Input, best: &Arc<Case>) -> Result<(), AnyError> {
+        for copy in self.destination.keep_earlier_if_smaller(Size::of(best))? {
             self.console.warn(format_args!(
                 "the stopped run had a smaller result, which is kept as {}",
                 copy.display()
             ));
         }
         self.destination.give_up_earlier();
-        self.save(input, &outcome.best).map(drop)
+        self.save(input, best).map(drop)
     }
 
     pub fn notify(

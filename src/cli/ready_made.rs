@@ -33,7 +33,7 @@ pub struct FailureArgs {
 
     /// Keep what crashes or hangs the installed Vulkan driver, or fails a script's expectation
     #[arg(long, group = "kind_of_test")]
-    vulkan: bool,
+    pub vulkan: bool,
 
     #[command(flatten)]
     driver: DriverArgs,

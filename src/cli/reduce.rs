@@ -1,7 +1,7 @@
 //! The main command, up to the point where the input has proved interesting.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::args::ReduceArgs;
@@ -19,6 +19,7 @@ use crate::error::AnyError;
 use crate::formats::{Format, Input, load_case};
 use crate::journal::{JournalHeader, Question};
 use crate::oracle::conditions::Fingerprinter;
+use crate::oracle::crash::OtherBugs;
 use crate::oracle::{Established, NotInteresting, Runner, TestSpec, UnreadFormat};
 use crate::reference::Referee;
 use crate::report::Report;
@@ -36,6 +37,10 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
     let sources = resume::sources(args, &paths);
     let mut input = load(args, &sources)?;
     let mut destination = Destination::check(args, &paths, &input)?;
+
+    let in_folder =
+        |folder| OtherBugs::in_folder(folder, destination.translator.clone()).map(Arc::new);
+    let other_bugs = args.other_bugs.as_deref().map(in_folder).transpose()?;
 
     let spec = args.spec()?;
     let fingerprinter = Fingerprinter::new(spec.commands(), LARGEST_HASHED_PROGRAM);
@@ -65,7 +70,8 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
 
     report.input = spelled(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>());
     describe_setup(&mut report, args, &input, &established, &validations);
-    let Established { oracle, learned, .. } = established;
+    let Established { mut oracle, learned, .. } = established;
+    oracle.other_bugs = other_bugs.clone();
     let settings = Settings {
         has_missed_input: learned.has_missed_input,
         staging: destination.translator.staging.clone(),
@@ -78,8 +84,8 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
         .inspect_err(|_| console.end_status())?;
 
     let progress = Mutex::new(Progress::new(console, destination, report, &input, started));
-    let session = Session { args, settings, oracle, journal, progress };
-    let searches = || session.reduce(input, validations);
+    let session = Session { args, settings, other_bugs, journal, progress };
+    let searches = || session.reduce(input, oracle, validations);
     let result = interrupt::promptly(searches, || drop(session.conclude(false)));
     let concluded = session.conclude(result.is_ok());
     result.and(concluded)
@@ -186,7 +192,8 @@ fn describe_setup(
 ) {
     report.command = established.oracle.command();
     report.arguments = std::env::args_os().map(|word| word.display().to_string()).collect();
-    report.signature = established.oracle.signature();
+    let signature = established.oracle.signature().filter(|_| !args.search.anonymise);
+    report.signature = signature.map(|signature| signature.to_string());
     report.tests = established.runs;
 
     if args.report.is_some() {

@@ -5,17 +5,19 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use reducer_passes::ir::Id;
-use reducer_passes::passes::PASSES;
 use reducer_passes::policy::Policy;
 
 use super::validation_args::ValidationArgs;
-use crate::case::passes::CASE_PASSES;
+use crate::course::Goals;
 use crate::error::AnyError;
 use crate::oracle::command::CommandTemplate;
-use crate::search::Settings;
+use crate::search::{Settings, pass_named};
 use crate::sys::process::Limits;
 
 const MAX_JOBS: usize = 1024;
+
+pub const FLAGS_NEED_A_COMMAND: &str =
+    "--reduce-flags needs the command of --crash, --hang, --differ or --through";
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Running the test")]
@@ -57,6 +59,10 @@ pub struct SearchArgs {
     #[arg(long, value_name = "T", value_parser = parse_time, help_heading = "Search")]
     time_limit: Option<Duration>,
 
+    /// Stop once the result has at most N instructions
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    target_size: Option<usize>,
+
     /// The same input, flags and seed give the same result
     #[arg(long, value_name = "N", default_value = "0", help_heading = "Search")]
     seed: u64,
@@ -81,6 +87,16 @@ pub struct SearchArgs {
     #[arg(long, value_name = "ID", help_heading = "Search")]
     target_function: Option<u32>,
 
+    /// Make names, strings, unusual constants and data plain wherever the bug survives, and list
+    /// what is left; reports then hold no path, user name or host name
+    #[arg(long, alias = "anonymize", help_heading = "A report that can be sent")]
+    pub anonymise: bool,
+
+    /// With --crash, --hang, --differ or --through: also drop the arguments of the command that the
+    /// failure does not need
+    #[arg(long, help_heading = "A report that can be sent")]
+    pub reduce_flags: bool,
+
     #[command(flatten)]
     pub validation: ValidationArgs,
 }
@@ -88,25 +104,30 @@ pub struct SearchArgs {
 impl SearchArgs {
     /// All but the validity rules, which depend on the input.
     pub fn settings(&self) -> Settings {
-        Settings {
+        let mut settings = Settings {
             policy: Policy {
                 keep_defined: self.keep_defined,
                 keep_interface: self.keep_interface,
                 target_function: self.target_function.filter(|&id| id != 0).map(Id),
                 ..Policy::default()
             },
-            passes: PASSES.iter().filter(|pass| self.is_chosen(pass.name)).collect(),
-            case_passes: CASE_PASSES.iter().filter(|pass| self.is_chosen(pass.name)).collect(),
             jobs: self.jobs,
             no_cancel: self.no_cancel,
             step_limit: self.step_limit,
             time_limit: self.time_limit,
+            target_size: self.target_size,
             seed: self.seed,
             retries: self.retries,
             confirm: self.confirm,
             fail_on_validation_error: self.validation.fail_on_validation_error,
             ..Settings::default()
-        }
+        };
+        settings.choose_passes(|pass| self.is_chosen(pass));
+        settings
+    }
+
+    pub fn goals(&self) -> Goals {
+        Goals { reduces_flags: self.reduce_flags, anonymises: self.anonymise }
     }
 
     pub fn limits(&self) -> Limits {
@@ -155,7 +176,5 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
 }
 
 fn parse_pass(text: &str) -> Result<&'static str, &'static str> {
-    let mut names =
-        CASE_PASSES.iter().map(|pass| pass.name).chain(PASSES.iter().map(|pass| pass.name));
-    names.find(|name| *name == text.trim()).ok_or("no such pass; --list-passes shows them all")
+    pass_named(text.trim()).ok_or("no such pass; --list-passes shows them all")
 }

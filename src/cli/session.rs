@@ -1,6 +1,6 @@
 //! The searches of the main command, and what is done with their result.
 //!
-//! There is one search for each form that the case takes: an archive's unread pipelines, the case
+//! There is one course of searches for each form that the case takes: an archive's unread pipelines, the case
 //! itself, and its translation into the format of OUT.
 
 use std::fs;
@@ -11,12 +11,14 @@ use super::args::ReduceArgs;
 use super::progress::Progress;
 use super::target::{Target, labelled_stem};
 use super::{resume, summary};
+use crate::course::{Course, Follower, Purpose};
 use crate::error::AnyError;
 use crate::formats::Input;
 use crate::journal::Journal;
 use crate::oracle::Oracle;
+use crate::oracle::crash::OtherBugs;
 use crate::oracle::harness::Quarry;
-use crate::reduction::Reduction;
+use crate::reduction::{Reduction, tries};
 use crate::report::Conclusion;
 use crate::search::{Event, Observer, Outcome, Settings, Statistics};
 use crate::sync::lock;
@@ -30,57 +32,81 @@ type NextForm = Result<Option<Input>, String>;
 pub struct Session<'a> {
     pub args: &'a ReduceArgs,
     pub settings: Settings,
-    pub oracle: Oracle,
+    pub other_bugs: Option<Arc<OtherBugs>>,
     pub journal: Option<Arc<Journal>>,
     /// Shared with the thread that ends a run which is slow to obey a signal.
     pub progress: Mutex<Progress>,
 }
 
 impl Session<'_> {
-    pub fn reduce(&self, mut input: Input, mut validations: Validations) -> Result<(), AnyError> {
+    pub fn reduce(
+        &self,
+        mut input: Input,
+        mut oracle: Oracle,
+        mut validations: Validations,
+    ) -> Result<(), AnyError> {
         self.progress().save_input(&input, "input")?;
+        let (given_oracle, validation) = (oracle.clone(), self.args.search.validation.request());
 
         // Only a script can lose pixels and data, and that makes all the rest quicker.
-        let mut translates_first = self.oracle.seeks_wrong_code()
+        let mut translates_first = oracle.seeks_wrong_code()
             && input.format.is_module()
             && self.progress().destination.awaits_translation();
 
         loop {
-            let reduction =
-                Reduction { input: &input, oracle: &self.oracle, journal: self.journal.as_deref() };
-            let mut settings = self.begin_search(&input, &validations);
-            if translates_first {
-                (settings.passes, settings.case_passes) = Default::default();
+            let may_retry = std::mem::take(&mut translates_first);
+            let mut settings = self.settings_left();
+            let mut goals = self.args.search.goals();
+            if may_retry {
+                (settings.passes, settings.case_passes, goals) = Default::default();
             }
 
-            let mut observer = Following { session: self, input: &input };
-            let outcome = reduction.run(&validations, &settings, &mut observer)?;
-            self.progress().end_search(&input, &outcome, self.oracle.signature());
+            let journal = self.journal.as_deref();
+            let course = Course { goals, settings: &settings, validation: &validation, journal };
+            let finish = course.run(input.clone(), oracle, &validations, &mut Following(self))?;
+            self.progress().report_remnants(finish.recognisable);
+            oracle = finish.oracle;
 
-            let may_retry = std::mem::take(&mut translates_first);
-            input = match self.next_form(reduction, &outcome)? {
+            let (reduction, outcome) =
+                (Reduction { input: &finish.input, oracle: &oracle, journal }, &finish.outcome);
+            input = match self.next_form(reduction, outcome)? {
                 Ok(Some(next)) => next,
-                Ok(None) => return self.examine(reduction, &outcome),
+                Ok(None) => {
+                    self.check_given_command(
+                        Reduction { oracle: &given_oracle, ..reduction },
+                        &oracle,
+                        outcome,
+                    )?;
+                    return self.examine(reduction, outcome);
+                }
                 // What stands in the way may be no part of the bug.
                 Err(_) if may_retry => continue,
-                Err(problem) => return self.give_up_translation(reduction, &outcome, &problem),
+                Err(problem) => return self.give_up_translation(reduction, outcome, &problem),
             };
-            validations = self.args.search.validation.request().choose_all(&input.case)?;
+            validations = validation.choose_all(&input.case)?;
+            self.progress().report_remnants(None);
             self.progress().save_input(&input, "rewritten")?;
         }
     }
 
-    /// Returns the settings with what is left of the limits.
-    fn begin_search(&self, input: &Input, validations: &Validations) -> Settings {
-        let mut progress = self.progress();
-        progress.begin_search(input, validations);
+    /// With what is left of the limits.
+    fn settings_left(&self) -> Settings {
+        let progress = self.progress();
+        self.settings.after(progress.report().steps, progress.start.elapsed())
+    }
 
-        let Settings { step_limit, time_limit, .. } = self.settings;
-        Settings {
-            step_limit: step_limit.map(|limit| limit.saturating_sub(progress.report().steps)),
-            time_limit: time_limit.map(|limit| limit.saturating_sub(progress.start.elapsed())),
-            ..self.settings.clone()
+    /// A pass that has been dropped may now take away what the failure needs.
+    fn check_given_command(
+        &self,
+        given: Reduction<'_>,
+        shortened: &Oracle,
+        outcome: &Outcome,
+    ) -> Result<(), AnyError> {
+        let is_in_doubt = shortened.is_shortened && interrupt::signal().is_none();
+        if is_in_doubt && given.runs_until_shown(&outcome.best, tries(outcome))?.is_none() {
+            self.progress().console.say("the result shows the bug only with the short command");
         }
+        Ok(())
     }
 
     /// The form in which the result can be reduced further, if there is one.
@@ -116,7 +142,7 @@ impl Session<'_> {
             Ok(file) => file,
             Err(reason) => return Ok(Err(reason)),
         };
-        if self.oracle.harness().is_none() {
+        if reduction.oracle.harness().is_none() {
             self.progress().destination.save_translation(file)?;
             return Ok(Ok(None));
         }
@@ -128,7 +154,7 @@ impl Session<'_> {
         progress.destination.save_translation(file)?;
         progress.destination.trust_translation();
 
-        let is_answered = self.oracle.seeks_wrong_code();
+        let is_answered = reduction.oracle.seeks_wrong_code();
         Ok(Ok(Some(if is_answered { translated.without_expectations() } else { translated })))
     }
 
@@ -152,19 +178,20 @@ impl Session<'_> {
         if interrupt::signal().is_some() {
             return Ok(());
         }
-        if self.progress().has_new_result() || self.oracle.seeks_wrong_code() {
+        if self.progress().has_new_result() || reduction.oracle.seeks_wrong_code() {
             let comparison = reduction.compare(outcome)?.unwrap_or_default();
             self.progress().report_comparison(comparison);
         }
 
         self.check_answers(reduction, outcome)?;
 
-        let Some(report) = self.args.report.as_deref().filter(|_| self.oracle.harness().is_some())
+        let Some(report) =
+            self.args.report.as_deref().filter(|_| reduction.oracle.harness().is_some())
         else {
             return Ok(());
         };
-        let driver = self.oracle.describe(reduction.input, &outcome.best)?;
-        if let Some(png) = self
+        let driver = reduction.oracle.describe(reduction.input, &outcome.best)?;
+        if let Some(png) = reduction
             .oracle
             .picture(reduction.input, &outcome.best)?
             .filter(|_| !files::is_stream(report))
@@ -177,7 +204,7 @@ impl Session<'_> {
         let result = self.progress().destination.trusted().clone();
         let reproducer = match result.format.is_module() {
             // A script does not call the compiler.
-            _ if self.oracle.harness().is_some_and(|ours| !ours.uses_driver()) => None,
+            _ if reduction.oracle.harness().is_some_and(|ours| !ours.uses_driver()) => None,
             false => Some(result),
             true if files::is_stream(report) => None,
             true => self.save_reproducer(reduction, outcome, &report.with_extension(""))?,
@@ -190,7 +217,7 @@ impl Session<'_> {
     fn check_answers(&self, reduction: Reduction<'_>, outcome: &Outcome) -> Result<(), AnyError> {
         let format = reduction.input.format;
         let is_of_driver =
-            self.oracle.harness().is_some_and(|ours| ours.quarry == Quarry::WrongCodeOfDriver);
+            reduction.oracle.harness().is_some_and(|ours| ours.quarry == Quarry::WrongCodeOfDriver);
         if !is_of_driver || format.is_module() {
             return Ok(());
         }
@@ -238,12 +265,18 @@ impl Session<'_> {
             summary::show_small_result(&progress.console, &progress.best);
         }
 
+        report.other_bugs = self.other_bugs.iter().flat_map(|others| others.found()).collect();
         progress.destination.close()?;
         if progress.destination.holds_result() {
-            summary::summarise(&progress, &report, self.journal.is_some());
+            summary::summarise(&progress, self.args, &report, self.journal.is_some());
         }
         if let Some(path) = &self.args.report {
-            write_atomically(path, report.to_json().as_bytes())?;
+            let outputs = progress.destination.out.paths(&progress.best);
+            let json = match self.args.search.anonymise {
+                true => report.clone().anonymised(&self.args.inputs(), &outputs).to_json(),
+                false => report.to_json(),
+            };
+            write_atomically(path, json.as_bytes())?;
         }
 
         // A scheduler that always passes --resume may start a finished job once more.
@@ -258,12 +291,41 @@ impl Session<'_> {
     }
 }
 
-struct Following<'a> {
+struct Following<'a>(&'a Session<'a>);
+
+impl Follower for Following<'_> {
+    fn search(
+        &mut self,
+        purpose: Purpose,
+        reduction: Reduction<'_>,
+        validations: &Validations,
+        settings: &Settings,
+    ) -> Result<Outcome, AnyError> {
+        let (session, input) = (self.0, reduction.input);
+        session.progress().begin_search(purpose, input, validations)?;
+
+        let outcome = reduction.run(validations, settings, &mut Saving { session, input })?;
+        let signature = reduction.oracle.signature();
+        let signature = if session.args.search.anonymise {
+            signature.map(|own| own.anonymised())
+        } else {
+            signature
+        };
+        session.progress().end_search(input, &outcome, signature.map(|own| own.to_string()));
+        Ok(outcome)
+    }
+
+    fn reduced_flags(&mut self, oracle: &Oracle, tests: u64) {
+        self.0.progress().report_command(oracle.command(), tests);
+    }
+}
+
+struct Saving<'a> {
     session: &'a Session<'a>,
     input: &'a Input,
 }
 
-impl Observer for Following<'_> {
+impl Observer for Saving<'_> {
     fn notify(&mut self, event: Event<'_>, statistics: &Statistics) -> Result<(), AnyError> {
         self.session.progress().notify(self.input, event, statistics)
     }

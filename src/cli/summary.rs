@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use super::args::ReduceArgs;
 use super::console::{self, Console, counted, indented, printable, spell_time};
+use super::doubts;
 use super::progress::Progress;
 use super::target::spelled;
 use crate::case::Case;
@@ -13,6 +15,7 @@ use crate::case::Origin;
 use crate::case::complete::DEFAULT_SIZE;
 use crate::formats::{self, Ids, Input};
 use crate::oracle::Oracle;
+use crate::oracle::crash::OtherBug;
 use crate::oracle::harness::module_flags;
 use crate::report::{Conclusion, Rechecks, Report};
 use crate::sys::shell::quoted;
@@ -113,11 +116,12 @@ pub fn show_small_result(console: &Console, case: &Case) {
     }
 }
 
-pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
+pub fn summarise(progress: &Progress, args: &ReduceArgs, report: &Report, has_journal: bool) {
     let Report { before, after, .. } = report;
     let mut lines = Vec::new();
     match (report.ending, interrupt::signal()) {
         (_, Some(number)) => lines.push(format!("stopped by {}", signal::name(number))),
+        (Conclusion::TargetSize, _) => lines.push("reached the target size".into()),
         (Conclusion::StepLimit, _) => lines.push("reached the step limit".into()),
         (Conclusion::TimeLimit, _) => lines.push("reached the time limit".into()),
         _ => {}
@@ -176,6 +180,12 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
     if let Some(path) = report.reproducer.as_ref().filter(|path| **path != report.output) {
         lines.push(format!("without spv-reduce: {path}"));
     }
+    if args.search.reduce_flags {
+        lines.extend(report.command.lines().map(|command| format!("command: {command}")));
+    }
+    lines.extend(
+        args.other_bugs.iter().map(|folder| other_bugs(folder, report, args.search.anonymise)),
+    );
     if report.ending.is_cut_short() && has_journal {
         lines.push(format!("to go on: {}", resuming_command()));
     }
@@ -183,17 +193,35 @@ pub fn summarise(progress: &Progress, report: &Report, has_journal: bool) {
         Conclusion::Signal | Conclusion::Error => progress.console.insist(lines.join("\n")),
         _ => progress.console.say(lines.join("\n")),
     }
+    if args.search.anonymise {
+        doubts::tell_remnants(&progress.console, report.recognisable.as_deref());
+    }
 }
 
-/// Our own command line with `--resume`, and without a step limit, which would end it at once.
+fn other_bugs(folder: &Path, report: &Report, anonymises: bool) -> String {
+    let count = counted(report.other_bugs.len(), "other bug");
+    if report.other_bugs.is_empty() {
+        return count;
+    }
+
+    let line = |bug: &OtherBug| format!("\n    {}: {}", bug.files.join(" "), bug.signature);
+    let listed: String = report.other_bugs.iter().map(line).collect();
+    let private = if anonymises { " and not anonymised" } else { "" };
+    format!("{count} in {}, for triage{private}:{listed}", folder.display())
+}
+
+/// Our own command line with `--resume`, and without a step limit or a target size, which would end it at once.
 fn resuming_command() -> String {
     let mut given = std::env::args_os();
     let mut words: Vec<OsString> = given.next().into_iter().chain(["--resume".into()]).collect();
     while let Some(word) = given.next() {
         match word.to_str() {
             Some("--") => words.extend([word].into_iter().chain(&mut given)),
-            Some("--step-limit") => drop(given.next()),
-            Some(flag) if flag == "--resume" || flag.starts_with("--step-limit=") => {}
+            Some("--step-limit" | "--target-size") => drop(given.next()),
+            Some(flag)
+                if flag == "--resume"
+                    || flag.starts_with("--step-limit=")
+                    || flag.starts_with("--target-size=") => {}
             _ => words.push(word),
         }
     }

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args, ValueHint};
 use super::console::{Console, Verbosity, counted};
 use super::doubts;
 use super::ready_made::FailureArgs;
-use super::search_args::SearchArgs;
+use super::search_args::{FLAGS_NEED_A_COMMAND, SearchArgs};
 use crate::error::AnyError;
 use crate::oracle::{TestCommand, TestSpec};
 use crate::search::Settings;
@@ -54,6 +54,12 @@ pub struct TriageArgs {
     search: SearchArgs,
 }
 
+impl TriageArgs {
+    pub fn misuse(&self) -> Option<&'static str> {
+        (self.search.reduce_flags && self.test.vulkan).then_some(FLAGS_NEED_A_COMMAND)
+    }
+}
+
 pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
     let failing_command = args.test.failing_command(args.search.timeout)?;
     let validation = args.search.validation.request();
@@ -74,6 +80,7 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
         spec,
         limits: args.search.limits(),
         settings: Settings { staging: translator.staging.clone(), ..args.search.settings() },
+        goals: args.search.goals(),
         validation,
         may_read_outside: args.read_outside,
         data: &args.test.data.data,
@@ -90,7 +97,7 @@ pub fn run(args: &TriageArgs) -> Result<(), AnyError> {
     match summary {
         Err(_) if interrupt::signal().is_some() => stopped(),
         Err(error) => return Err(error),
-        Ok(Some(summary)) => summarise(&console, &summary, args),
+        Ok(Some(summary)) => summarise(&console, &summary, &triage),
         Ok(None) => {
             console.say("this shard is done; a last run without --shard writes the reports")
         }
@@ -132,16 +139,29 @@ fn tell(console: &Console, event: TriageEvent<'_>) {
     }
 }
 
-fn summarise(console: &Console, summary: &Summary, args: &TriageArgs) {
+fn summarise(console: &Console, summary: &Summary, triage: &Triage<'_>) {
     console.say(format_args!("\n{}", summary.headline()));
     for bug in &summary.bugs {
         let inputs = counted(bug.inputs.len(), "input");
         let size = bug.after.instructions;
         let unfinished = if bug.ending.is_cut_short() { " when a limit was reached" } else { "" };
         console.say(format_args!("  {}: {inputs}, {size} instructions{unfinished}", bug.name));
+        if triage.goals.reduces_flags {
+            console.say(format_args!("    command: {}", bug.command));
+        }
+        if triage.goals.anonymises && bug.recognisable.as_ref().is_none_or(|left| !left.is_empty())
+        {
+            doubts::tell_remnants(console, bug.recognisable.as_deref());
+        }
     }
     for (status, files) in summary.set_aside() {
         console.say(format_args!("{}: {}", status.heading(), counted(files.len(), "file")));
     }
-    console.say(format_args!("reports: {}", args.output.join("index.html").display()));
+    console.say(format_args!("reports: {}", triage.output.join("index.html").display()));
+    if let Some(folder) = triage.private_folder() {
+        console.say(format_args!(
+            "not to be sent: {}, where inputs.txt says which input is which",
+            folder.display()
+        ));
+    }
 }

@@ -33,8 +33,8 @@ pub struct CaseOptions<'a> {
     pub shader: Option<&'a str>,
     /// An Amber script that cannot be read whole may still have its assembly shaders reduced.
     pub may_splice: bool,
-    /// The commands of a script are needed, even with `shader`.
-    pub is_interpreted: bool,
+    /// All of a script is needed, even with `shader`.
+    pub reads_whole: bool,
 }
 
 pub enum Loaded {
@@ -166,7 +166,7 @@ fn amber_script(text: &str, path: &Path, options: &CaseOptions<'_>) -> Result<In
     let spliced = || Input::splicing(text, options.shader);
     // That leaves the rest of the text untouched.
     if options.shader.is_some()
-        && !options.is_interpreted
+        && !options.reads_whole
         && !names_files(text)
         && let Ok(input) = spliced()
     {

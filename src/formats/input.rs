@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use reducer_passes::anonymise::Remnant;
 use reducer_passes::ir::Module;
 
 use super::assembly::{Ids, disassemble};
@@ -12,6 +13,7 @@ use super::fossilize::Archive;
 use super::splice::SplicedScript;
 use super::write::{self, Style};
 use crate::case::given::GivenData;
+use crate::case::passes::remnants;
 use crate::case::{Case, ShaderId};
 use crate::digest::Digest;
 use crate::error::AnyError;
@@ -62,6 +64,37 @@ impl Input {
             other => other.clone(),
         };
         Self { case, source, warnings: Vec::new(), ..*self }
+    }
+
+    /// The case in files that have nothing of the user's own text: no comment, and no name of an id.
+    /// Of a spliced script, only the comments go.
+    pub fn written_anew(&self, case: &Arc<Case>) -> Result<Self, AnyError> {
+        Ok(match &self.source {
+            Source::Spliced(script) => Self::splicing(&script.without_comments(case)??, None)?,
+            Source::Script { .. } => {
+                Self { source: Source::Modules(BTreeMap::new()), ..self.with_case(case.clone()) }
+            }
+            _ => self.with_case(case.clone()),
+        })
+    }
+
+    /// What a person could recognise in the files of this case, a line for each kind.
+    pub fn remnants(&self, case: &Case) -> Vec<String> {
+        let mut all = Vec::from_iter(remnants(case));
+        if let Source::Spliced(script) = &self.source {
+            all.extend(
+                script
+                    .own_words()
+                    .into_iter()
+                    .map(|word| Remnant { kind: "the script's own words", text: word.into() }),
+            );
+        }
+
+        let line = |alike: &[Remnant]| {
+            let texts: Vec<_> = alike.iter().map(|remnant| remnant.text.as_str()).collect();
+            format!("{}: {}", alike[0].kind, texts.join(", "))
+        };
+        all.chunk_by(|one, other| one.kind == other.kind).map(line).collect()
     }
 
     pub fn with_data(&self, data: GivenData, subgroup_size: Option<u32>) -> Self {
@@ -131,7 +164,7 @@ impl Input {
         if self.is_spliced() || settings.only_shader.is_some() {
             // The rest of the script binds the shader's resources.
             settings.policy.keep_interface = true;
-            settings.case_passes.clear();
+            settings.case_passes.retain(|pass| pass.anonymises);
         }
         settings.keeps_linking &= !self.is_spliced();
         // In assembly the version is a comment, and the test assembles for a version of its own.

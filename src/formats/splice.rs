@@ -1,6 +1,6 @@
 //! Changes the `SHADER type name SPIRV-ASM ... END` blocks of an Amber script, and no other byte.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -76,6 +76,57 @@ impl SplicedScript {
             done = body.end;
         }
         Ok(Ok(script + &self.text[done..]))
+    }
+
+    /// The same, with every module of the case disassembled anew, and without the script's comments.
+    pub fn without_comments(&self, case: &Case) -> Result<Result<String, String>, AnyError> {
+        let mut copy = case.clone();
+        for (&id, shader) in &case.shaders {
+            copy.replace_module(id, Arc::new(Module::clone(&shader.module)));
+        }
+
+        Ok(self.with(&copy)?.and_then(|script| {
+            let bodies: Vec<_> = blocks(&script)?.into_iter().map(|block| block.body).collect();
+            let mut offset = 0;
+            let mut is_in_file = false;
+            let mut kept = String::new();
+
+            for line in script.split_inclusive('\n') {
+                let is_code =
+                    is_in_file || offset == 0 || bodies.iter().any(|body| body.contains(&offset));
+                match line.split_once('#') {
+                    Some((start, _)) if !is_code && !start.contains('"') => {
+                        kept += &format!("{}\n", start.trim_end())
+                    }
+                    _ => kept += line,
+                }
+                is_in_file = line.trim_start().starts_with("VIRTUAL_FILE")
+                    || is_in_file && line.trim() != "END";
+                offset += line.len();
+            }
+            Ok(kept)
+        }))
+    }
+
+    /// Outside the case's modules, all but Amber's keywords, which are in capitals, and short numbers.
+    pub fn own_words(&self) -> BTreeSet<&str> {
+        let mut done = 0;
+        let ends = self
+            .shaders
+            .values()
+            .map(|(body, _)| body.clone())
+            .chain(std::iter::once(self.text.len()..0));
+        let between =
+            ends.map(|body| &self.text[std::mem::replace(&mut done, body.end)..body.start]);
+
+        let is_own = |word: &&str| match word.parse::<f64>() {
+            Ok(_) => word.len() > 3,
+            Err(_) => {
+                word.contains(|c: char| c.is_alphabetic() && !c.is_ascii_uppercase())
+                    && *word != "#!amber"
+            }
+        };
+        between.flat_map(str::split_whitespace).filter(is_own).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::harness::Harness;
+use super::harness::{Harness, Quarry};
 use super::mistakes::{self, Mistake};
 use crate::case::Case;
 use crate::search::Job;
@@ -86,6 +86,27 @@ impl CommandTemplate {
             words.push("{}".into());
         }
         Ok(Self::Program(words))
+    }
+
+    /// The user's own line in it, whose arguments may be reduced.
+    pub fn users_line(&self) -> Option<&str> {
+        match self {
+            Self::Shell(line) => Some(line),
+            Self::Harness(Harness { quarry: Quarry::WrongCodeOfTool(line), .. }) => line.to_str(),
+            _ => None,
+        }
+    }
+
+    /// With another in the place of [`users_line`](Self::users_line).
+    pub fn with_line(&self, line: &str) -> Self {
+        match self {
+            _ if self.users_line().is_none() => self.clone(),
+            Self::Harness(harness) => Self::Harness(Harness {
+                quarry: Quarry::WrongCodeOfTool(line.into()),
+                ..harness.clone()
+            }),
+            _ => Self::Shell(line.into()),
+        }
     }
 
     /// With the flags that this case needs.

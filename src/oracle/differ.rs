@@ -61,17 +61,22 @@ impl Differ {
         }
     }
 
-    pub fn judge(
+    /// The runs of both commands, or up to the one that fails.
+    pub fn run(
         &self,
         runner: &Runner,
         subject: &TestFiles<'_>,
         job: &Job,
-    ) -> Result<Verdict, AnyError> {
-        Ok(match &run_in_turn(&self.0.each_ref(), runner, subject, job)?[..] {
+    ) -> Result<Vec<Finished>, AnyError> {
+        run_in_turn(&self.0.each_ref(), runner, subject, job)
+    }
+
+    pub fn judge(runs: &[Finished]) -> Verdict {
+        match runs {
             [.., last] if !last.succeeded() => verdict_without_bug(last.end),
             [first, second] if first.stdout != second.stdout => Verdict::Interesting,
             _ => Verdict::Boring,
-        })
+        }
     }
 }
 

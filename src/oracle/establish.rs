@@ -142,7 +142,7 @@ impl TestSpec {
                     }
                 };
                 learned.failure = Some(failure.clone());
-                (TestKind::Failure(Box::new(SameCrash::new(failing_command.clone(), failure))), run)
+                (TestKind::Failure(Arc::new(SameCrash::new(failing_command.clone(), failure))), run)
             }
         };
         if earlier.is_none() {

@@ -1,10 +1,11 @@
 //! A test that is ready to judge candidates.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::command::CommandTemplate;
-use super::crash::{FailureComparison, SameCrash};
+use super::crash::{FailedRun, FailureComparison, OtherBugs, SameCrash, Signature};
 use super::differ::Differ;
 use super::harness::{Harness, Quarry};
 use super::requirement::RequiredCommand;
@@ -19,17 +20,22 @@ use crate::sys::process::{End, Finished};
 use crate::sys::scratch::Scratch;
 use crate::vulkan::EXPECTATION_FAILED;
 
+#[derive(Clone)]
 pub struct Oracle {
     kind: TestKind,
     requirements: Vec<RequiredCommand>,
     runner: Runner,
     /// The commands get binaries, although the input is text.
     pub needs_binary: bool,
+    pub other_bugs: Option<Arc<OtherBugs>>,
+    /// Its command is no longer the one that the user gave.
+    pub is_shortened: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum TestKind {
     Script(CommandTemplate),
-    Failure(Box<SameCrash>),
+    Failure(Arc<SameCrash>),
     Differ(Differ),
 }
 
@@ -41,7 +47,7 @@ impl Oracle {
         needs_binary: bool,
     ) -> Self {
         runner.note_loading(false);
-        Self { kind, requirements, runner, needs_binary }
+        Self { kind, requirements, runner, needs_binary, other_bugs: None, is_shortened: false }
     }
 
     /// `None` if the input's format cannot hold the case.
@@ -62,19 +68,73 @@ impl Oracle {
     /// Judges a case in the place of the input's.
     pub fn judge(&self, input: &Input, case: &Case, job: &Job) -> Result<Verdict, AnyError> {
         let Some(subject) = self.files(input, case, job)? else { return Ok(Verdict::Boring) };
-        let mut verdict = match &self.kind {
-            TestKind::Script(command) => {
-                verdict_by_status(self.runner.run(command, &subject, job)?.end)
-            }
-            TestKind::Failure(test) => test.judge(&self.runner, &subject, job)?,
-            TestKind::Differ(test) => test.judge(&self.runner, &subject, job)?,
+        let (runner, subject) = (&self.runner, &subject);
+        let of =
+            |command, failure| FailedRun { command, runner, subject, failure, job, shortcut: None };
+        let other_bugs = self.other_bugs.as_ref().filter(|_| job.is_for_candidate);
+
+        let runs = match &self.kind {
+            TestKind::Differ(test) => test.run(runner, subject, job)?,
+            _ => vec![runner.run(self.commands()[0], subject, job)?],
         };
+        let last = of(self.commands()[runs.len() - 1], &runs[runs.len() - 1]);
+        let mut verdict = match &self.kind {
+            TestKind::Script(_) => verdict_by_status(last.failure.end),
+            TestKind::Failure(test) => test.judge(last)?,
+            TestKind::Differ(_) => Differ::judge(&runs),
+        };
+
+        if let Some(other_bugs) =
+            other_bugs.filter(|_| !matches!(verdict, Verdict::Interesting | Verdict::NearMiss(_)))
+        {
+            other_bugs.consider(input, last, self.same_crash())?;
+        }
         for requirement in &self.requirements {
             if verdict == Verdict::Interesting {
-                verdict = requirement.judge(&subject, job)?;
+                verdict = requirement.judge(subject, job)?;
             }
         }
         Ok(verdict)
+    }
+
+    /// Two for `--differ`, and otherwise one.
+    pub fn commands(&self) -> Vec<&CommandTemplate> {
+        match &self.kind {
+            TestKind::Script(command) => vec![command],
+            TestKind::Failure(test) => vec![&test.failing_command.command],
+            TestKind::Differ(Differ(both)) => both.iter().collect(),
+        }
+    }
+
+    /// The same test, with another line of the user's in one of its commands.
+    pub fn with_line(&self, command: usize, line: &str) -> Self {
+        let kind = match self.kind.clone() {
+            TestKind::Script(script) => TestKind::Script(script.with_line(line)),
+            TestKind::Failure(test) => TestKind::Failure(test.with_line(line).into()),
+            TestKind::Differ(Differ(mut both)) => {
+                both[command] = both[command].with_line(line);
+                TestKind::Differ(Differ(both))
+            }
+        };
+        Self { kind, is_shortened: true, ..self.clone() }
+    }
+
+    /// For a test that compares outputs, those of this case. Two commands may differ for many a reason.
+    pub fn outputs(&self, input: &Input, case: &Case) -> Result<Option<Vec<String>>, AnyError> {
+        let job = Job::default();
+        let Some(subject) = self.files(input, case, &job)? else { return Ok(None) };
+
+        Ok(match &self.kind {
+            TestKind::Differ(test) => {
+                let runs = test.run(&self.runner, &subject, &job)?;
+                Some(runs.iter().map(|run| Scratch::without_names(&run.stdout.text())).collect())
+            }
+            _ if self.seeks_wrong_code() => {
+                let run = Some(self.runner.run(self.commands()[0], &subject, &job)?);
+                Some(FailureComparison { run, ..FailureComparison::default() }.wrong_values())
+            }
+            _ => None,
+        })
     }
 
     /// The test, as the user would type it.
@@ -87,9 +147,9 @@ impl Oracle {
     }
 
     /// For a test that learns how the input fails.
-    pub fn signature(&self) -> Option<String> {
+    pub fn signature(&self) -> Option<Signature> {
         let test = self.same_crash().filter(|test| !test.failing_command.is_for_hangs())?;
-        Some(test.signature().to_string())
+        Some(Signature::clone(&test.signature()))
     }
 
     pub fn timeout(&self) -> Option<Duration> {

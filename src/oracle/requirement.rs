@@ -9,6 +9,7 @@ use crate::error::AnyError;
 use crate::formats::Format;
 use crate::search::{Job, Verdict};
 
+#[derive(Clone)]
 pub struct RequiredCommand {
     command: CommandTemplate,
     /// With a timeout of its own, since it may be far slower than the test.

@@ -73,6 +73,11 @@ impl Job {
 pub trait Test: Sync {
     fn run(&self, case: &Case, job: &Job) -> Result<Verdict, AnyError>;
 
+    /// Whether a run that cannot tell is worth another after a pause.
+    fn may_be_busy(&self) -> bool {
+        true
+    }
+
     /// Whether the next run on this case would only repeat the verdict of a stopped run.
     fn recalls(&self, _case: &Case) -> bool {
         false
@@ -150,6 +155,8 @@ pub struct Settings {
     pub no_cancel: bool,
     pub step_limit: Option<u64>,
     pub time_limit: Option<Duration>,
+    /// End once the best case has no more instructions than this.
+    pub target_size: Option<usize>,
     pub seed: u64,
     /// A candidate is interesting if any of this many runs says so. `None` goes by the bug's rate.
     pub retries: Option<u32>,
@@ -159,6 +166,30 @@ pub struct Settings {
     pub has_missed_input: bool,
     /// End with an error when the validator rejects a candidate.
     pub fail_on_validation_error: bool,
+}
+
+impl Settings {
+    /// Leaves only the passes with these names.
+    pub fn choose_passes(&mut self, is_chosen: impl Fn(&str) -> bool) {
+        self.passes.retain(|pass| is_chosen(pass.name));
+        self.case_passes.retain(|pass| is_chosen(pass.name));
+    }
+
+    /// What is left of the limits after so many steps and so long.
+    pub fn after(&self, steps: u64, time: Duration) -> Self {
+        Self {
+            step_limit: self.step_limit.map(|limit| limit.saturating_sub(steps)),
+            time_limit: self.time_limit.map(|limit| limit.saturating_sub(time)),
+            ..self.clone()
+        }
+    }
+}
+
+/// The pass with this name, on a module or on a case.
+pub fn pass_named(name: &str) -> Option<&'static str> {
+    let mut names =
+        CASE_PASSES.iter().map(|pass| pass.name).chain(PASSES.iter().map(|pass| pass.name));
+    names.find(|known| *known == name)
 }
 
 impl Default for Settings {
@@ -178,6 +209,7 @@ impl Default for Settings {
             no_cancel: false,
             step_limit: None,
             time_limit: None,
+            target_size: None,
             seed: 0,
             retries: None,
             confirm: 1,
@@ -276,14 +308,16 @@ impl Observer for Unobserved {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The better first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ending {
     /// No pass gains any more.
     Minimal,
-    /// Chance may have stopped the passes, or the bug turned flaky so often that they were given up.
-    Flaky,
     /// No pass gains any more, but the test gave no verdict on too many of the last candidates.
     Inconclusive,
+    /// Chance may have stopped the passes, or the bug turned flaky so often that they were given up.
+    Flaky,
+    TargetSize,
     StepLimit,
     TimeLimit,
     /// The stop flag was raised.
@@ -294,7 +328,7 @@ impl Ending {
     /// A limit or a signal ended it, so running on would gain more. A search that gave up on a
     /// flaky bug is not cut short: its verdicts would only lead it to give up again.
     pub fn is_cut_short(self) -> bool {
-        matches!(self, Self::StepLimit | Self::TimeLimit | Self::Stopped)
+        matches!(self, Self::TargetSize | Self::StepLimit | Self::TimeLimit | Self::Stopped)
     }
 }
 

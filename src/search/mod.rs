@@ -63,7 +63,7 @@ fn passes_for(case: &Case, settings: &Settings) -> PassList {
     let is_bare = case.lone_module().is_some() && case.specialization.is_empty();
     let on_case = |is_early: bool| {
         let passes = settings.case_passes.iter().filter(move |pass| pass.is_early == is_early);
-        passes.filter(|_| !is_bare).copied().map(AnyPass::OnCase)
+        passes.filter(|pass| pass.anonymises || !is_bare).copied().map(AnyPass::OnCase)
     };
     PassList(on_case(true).chain(on_modules).chain(on_case(false)).collect())
 }

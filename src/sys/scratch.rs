@@ -29,6 +29,15 @@ impl Scratch {
         create().map_err(WriteError::at(&env::temp_dir()))
     }
 
+    /// The text with one name for all such folders.
+    pub fn without_names(text: &str) -> String {
+        let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '-';
+        let mut parts = text.split(PREFIX);
+        let first = parts.next().into_iter();
+        Vec::from_iter(first.chain(parts.map(|part| part.trim_start_matches(is_in_name))))
+            .join(PREFIX)
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::finding::{Failing, Finding};
 use super::item::Item;
 use super::records::{ReductionRecord, ResultRecord};
-use crate::oracle::crash::Signature;
+use super::request::Triage;
+use crate::digest::Digest;
+use crate::oracle::crash::{FailingCommand, Signature};
 
 pub type FinishedReduction = (ReductionRecord, ResultRecord);
 
@@ -19,6 +22,16 @@ pub struct Bug<'a> {
 }
 
 impl Bug<'_> {
+    /// The one that fails on the smallest result.
+    pub fn failing_command(&self, triage: &Triage<'_>) -> Arc<FailingCommand> {
+        let given = &triage.failing_command;
+        self.results[0]
+            .1
+            .line
+            .as_ref()
+            .map_or_else(|| given.clone(), |line| given.with_line(line).into())
+    }
+
     /// An archive may have several pipelines with the bug.
     pub fn paths(&self) -> Vec<&Path> {
         let mut paths: Vec<_> = self.inputs.iter().map(|item| item.path.as_path()).collect();
@@ -85,20 +98,9 @@ fn are_alike(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
 
 /// From a bug's oldest result, so that it stays the same as later ones join.
 pub fn name(reduction: &ReductionRecord) -> String {
-    const LENGTH: usize = 48;
+    reduction.name.clone().unwrap_or_else(|| name_after(&reduction.signature, &reduction.input))
+}
 
-    if let Some(name) = &reduction.name {
-        return name.clone();
-    }
-    let Signature { end, message, frames, .. } = &reduction.signature;
-    let text = format!("{end} {}", frames.first().or(message.as_ref()).map_or("", String::as_str));
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
-    let mut name = String::new();
-    for word in words.filter(|word| !matches!(*word, "" | "N" | "NAME" | "PATH" | "status")) {
-        if name.len() + word.len() > LENGTH {
-            break;
-        }
-        name += &(word.to_ascii_lowercase() + "-");
-    }
-    format!("{name}{:08x}", reduction.input.number())
+pub fn name_after(signature: &Signature, input: &Digest) -> String {
+    format!("{}{:08x}", signature.slug(), input.number())
 }

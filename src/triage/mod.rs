@@ -29,7 +29,7 @@ use crate::error::AnyError;
 
 /// A shard only fills the store, and has no summary.
 pub fn run(triage: &Triage<'_>) -> Result<Option<Summary>, AnyError> {
-    let paths = scan::list(triage.folder, triage.output)?;
+    let paths = scan::list(triage)?;
     let store = Store::open(triage)?;
     let mut findings = scan::examine_all(triage, &store, &paths)?;
     check_some_ran(triage, &findings)?;

@@ -8,13 +8,16 @@ use super::records::{ReductionRecord, ResultRecord};
 use super::request::{Triage, TriageEvent};
 use super::store::{Part, Store};
 use crate::case::Case;
+use crate::course::{Follower, Purpose};
 use crate::error::AnyError;
 use crate::formats::{CaseFile, Format, Input, Style};
+use crate::oracle::Oracle;
 use crate::oracle::harness::module_flags;
 use crate::reduction::Reduction;
 use crate::report::Size;
-use crate::search::{self, Observer, Outcome, Statistics};
+use crate::search::{self, Observer, Outcome, Settings, Statistics};
 use crate::sys::files::write_atomically;
+use crate::validation::Validations;
 
 /// An input of a triage is one file, and so is all that is made of it.
 pub fn file_of(input: &Input, case: &Case) -> Result<CaseFile, AnyError> {
@@ -26,8 +29,9 @@ pub struct Recorder<'a> {
     triage: &'a Triage<'a>,
     store: &'a Store<'a>,
     record: ReductionRecord,
-    start: &'a Input,
-    /// What it took to get to the start of this search.
+    /// Of the running search.
+    start: Input,
+    /// What it took to get there.
     earlier_tests: u64,
 }
 
@@ -36,7 +40,7 @@ impl<'a> Recorder<'a> {
         triage: &'a Triage<'a>,
         store: &'a Store<'a>,
         mut record: ReductionRecord,
-        start: &'a Input,
+        start: &Input,
     ) -> Self {
         // A resumed search retraces the gains since its start.
         let before_start = record
@@ -46,7 +50,7 @@ impl<'a> Recorder<'a> {
             .count();
         record.curve.truncate(before_start.max(1));
         let earlier_tests = record.curve.last().map_or(0, |&(tests, _)| tests);
-        Self { triage, store, record, start, earlier_tests }
+        Self { triage, store, record, start: start.clone(), earlier_tests }
     }
 
     fn tests(&self, statistics: &Statistics) -> u64 {
@@ -74,18 +78,19 @@ impl<'a> Recorder<'a> {
         failing: &Failing,
         reduction: Reduction<'_>,
         outcome: &Outcome,
+        recognisable: Option<Vec<String>>,
     ) -> Result<(), AnyError> {
         let oracle = reduction.oracle;
         let comparison = reduction.compare(outcome)?.unwrap_or_default();
         let reproducer = self.save_reproducer(reduction, outcome)?;
-        let picture = oracle.picture(self.start, &outcome.best)?;
+        let picture = oracle.picture(&self.start, &outcome.best)?;
         if let Some(png) = &picture {
             write_atomically(&self.store.part(&self.record.input, Part::Picture), png)?;
         }
 
         let wrong_values = comparison.wrong_values();
         let after = Size::of(&outcome.best);
-        let tests = self.tests(&outcome.statistics);
+        let tests = self.earlier_tests;
         let ending = outcome.ending.into();
         let signature =
             oracle.same_crash().map_or(failing.signature.clone(), |test| test.signature());
@@ -99,27 +104,36 @@ impl<'a> Recorder<'a> {
             output: comparison.run.as_ref().map(|run| run.excerpt()).unwrap_or_default(),
             flaky: outcome.flaky || comparison.run.is_none(),
             time: SystemTime::now(),
-            signature: (*signature).clone(),
+            signature: if self.triage.goals.anonymises {
+                signature.anonymised()
+            } else {
+                (*signature).clone()
+            },
             stack: comparison.stack,
             differences: comparison.differences.clone(),
             ending,
             effort: self.triage.effort(),
             limit: self.triage.limit_behind(ending),
             has_skipped: outcome.last_steps.skipped > 0,
-            driver: oracle.describe(self.start, &outcome.best)?,
+            driver: oracle.describe(&self.start, &outcome.best)?,
             reproducer,
             flags: module_flags(&outcome.best),
             wrong_values,
             has_picture: picture.is_some(),
+            line: oracle.commands()[0]
+                .users_line()
+                .filter(|_| oracle.is_shortened)
+                .map(String::from),
+            recognisable,
         });
         let file = match self.triage.translator.writes_answers && !self.record.format.is_module() {
             true => self.triage.translator.write(
-                self.start,
+                &self.start,
                 &outcome.best,
                 self.record.format,
                 &|_| {},
             )??,
-            false => file_of(self.start, &outcome.best)?,
+            false => file_of(&self.start, &outcome.best)?,
         };
         self.store.save_reduction(&self.record, &file)?;
 
@@ -134,6 +148,25 @@ impl<'a> Recorder<'a> {
     }
 }
 
+impl Follower for Recorder<'_> {
+    fn search(
+        &mut self,
+        _: Purpose,
+        reduction: Reduction<'_>,
+        validations: &Validations,
+        settings: &Settings,
+    ) -> Result<Outcome, AnyError> {
+        self.start = reduction.input.clone();
+        let outcome = reduction.run(validations, settings, self)?;
+        self.earlier_tests = self.tests(&outcome.statistics);
+        Ok(outcome)
+    }
+
+    fn reduced_flags(&mut self, _: &Oracle, tests: u64) {
+        self.earlier_tests += tests;
+    }
+}
+
 impl Observer for Recorder<'_> {
     fn notify(
         &mut self,
@@ -145,7 +178,7 @@ impl Observer for Recorder<'_> {
                 let tests = self.tests(statistics);
                 self.record.curve.push((tests, best.instruction_count()));
                 (self.triage.tell)(TriageEvent::Shrunk { size: Size::of(best), tests });
-                self.store.save_reduction(&self.record, &file_of(self.start, best)?)?;
+                self.store.save_reduction(&self.record, &file_of(&self.start, best)?)?;
             }
             search::Event::Definedness(Err(reason)) => {
                 (self.triage.tell)(TriageEvent::Note(&format!(

@@ -14,7 +14,7 @@ use crate::report::{Conclusion, Size};
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The test that the store belongs to, and where it last ran.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Setup {
     pub format_version: u32,
     pub command: String,
@@ -126,7 +126,8 @@ pub struct ResultRecord {
     pub ending: Conclusion,
     #[serde(default)]
     pub effort: String,
-    /// The step limit, time limit or timeout that `ending` is due to; times are in seconds.
+    /// The step limit, time limit or timeout that `ending` is due to; times are in seconds. A target
+    /// size is negative.
     #[serde(default)]
     pub limit: Option<f64>,
     /// The command could not tell for some of the last candidates.
@@ -145,6 +146,12 @@ pub struct ResultRecord {
     pub wrong_values: Vec<String>,
     #[serde(default)]
     pub has_picture: bool,
+    /// For `--reduce-flags`: what is left of the user's line.
+    #[serde(default)]
+    pub line: Option<String>,
+    /// For `--anonymise`: what a person could still recognise.
+    #[serde(default)]
+    pub recognisable: Option<Vec<String>>,
 }
 
 impl Setup {

@@ -9,6 +9,7 @@ use super::recorder::{Recorder, file_of};
 use super::records::ReductionRecord;
 use super::request::{Triage, TriageEvent};
 use super::store::{Part, Store};
+use crate::course::Course;
 use crate::error::{AnyError, SearchError};
 use crate::formats::{CaseFile, Format, Input, read_back};
 use crate::journal::{Earlier, Journal, JournalHeader, Question};
@@ -49,16 +50,25 @@ pub fn reduce(
 
     let validations = triage.validation.choose_all(&start.case)?;
     let settings = Settings { has_missed_input, ..triage.settings.clone() };
-    let reduction = Reduction { input: &start, oracle: &oracle, journal: Some(&journal) };
+    let course = Course {
+        goals: triage.goals,
+        settings: &settings,
+        validation: &triage.validation,
+        journal: Some(&journal),
+    };
     let mut recorder = Recorder::new(triage, store, record, &start);
-    let outcome = reduction.run(&validations, &settings, &mut recorder);
+    let finish = course.run(start, oracle, &validations, &mut recorder);
     interrupt::check()?;
 
-    let outcome = match outcome {
-        Err(SearchError::RigBroken) => return Ok(false),
-        outcome => outcome?,
+    let finish = match finish {
+        Err(error) if matches!(error.downcast_ref(), Some(SearchError::RigBroken)) => {
+            return Ok(false);
+        }
+        finish => finish?,
     };
-    recorder.conclude(failing, reduction, &outcome)?;
+    let reduction =
+        Reduction { input: &finish.input, oracle: &finish.oracle, journal: Some(&journal) };
+    recorder.conclude(failing, reduction, &finish.outcome, finish.recognisable)?;
 
     for part in [Part::Journal, Part::Start] {
         let _ = fs::remove_file(store.part(&failing.digest, part));
@@ -135,6 +145,12 @@ impl Preparation<'_> {
                 record.curve = earlier.curve;
                 start = best;
             }
+        }
+
+        if self.triage.goals.anonymises {
+            record.name.get_or_insert_with(|| {
+                bugs::name_after(&record.signature.anonymised(), &record.input)
+            });
         }
 
         let file = file_of(&start, &start.case)?;

@@ -1,6 +1,6 @@
 //! What a triage is asked to do, and what it tells along the way.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,12 +9,14 @@ use reducer_passes::passes::PASSES;
 use super::shard::Shard;
 use crate::case::given::{Slot, Source};
 use crate::case::passes::CASE_PASSES;
+use crate::course::Goals;
 use crate::digest::Digest;
 use crate::formats::Translator;
 use crate::oracle::crash::{FailingCommand, Signature};
 use crate::oracle::{Runner, TestSpec};
 use crate::report::{Conclusion, Size};
 use crate::search::{Outcome, Settings};
+use crate::sys::files::with_suffix;
 use crate::sys::process::Limits;
 use crate::validation::ValidationRequest;
 
@@ -30,6 +32,7 @@ pub struct Triage<'a> {
     pub spec: TestSpec,
     pub limits: Limits,
     pub settings: Settings,
+    pub goals: Goals,
     pub validation: ValidationRequest,
     pub may_read_outside: bool,
     /// For each module, by its own layout.
@@ -56,6 +59,17 @@ impl Triage<'_> {
         runner.limit_first_runs(DEFAULT_TIMEOUT);
         runner.note_loading(true);
         runner
+    }
+
+    /// With `--anonymise`, what must not be sent with OUTDIR goes here.
+    pub fn private_folder(&self) -> Option<PathBuf> {
+        self.goals.anonymises.then(|| self.beside_output())
+    }
+
+    pub fn beside_output(&self) -> PathBuf {
+        let named = self.output.file_name().map(|_| self.output.components().collect());
+        let output: PathBuf = named.or_else(|| self.output.canonicalize().ok()).unwrap_or_default();
+        with_suffix(&output, ".private")
     }
 
     pub fn has_data(&self) -> bool {
@@ -88,6 +102,8 @@ impl Triage<'_> {
     /// This run's value of the limit that causes such an ending; times are in seconds.
     pub fn limit_behind(&self, ending: Conclusion) -> Option<f64> {
         match ending {
+            // A smaller target lets a search go further.
+            Conclusion::TargetSize => self.settings.target_size.map(|size| -(size as f64)),
             Conclusion::StepLimit => self.settings.step_limit.map(|steps| steps as f64),
             Conclusion::TimeLimit => self.settings.time_limit.map(|time| time.as_secs_f64()),
             Conclusion::Inconclusive => self.limits.time.map(|time| time.as_secs_f64()),
@@ -100,6 +116,7 @@ impl Triage<'_> {
         let Settings { passes, case_passes, retries, confirm, seed, .. } = &self.settings;
         let mut flags = vec![format!("--confirm {confirm} --seed {seed}")];
         flags.extend(retries.map(|retries| format!("--retries {retries}")));
+        flags.extend(self.goals.reduces_flags.then(|| "--reduce-flags".into()));
         if passes.len() + case_passes.len() < PASSES.len() + CASE_PASSES.len() {
             let names: Vec<_> = passes
                 .iter()

@@ -1,7 +1,7 @@
 //! Runs the command on every file that the store does not know yet.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::{fs, thread};
@@ -31,14 +31,16 @@ use crate::sys::interrupt;
 use crate::sys::process::End;
 
 /// Every file in order, and each folder that cannot be read. Hidden folders are left out.
-pub fn list(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, AnyError> {
+pub fn list(triage: &Triage<'_>) -> Result<Vec<PathBuf>, AnyError> {
+    let (folder, output, private) = (triage.folder, triage.output, triage.beside_output());
     fs::read_dir(folder).map_err(|error| format!("cannot list {}: {error}", folder.display()))?;
     if is_same_file(folder, output) {
         return Err("OUTDIR is the directory of the inputs; choose one of its own".into());
     }
     let is_left_out = |entry: &DirEntry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        entry.file_type().is_dir() && (is_hidden || is_same_file(entry.path(), output))
+        entry.file_type().is_dir()
+            && (is_hidden || [output, &private].iter().any(|ours| is_same_file(entry.path(), ours)))
     };
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
     let paths = walk.into_iter().filter_entry(|entry| !is_left_out(entry));

@@ -1,4 +1,5 @@
-//! The work that lasts from one run to the next, in `OUTDIR/.store`.
+//! The work that lasts from one run to the next, in `OUTDIR/.store` or, with `--anonymise`, in
+//! `OUTDIR.private/.store`.
 //!
 //! Each record is written atomically and named by its module's contents. So shards share a store
 //! without locks, and two stores are merged by copying one over the other.
@@ -56,7 +57,7 @@ pub enum Part {
 impl<'a> Store<'a> {
     pub fn open(triage: &'a Triage<'a>) -> Result<Self, AnyError> {
         let output = triage.output.display();
-        let root = triage.output.join(".store");
+        let root = root_of(triage)?;
         let setup_file = root.join("setup.json");
         let version = read::<serde_json::Value>(&setup_file)
             .and_then(|setup| setup["format_version"].as_u64());
@@ -228,6 +229,23 @@ impl<'a> Store<'a> {
     fn path(&self, folder: &str, name: &Digest, extension: &str) -> PathBuf {
         self.root.join(folder).join(format!("{name}.{extension}"))
     }
+}
+
+/// Reports that are anonymised and those that are not never share a folder.
+fn root_of(triage: &Triage<'_>) -> Result<PathBuf, AnyError> {
+    let [within, beside] =
+        [triage.output.into(), triage.beside_output()].map(|folder: PathBuf| folder.join(".store"));
+    let (root, other, how) = match triage.goals.anonymises {
+        true => (beside, within, "without"),
+        false => (within, beside, "with"),
+    };
+
+    if other.exists() {
+        let output = triage.output.display();
+        return Err(format!("{output} was made {how} --anonymise; choose another OUTDIR").into());
+    }
+    fs::create_dir_all(triage.output).map_err(WriteError::at(triage.output))?;
+    Ok(root)
 }
 
 /// A damaged record counts as missing, so its work is done again.

@@ -57,6 +57,8 @@ pub enum Edit {
     /// reserve or rely on it. For rivals of which at most one may be taken.
     Reserve(Position),
     SetVersion(Version),
+    /// Clears the word of the header that names the compiler.
+    ClearGenerator,
     /// Numbers the ids from 1 in the order of their definitions.
     Renumber,
 }

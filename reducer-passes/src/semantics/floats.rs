@@ -47,7 +47,7 @@ fn rounded(value: f64, is_exact: bool, result: Scalar) -> Result<Computed, NoVal
     Ok(Computed { number, is_exact: real(number)? == value && is_exact })
 }
 
-pub(super) fn nearest(value: f64, result: Scalar) -> Number {
+pub(crate) fn nearest(value: f64, result: Scalar) -> Number {
     let bits = match result.width {
         32 => (value as f32).to_bits().into(),
         _ => value.to_bits(),

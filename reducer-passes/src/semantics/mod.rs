@@ -5,7 +5,7 @@ mod behaviour;
 mod comparison;
 mod conversions;
 mod evaluate;
-mod floats;
+pub(crate) mod floats;
 mod integers;
 mod modifiers;
 mod number;

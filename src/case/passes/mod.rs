@@ -2,6 +2,7 @@
 //!
 //! Like the passes on a module they only describe, and need not be sure that the stages still link.
 
+mod anonymise;
 mod apply;
 mod attachments;
 mod bindings;
@@ -18,6 +19,7 @@ mod table;
 mod unused;
 mod varyings;
 
+pub use anonymise::remnants;
 pub use apply::{apply, retain_commands};
 pub use opportunity::{CaseOpportunity, CaseView, Effect};
-pub use table::{CASE_PASSES, CasePass};
+pub use table::{ANONYMISING_PASSES, CASE_PASSES, CasePass};

@@ -8,7 +8,7 @@ use reducer_passes::analysis::Snapshot;
 use reducer_passes::collections::fingerprint;
 use reducer_passes::edit::Opportunity;
 
-use crate::case::{Case, GraphicsState, Pipeline, PipelineId, PipelineKind, ShaderId};
+use crate::case::{Author, Case, GraphicsState, Pipeline, PipelineId, PipelineKind, ShaderId};
 
 pub struct CaseView<'a> {
     pub case: &'a Case,
@@ -92,6 +92,11 @@ impl CaseOpportunity {
 }
 
 impl<'a> CaseView<'a> {
+    /// Those that we did not make ourselves.
+    pub(super) fn users_modules(&self) -> impl Iterator<Item = (&ShaderId, &&'a Snapshot)> {
+        self.snapshots.iter().filter(|(id, _)| self.case.shaders[id].author == Author::User)
+    }
+
     /// Those that neither are nor link a library, whose parts would have to change together.
     pub(super) fn whole_pipelines(&self) -> impl Iterator<Item = (PipelineId, &'a Pipeline)> {
         let pipelines = self.case.pipelines.iter().map(|(&id, pipeline)| (id, &**pipeline));

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::opportunity::{CaseOpportunity, CaseView};
 use super::{
-    attachments, bindings, commands, data, pipelines, run, specialization, stages, state, unused,
-    varyings,
+    anonymise, attachments, bindings, commands, data, pipelines, run, specialization, stages,
+    state, unused, varyings,
 };
 
 pub struct CasePass {
@@ -15,6 +15,8 @@ pub struct CasePass {
     pub risk: f32,
     /// It runs before the passes on modules.
     pub is_early: bool,
+    /// It leaves the rest of a script in working order, and has work to do on a lone module too.
+    pub anonymises: bool,
     pub find: fn(&CaseView<'_>) -> Vec<CaseOpportunity>,
 }
 
@@ -28,18 +30,31 @@ const EARLY: bool = true;
 const LATE: bool = false;
 
 macro_rules! passes {
-    ($($name:literal, $risk:literal, $is_early:ident, $find:path, $summary:literal;)*) => {
-        pub static CASE_PASSES: &[CasePass] = &[$(CasePass {
+    ($anonymises:literal; $($name:literal, $risk:literal, $is_early:ident, $find:path, $summary:literal;)*) => {
+        &[$(CasePass {
             name: $name,
             summary: $summary,
             risk: $risk,
             is_early: $is_early,
+            anonymises: $anonymises,
             find: $find,
-        }),*];
+        }),*]
     };
 }
 
-passes! {
+/// They run only for `--anonymise`.
+pub static ANONYMISING_PASSES: &[CasePass] = passes! {
+    true;
+    "plain-names", 0.02, LATE, anonymise::find_names,
+        "Numbers the parts of a case and its entry points, and drops the names of the application and the engine.";
+    "plain-strings", 0.02, LATE, anonymise::find_strings,
+        "Replaces a string with a short name, or its letters with x.";
+    "plain-numbers", 0.1, LATE, anonymise::find_numbers,
+        "Replaces an unusual constant, case or value in a buffer with a plain one.";
+};
+
+pub static CASE_PASSES: &[CasePass] = passes! {
+    false;
     "remove-pipeline", 0.5, EARLY, pipelines::find,
         "Removes a pipeline, with the commands that run it.";
     "remove-command", 0.15, EARLY, commands::find,
@@ -68,4 +83,4 @@ passes! {
         "Where the data is known, draws to half of the viewport, down to one pixel.";
     "zero-data", 0.15, LATE, data::find_zeroings,
         "Fills a buffer, or half of what is left of it, with zeros.";
-}
+};

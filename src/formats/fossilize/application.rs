@@ -2,8 +2,8 @@
 
 use ash::vk::StructureType;
 
-/// The key in a case's extras, as in the entry.
-pub const APPLICATION_INFO: &str = "applicationInfo";
+pub use crate::case::APPLICATION_INFO;
+
 pub const FEATURES: &str = "physicalDeviceFeatures";
 
 /// The only core feature that is recorded.

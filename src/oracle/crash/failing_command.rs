@@ -17,6 +17,7 @@ use crate::sys::signal;
 use crate::vulkan::{self, Activity};
 
 /// The failures that count.
+#[derive(Clone)]
 pub enum Expectation {
     Any,
     /// Those whose output matches, in place of a learned message and stack.
@@ -51,6 +52,10 @@ pub enum Symptom {
 impl FailingCommand {
     pub fn new(command: CommandTemplate, expectation: Expectation) -> Self {
         Self { command, expectation, stacks: StackFinder::new(), baselines: Baselines::default() }
+    }
+
+    pub fn with_line(&self, line: &str) -> Self {
+        Self::new(self.command.with_line(line), self.expectation.clone())
     }
 
     /// If the command is `spv-reduce vulkan`, whose own errors are not the driver's.

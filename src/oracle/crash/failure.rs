@@ -121,8 +121,9 @@ impl Failure {
         let is_gone = |line: &&Line| {
             !line.is_among(&result.printed) && !line.is_among(&signature.dropped_lines)
         };
+        // Without the input's names, since the result may have been anonymised.
         let gone = self.unexplained.iter().filter(is_gone).take(MOST_LISTED);
-        differences.extend(gone.map(|line| format!("only the input prints: {line}")));
+        differences.extend(gone.map(|line| format!("only the input prints: {line:#}")));
 
         let new = result
             .unexplained

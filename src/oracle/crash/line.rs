@@ -146,15 +146,17 @@ impl From<Line> for String {
 }
 
 impl fmt::Display for Line {
-    /// A bare word that happens to be a name, such as `index`, is more likely the tool's own.
+    /// A bare word that happens to be a name, such as `index`, is more likely the tool's own. The
+    /// alternate form hides it all the same.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         static NAME: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(['"`]?)«([^»]*)»?"#));
         static OPCODE: LazyLock<Regex> = LazyLock::new(|| fixed(r"№(\d)"));
 
+        let hides_all = f.alternate();
         let spell = |found: &Captures<'_>| {
             let (_, [quote, name]) = found.extract();
             let is_plain = quote.is_empty() && name.chars().all(|c| c.is_ascii_lowercase());
-            let is_kept = is_plain || matches!(name, "PATH" | "main");
+            let is_kept = is_plain && !hides_all || matches!(name, "PATH" | "main");
             format!("{quote}{}", if is_kept { name } else { "NAME" })
         };
         let text = NAME.replace_all(&self.marked, spell);

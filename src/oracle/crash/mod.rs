@@ -11,6 +11,7 @@ mod line;
 mod lldb;
 mod mask;
 mod message;
+mod other_bugs;
 mod printed_stacks;
 mod same_crash;
 mod signature;
@@ -18,9 +19,11 @@ mod stack;
 mod stack_finder;
 mod transcript;
 
+pub use debugger::FailedRun;
 pub use failing_command::{Expectation, FailingCommand, Symptom};
 pub use failure::Failure;
 pub use learn::{Detail, FailedInput};
+pub use other_bugs::{OtherBug, OtherBugs};
 pub use same_crash::{FailureComparison, SameCrash};
 pub use signature::Signature;
 

@@ -57,27 +57,23 @@ impl SameCrash {
         lock(&self.signature).clone()
     }
 
+    /// The same failure, of the command with another line.
+    pub fn with_line(&self, line: &str) -> Self {
+        let signature = Mutex::new(self.signature());
+        Self {
+            signature,
+            ..Self::new(self.failing_command.with_line(line).into(), self.failure.clone())
+        }
+    }
+
     /// The debugger sees only candidates that would otherwise be accepted.
-    pub fn judge(
-        &self,
-        runner: &Runner,
-        subject: &TestFiles<'_>,
-        job: &Job,
-    ) -> Result<Verdict, AnyError> {
-        let run = runner.run(&self.failing_command.command, subject, job)?;
-        let verdict = self.judge_output(subject, &run);
+    pub fn judge(&self, target: FailedRun<'_>) -> Result<Verdict, AnyError> {
+        let verdict = self.judge_output(target.subject, target.failure);
         if verdict != Verdict::Interesting {
             return Ok(verdict);
         }
 
-        let target = FailedRun {
-            command: &self.failing_command.command,
-            runner,
-            subject,
-            failure: &run,
-            job,
-            shortcut: self.failure.shortcut.as_ref(),
-        };
+        let target = FailedRun { shortcut: self.failure.shortcut.as_ref(), ..target };
         Ok(if self.has_same_stack(target)? { verdict } else { Verdict::Boring })
     }
 

@@ -66,11 +66,16 @@ impl Signature {
     }
 
     pub(super) fn set_lines(&mut self, lines: Vec<Line>) {
-        const LONGEST: usize = 400;
-
-        let texts: Vec<_> = lines.iter().map(Line::to_string).collect();
-        self.message = (!lines.is_empty()).then(|| texts.join(" ").chars().take(LONGEST).collect());
+        self.message = message(lines.iter().map(Line::to_string).collect());
         self.lines = lines;
+    }
+
+    /// The same, but it reads without any word that is a name in the input, or in the user's pattern.
+    pub fn anonymised(&self) -> Self {
+        Self {
+            message: message(self.lines.iter().map(|line| format!("{line:#}")).collect()),
+            ..self.clone()
+        }
     }
 
     pub(super) fn set_stacks(&mut self, stacks: &[Stack], source: StackSource) {
@@ -99,6 +104,25 @@ impl Signature {
         Digest::of_parts(parts.flat_map(|part| [part.as_bytes(), b"\n"]))
     }
 
+    /// A few words of it for the name of a file, each followed by a hyphen.
+    pub fn slug(&self) -> String {
+        const LENGTH: usize = 48;
+
+        let cause = self.frames.first().or(self.message.as_ref()).map_or("", String::as_str);
+        let text = format!("{} {cause}", self.end);
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+        let mut slug = String::new();
+        for word in
+            words.filter(|word| !matches!(*word, "" | "N" | "NAME" | "PATH" | "status" | "STATUS"))
+        {
+            if slug.len() + word.len() > LENGTH {
+                break;
+            }
+            slug += &(word.to_ascii_lowercase() + "-");
+        }
+        slug
+    }
+
     /// Whether a module that fails in the other way would be a good candidate for this one.
     pub fn covers(&self, other: &Self) -> bool {
         let is_known =
@@ -124,6 +148,12 @@ impl Signature {
         let is_assertion = message.to_lowercase().contains("assert");
         Some(if is_assertion { message.clone() } else { QUOTED.replace_all(message, "''").into() })
     }
+}
+
+fn message(lines: Vec<String>) -> Option<String> {
+    const LONGEST: usize = 400;
+
+    (!lines.is_empty()).then(|| lines.join(" ").chars().take(LONGEST).collect())
 }
 
 /// C++ parameters can fill a screen. They are still compared.

@@ -135,10 +135,19 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         self.settings.step_limit.unwrap_or(u64::MAX) - self.statistics.steps
     }
 
+    /// Pipelines that have not been read have no size yet.
+    fn has_reached_target(&self) -> bool {
+        let best = self.history.latest();
+        let is_small = |target| best.instruction_count() <= target;
+        best.unread_pipelines.is_empty() && self.settings.target_size.is_some_and(is_small)
+    }
+
     /// Commits one verdict, unless there is nothing left to test.
     pub fn step(&mut self) -> Result<Option<Ending>, Halt> {
         self.context.may_go_on()?;
-        if self.steps_left() == 0 {
+        if self.has_reached_target() {
+            return Ok(self.validate_best()?.then_some(Ending::TargetSize));
+        } else if self.steps_left() == 0 {
             self.validate_best()?;
 
             return Ok(Some(Ending::StepLimit));

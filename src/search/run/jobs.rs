@@ -216,7 +216,7 @@ fn run_through_skips(
     job: &Job,
     counts: &mut RunCounts,
 ) -> Result<Verdict, AnyError> {
-    let mut waits = waits_after_skips();
+    let mut waits = waits_after_skips().filter(|_| test.may_be_busy());
     loop {
         let wait = waits.next();
         if test.recalls(case) {

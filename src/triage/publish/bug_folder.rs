@@ -7,6 +7,7 @@ use super::summary::{BugEntry, PICTURE, file_name};
 use crate::case::{Case, Origin};
 use crate::formats::Format;
 use crate::oracle::conditions::DRIVER_LISTS;
+use crate::scrubber::Scrubber;
 use crate::search::Job;
 use crate::sys::files::{WriteError, make_executable, write_atomically};
 use crate::sys::shell::{self, quoted};
@@ -29,6 +30,8 @@ pub struct Contents<'a> {
     pub picture: Option<Vec<u8>>,
     /// Of the smallest.
     pub assembly: &'a Assembly,
+    /// With `--anonymise`.
+    pub scrubber: Option<&'a Scrubber>,
 }
 
 #[derive(Clone)]
@@ -62,16 +65,7 @@ impl Contents<'_> {
             Some(text) => write_atomically(&assembly, text.as_bytes())?,
             None => drop(fs::remove_file(assembly)),
         }
-        write_atomically(
-            &script,
-            self::script(
-                setup,
-                triage,
-                self.bug.results[0].0.format,
-                &self.arguments(triage, &shell::variable("module")),
-            )
-            .as_bytes(),
-        )?;
+        write_atomically(&script, self.script(setup, triage).as_bytes())?;
         make_executable(&script);
         write_atomically(&inputs, &self.inputs())?;
         write_atomically(&report, self.report(setup, triage).as_bytes())?;
@@ -82,6 +76,51 @@ impl Contents<'_> {
                 module,
             )
         })
+    }
+
+    fn script(&self, setup: &Setup, triage: &Triage<'_>) -> String {
+        const CACHE_SWITCH: &str = "MESA_SHADER_CACHE_DISABLE";
+
+        let format = self.bug.results[0].0.format;
+        let file = &file_name(format);
+        let case = Case { origin: origin_of(format), ..Case::default() };
+        let command = self.bug.failing_command(triage).command.for_case(&case, &Job::default());
+
+        // The user's own settings win, so that a fix can be checked on another driver.
+        let value = |name| setup.environment.get(name).map(String::as_str);
+        let names = setup
+            .environment
+            .keys()
+            .map(String::as_str)
+            .filter(|name| !DRIVER_LISTS.contains(name));
+        let mut defaults: Vec<_> = names.map(|name| vec![(name, value(name))]).collect();
+        if DRIVER_LISTS.into_iter().any(|name| value(name).is_some()) {
+            defaults.push(DRIVER_LISTS.map(|name| (name, value(name))).into());
+        }
+        defaults.push(vec![(CACHE_SWITCH, Some("true"))]);
+
+        let mut comments = vec![format!(
+            "Runs the failing command on {file}, or on the file that is given, and ends as the command does."
+        )];
+        if let Some(bytes) = triage.limits.memory {
+            comments.push(format!(
+                "It may take all memory: it was found with a limit of {} MiB.",
+                bytes >> 20
+            ));
+        }
+        if let Some(time) = triage.limits.time.filter(|_| setup.is_for_hangs) {
+            comments
+                .push(format!("It hangs: it was still running after {} s.", time.as_secs_f64()));
+        }
+
+        let directory = Some(setup.directory.as_str()).filter(|directory| !directory.is_empty());
+        let command = self
+            .scrubbed(&command.script_line(&self.arguments(triage, &shell::variable("module"))));
+        reproducer::text(&Script { comments, file, defaults, directory, command })
+    }
+
+    fn scrubbed(&self, text: &str) -> String {
+        self.scrubber.map_or_else(|| text.into(), |scrubber| scrubber.scrub(text))
     }
 
     /// What takes the place of `{}`. `file` is shell text.
@@ -96,6 +135,15 @@ impl Contents<'_> {
 
     /// A path on each line; one with a line break is quoted and escaped.
     fn inputs(&self) -> Vec<u8> {
+        if self.scrubber.is_some() {
+            return self
+                .entry
+                .inputs
+                .iter()
+                .flat_map(|label| format!("{label}\n").into_bytes())
+                .collect();
+        }
+
         let line = |path: &&Path| match path.as_os_str().as_encoded_bytes() {
             bytes if bytes.contains(&b'\n') => format!("{path:?}\n").into_bytes(),
             bytes => [bytes, b"\n"].concat(),
@@ -107,17 +155,14 @@ impl Contents<'_> {
         let BugEntry { signature, before, after, inputs, file, .. } = self.entry;
         let settings =
             setup.environment.iter().map(|(name, value)| format!("{name}={} ", quoted(value)));
-        let command = settings.collect::<String>()
-            + &match triage.failing_command.harness() {
-                // The command of `--through` has a `{}` of its own.
-                Some(_) => {
-                    let command = triage
-                        .failing_command
-                        .spelling_for(origin_of(self.bug.results[0].0.format));
-                    command.trim_end_matches("{}").to_owned() + &self.arguments(triage, file)
-                }
-                None => setup.command.replace("{}", file),
-            };
+        // The command of `--through` has a `{}` of its own.
+        let command =
+            self.bug.failing_command(triage).spelling_for(origin_of(self.bug.results[0].0.format));
+        let command = match triage.failing_command.harness() {
+            Some(_) => command.trim_end_matches("{}").to_owned() + &self.arguments(triage, file),
+            None => command.replace("{}", file),
+        };
+        let command = settings.collect::<String>() + &self.scrubbed(&command);
         let verb = if setup.is_for_hangs { "hangs" } else { "fails" };
         let (noun, heading) = match self.bug.results[0].0.format {
             Format::Binary => ("a module", "The module"),
@@ -131,7 +176,7 @@ impl Contents<'_> {
         ];
         parts.extend(self.entry.driver.as_ref().map(driver_list));
         parts.extend(self.entry.reproducer.as_deref().map(how_to_run));
-        let output = &self.bug.results[0].1.output;
+        let output = self.scrubbed(&self.bug.results[0].1.output);
         if !output.is_empty() {
             let lines: Vec<_> =
                 output.lines().map(|l| l.strip_prefix("    ").unwrap_or(l)).collect();
@@ -152,6 +197,10 @@ impl Contents<'_> {
         if !self.entry.differences.is_empty() {
             parts.push(block("text", &self.entry.differences.join("\n")));
         }
+        if let Some(lines) = self.entry.recognisable.as_ref().filter(|lines| !lines.is_empty()) {
+            parts
+                .extend(["It is anonymised, apart from:".into(), block("text", &lines.join("\n"))]);
+        }
         parts.extend([format!("{heading}, `{file}`:"), block("text", &self.assembly.listing)]);
         parts.push(format!(
             "spv-reduce {} reduced it from {} instructions in {}. Inputs that seem to show this bug: {}.",
@@ -163,7 +212,7 @@ impl Contents<'_> {
         let variants =
             self.bug.results.iter().enumerate().skip(1).map(|(number, (reduction, result))| {
                 let size = result.after.instructions;
-                let signature = code(&result.signature.to_string());
+                let signature = code(&self.scrubbed(&result.signature.to_string()));
                 format!(
                     "- `{}`, {size} instructions: {signature}",
                     variant(number, reduction.format)
@@ -237,40 +286,6 @@ fn how_to_run(file: &str) -> String {
 
 fn origin_of(format: Format) -> Origin {
     if format.is_module() { Origin::Modules } else { Origin::Script }
-}
-
-fn script(setup: &Setup, triage: &Triage<'_>, format: Format, arguments: &str) -> String {
-    const CACHE_SWITCH: &str = "MESA_SHADER_CACHE_DISABLE";
-
-    let file = &file_name(format);
-    let case = Case { origin: origin_of(format), ..Case::default() };
-    let command = triage.failing_command.command.for_case(&case, &Job::default());
-
-    // The user's own settings win, so that a fix can be checked on another driver.
-    let value = |name| setup.environment.get(name).map(String::as_str);
-    let names =
-        setup.environment.keys().map(String::as_str).filter(|name| !DRIVER_LISTS.contains(name));
-    let mut defaults: Vec<_> = names.map(|name| vec![(name, value(name))]).collect();
-    if DRIVER_LISTS.into_iter().any(|name| value(name).is_some()) {
-        defaults.push(DRIVER_LISTS.map(|name| (name, value(name))).into());
-    }
-    defaults.push(vec![(CACHE_SWITCH, Some("true"))]);
-
-    let mut comments = vec![format!(
-        "Runs the failing command on {file}, or on the file that is given, and ends as the command does."
-    )];
-    if let Some(bytes) = triage.limits.memory {
-        comments.push(format!(
-            "It may take all memory: it was found with a limit of {} MiB.",
-            bytes >> 20
-        ));
-    }
-    if let Some(time) = triage.limits.time.filter(|_| setup.is_for_hangs) {
-        comments.push(format!("It hangs: it was still running after {} s.", time.as_secs_f64()));
-    }
-
-    let (directory, command) = (Some(setup.directory.as_str()), command.script_line(arguments));
-    reproducer::text(&Script { comments, file, defaults, directory, command })
 }
 
 /// More backticks than the text has in a row, so that nothing in it ends the code.

@@ -1,5 +1,6 @@
 //! Writes the reports. They follow from the store, so each run writes them all anew.
 
+mod anonymous;
 mod bug_folder;
 mod page;
 mod summary;
@@ -17,6 +18,7 @@ use super::store::{self, Part, Store};
 use crate::digest::Digest;
 use crate::error::AnyError;
 use crate::formats::{CaseFile, Format, Ids, disassemble, read_back};
+use crate::scrubber::Scrubber;
 use crate::sys::files::write_atomically;
 use crate::sys::interrupt::{self, Interrupted};
 
@@ -27,6 +29,8 @@ pub struct Publisher<'a> {
     names: BTreeSet<String>,
     /// By the digest of the module.
     assemblies: BTreeMap<Digest, Assembly>,
+    /// With `--anonymise`.
+    scrubber: Option<Scrubber>,
 }
 
 impl<'a> Publisher<'a> {
@@ -36,7 +40,13 @@ impl<'a> Publisher<'a> {
             store::read(&triage.output.join("summary.json")).unwrap_or_default();
         let listed = earlier["bugs"].as_array().into_iter().flatten();
         names.extend(listed.filter_map(|bug| Some(bug["name"].as_str()?.to_owned())));
-        Self { triage, store, names, assemblies: BTreeMap::new() }
+        Self {
+            triage,
+            store,
+            names,
+            assemblies: BTreeMap::new(),
+            scrubber: triage.goals.anonymises.then(Scrubber::new),
+        }
     }
 
     /// The reports of an earlier run stay, since their turn may be still to come.
@@ -58,7 +68,16 @@ impl<'a> Publisher<'a> {
     fn publish(&mut self, findings: &[Finding], is_complete: bool) -> Result<Summary, AnyError> {
         let results = self.store.finished_reductions()?;
         let bugs = bugs::merge(&results, findings);
-        let summary = Summary::new(&self.store.setup, &bugs, findings, is_complete);
+        let mut setup = self.store.setup.clone();
+        let mut summary = Summary::new(self.triage, &setup, &bugs, findings, is_complete);
+        if let Some((scrubber, folder)) = self.scrubber.as_ref().zip(self.triage.private_folder()) {
+            setup = anonymous::setup(&setup, scrubber);
+            write_atomically(
+                &folder.join("inputs.txt"),
+                anonymous::summary(&mut summary, scrubber).as_bytes(),
+            )?;
+        }
+
         self.names.extend(bugs.iter().map(|bug| bug.name.clone()));
         store::write(&self.store.published_file(), &self.names)?;
 
@@ -83,8 +102,9 @@ impl<'a> Publisher<'a> {
                 reproducer,
                 picture,
                 assembly: &assembly,
+                scrubber: self.scrubber.as_ref(),
             };
-            contents.write(&self.triage.output.join(&bug.name), &self.store.setup, self.triage)?;
+            contents.write(&self.triage.output.join(&bug.name), &setup, self.triage)?;
             listings.push(assembly.listing);
         }
 

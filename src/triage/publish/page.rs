@@ -11,7 +11,12 @@ pub fn render(summary: &Summary, listings: &[String]) -> String {
     let command = escaped(&summary.command);
     let style = include_str!("page.css");
     let table = if summary.bugs.is_empty() { String::new() } else { table(&summary.bugs) };
-    let bugs: String = summary.bugs.iter().zip(listings).map(|(bug, l)| section(bug, l)).collect();
+    let bugs: String = summary
+        .bugs
+        .iter()
+        .zip(listings)
+        .map(|(bug, l)| section(bug, l, &summary.command))
+        .collect();
     let groups = summary.set_aside();
     let mut others: String =
         groups.iter().map(|(s, files)| file_list(s.heading(), files)).collect();
@@ -56,7 +61,8 @@ fn table(bugs: &[BugEntry]) -> String {
     )
 }
 
-fn section(bug: &BugEntry, listing: &str) -> String {
+/// `given` is the user's command.
+fn section(bug: &BugEntry, listing: &str, given: &str) -> String {
     let BugEntry { name, tests, .. } = bug;
     let before = bug.before.instructions;
     let after = bug.after.instructions;
@@ -73,6 +79,8 @@ fn section(bug: &BugEntry, listing: &str) -> String {
         format!(r#"<p>Right, got, and where they differ:<br><img src="{name}/{file}" alt="" width="100%"></p>"#)
     });
     let lists = [
+        list("Command", Some(&bug.command).filter(|own| *own != given)),
+        list("Could be recognised", bug.recognisable.iter().flatten()),
         list("Wrong values", &bug.wrong_values),
         list("Differences from the input's failure", &bug.differences),
         list("Stack", &bug.stack),

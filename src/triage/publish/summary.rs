@@ -9,6 +9,7 @@ use crate::report::{Conclusion, Size};
 use crate::triage::bugs::Bug;
 use crate::triage::finding::{Examination, Finding, Status};
 use crate::triage::records::{FORMAT_VERSION, Setup};
+use crate::triage::request::Triage;
 
 pub const PICTURE: &str = "picture.png";
 
@@ -32,6 +33,10 @@ pub struct BugEntry {
     pub marks: BTreeSet<String>,
     pub inputs: Vec<String>,
     pub reduced_from: String,
+    /// Fails on the result. With `--reduce-flags` it is shorter than the one that was given.
+    pub command: String,
+    /// For `--anonymise`: what a person could still recognise in the results.
+    pub recognisable: Option<Vec<String>>,
     /// The result, in the bug's folder.
     pub file: String,
     /// For `--vulkan`: the file there that shows the bug without spv-reduce.
@@ -64,6 +69,7 @@ pub struct FileEntry {
 
 impl Summary {
     pub(super) fn new(
+        triage: &Triage<'_>,
         setup: &Setup,
         bugs: &[Bug<'_>],
         findings: &[Finding],
@@ -92,7 +98,7 @@ impl Summary {
             format_version: FORMAT_VERSION,
             command: setup.command.clone(),
             complete,
-            bugs: bugs.iter().map(BugEntry::new).collect(),
+            bugs: bugs.iter().map(|bug| BugEntry::new(bug, triage)).collect(),
             files: findings.iter().map(file).collect(),
         }
     }
@@ -123,12 +129,17 @@ pub fn file_name(format: Format) -> String {
 }
 
 impl BugEntry {
-    fn new(bug: &Bug<'_>) -> Self {
+    fn new(bug: &Bug<'_>, triage: &Triage<'_>) -> Self {
         let (reduction, result) = bug.results[0];
         let signature = result.signature.to_string();
         let signatures = bug.results.iter().map(|(_, other)| other.signature.to_string());
         let other_signatures = signatures.filter(|other| *other != signature).collect();
+        let remnants: Option<Vec<_>> =
+            bug.results.iter().map(|(_, one)| one.recognisable.clone()).collect();
         Self {
+            command: bug.failing_command(triage).spelling(),
+            recognisable: remnants
+                .map(|all| BTreeSet::from_iter(all.concat()).into_iter().collect()),
             name: bug.name.clone(),
             signature,
             other_signatures,

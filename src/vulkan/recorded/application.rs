@@ -5,7 +5,7 @@ use std::ffi::CString;
 use ash::vk;
 use serde_json::Value;
 
-use crate::case::Extras;
+use crate::case::{APPLICATION_INFO, Extras};
 
 #[derive(PartialEq)]
 pub struct Application {
@@ -19,7 +19,7 @@ impl Application {
     /// The one that a case's extras name, or else this program.
     pub fn of(extras: &Extras) -> Self {
         let recorded =
-            extras.get("applicationInfo").and_then(|json| serde_json::from_str(json).ok());
+            extras.get(APPLICATION_INFO).and_then(|json| serde_json::from_str(json).ok());
         let info: Value =
             recorded.unwrap_or_else(|| serde_json::json!({"applicationName": "spv-reduce"}));
         let text = |name: &str| CString::new(info[name].as_str()?).ok();

@@ -63,6 +63,7 @@ pub(in crate::edit) struct Patch<'a> {
     pub(super) insertions: FxHashMap<Position, Insertions>,
     pub(super) replacements: Vec<(Id, Term, FreshScope)>,
     pub(super) version: Option<Version>,
+    pub(super) clears_generator: bool,
     pub(super) renumbers: bool,
     pub(super) is_changed: bool,
     replaced: FxHashSet<Id>,
@@ -79,6 +80,7 @@ impl<'a> Patch<'a> {
             insertions: FxHashMap::default(),
             replacements: Vec::new(),
             version: None,
+            clears_generator: false,
             renumbers: false,
             is_changed: false,
             replaced: FxHashSet::default(),
@@ -144,6 +146,7 @@ impl<'a> Patch<'a> {
                 self.insertions_at(after).after.push(Insertion::Moved(what));
             }
             Edit::SetVersion(version) => self.version = Some(version),
+            Edit::ClearGenerator => self.clears_generator = true,
             Edit::Renumber => self.renumbers = true,
         }
     }
@@ -199,6 +202,7 @@ impl<'a> Patch<'a> {
             }
             Edit::Insert { .. } => false,
             Edit::SetVersion(_) => self.version.is_some(),
+            Edit::ClearGenerator => self.clears_generator,
             Edit::Renumber => self.renumbers,
         }
     }

@@ -47,6 +47,9 @@ impl Patch<'_> {
 
         let mut builder = ModuleBuilder::succeeding(snapshot);
         builder.header.version = self.version.unwrap_or(snapshot.version());
+        if self.clears_generator {
+            builder.header.generator = 0;
+        }
         if let Some(pool) = resolver.pool.take() {
             builder.header.bound = builder.header.bound.max(pool.next_id.0);
             pieces.extend(pool.added.into_iter().map(|words| Piece::New { words, tag: None }));
