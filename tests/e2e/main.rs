@@ -1,7 +1,10 @@
 //! Runs the built program as a user would, with real tools, processes and signals.
 
+#![cfg(unix)]
+
 mod agreement;
 mod amber;
+mod anonymise;
 mod archive_builder;
 mod archives;
 mod cases;
@@ -9,6 +12,7 @@ mod command;
 mod device_needs;
 mod drop_in;
 mod examples;
+mod flags;
 mod flaky;
 mod formats;
 mod inspect;
@@ -20,6 +24,7 @@ mod kept_values;
 mod library;
 mod mistakes;
 mod odd_modules;
+mod other_bugs;
 mod outputs;
 mod processes;
 mod ready_made;

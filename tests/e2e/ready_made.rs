@@ -133,3 +133,19 @@ fn outputs_that_cannot_be_compared_are_explained() {
     reduce(&sandbox, &["--differ", "echo {}", "false {}"]).exits(1).says("must succeed");
     reduce(&sandbox, &["--differ", "echo $$ {}", "echo {}"]).exits(1).says("each time it runs");
 }
+
+#[test]
+fn lldb_tells_crashes_apart_where_there_is_no_gdb() {
+    let sandbox = Sandbox::new();
+    build_faulty(&sandbox, &["-g"]);
+    let lldb = sandbox.shell("command -v lldb").succeeds().stdout;
+    sandbox.script("bin/lldb", &format!("PATH=/usr/bin:/bin exec {} \"$@\"", lldb.trim()));
+
+    let line = "PATH=$PWD/bin $REDUCE in.spv -o out.spv --crash './faulty {}' --target-size 60";
+    sandbox
+        .shell(line)
+        .succeeds()
+        .says("signature: SIGSEGV in lower_division < main")
+        .never_says("warning");
+    assert!(sandbox.disassemble("out.spv").contains("OpFDiv"));
+}
