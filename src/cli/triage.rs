@@ -21,7 +21,7 @@ use crate::triage::{Shard, Summary, Triage, TriageEvent};
     "End a test after this long [default: 60 s for an input, and from that run for its candidates]"
 )))]
 #[command(after_help = "\
-Each bug gets OUTDIR/NAME/ with the reduced file, reproduce.sh, inputs.txt and report.md.
+Each bug gets OUTDIR/NAME/ with the reduced file, a script that reproduces it, inputs.txt and report.md.
 OUTDIR/index.html and OUTDIR/summary.json list them all. Run the same command again to resume, or
 to take in new files. Limits apply to each reduction. To split the work:
 

@@ -6,6 +6,7 @@ use reducer_passes::ir::{Module, Version};
 
 use crate::error::AnyError;
 use crate::sync::lock;
+use crate::sys::LINE_END;
 use crate::tool::Tool;
 
 /// How a disassembly spells ids.
@@ -24,7 +25,7 @@ pub fn disassemble(binary: &[u8], ids: Ids) -> Result<Result<String, String>, An
         Ids::Named => &[],
     };
     let text = tool("spirv-dis")?.convert(flags, binary)?;
-    Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
+    Ok(text.map(|text| String::from_utf8_lossy(&text).replace(LINE_END, "\n")))
 }
 
 /// As [`disassemble`], for the writers of scripts, most of whose modules are those of the last call.

@@ -35,7 +35,7 @@ pub type Writer<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
 pub fn stream_atomically(path: &Path, contents: Writer<'_>) -> Result<(), WriteError> {
     let write = || {
         if is_stream(path) {
-            return contents(&mut File::create(path)?);
+            return contents(&mut File::options().write(true).open(path)?);
         }
         let target = behind_links(path);
         os::replace(draft(&target, contents)?, &target)

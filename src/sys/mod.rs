@@ -27,7 +27,9 @@ mod windows;
 #[cfg(windows)]
 use windows as os;
 
-pub use os::{DEBUGGERS, exit_at_once, reproducer, serve_as_helper, shell, signal, start_up};
+pub use os::{
+    DEBUGGERS, LINE_END, exit_at_once, reproducer, serve_as_helper, shell, signal, start_up,
+};
 pub use script::Script;
 
 /// Readies this process for running tests, and clears up after runs that were killed.

@@ -13,7 +13,8 @@ mod primitives;
 mod resources;
 mod specialization;
 mod stages;
-#[cfg(test)]
+// They run Khronos' tools, which Wine lacks.
+#[cfg(all(test, unix))]
 mod tests;
 mod varyings;
 mod vertices;

@@ -6,7 +6,8 @@ mod elements;
 mod features;
 mod read;
 mod refusals;
-#[cfg(test)]
+// They run Khronos' tools, which Wine lacks.
+#[cfg(all(test, unix))]
 mod tests;
 mod words;
 mod write;

@@ -4,7 +4,8 @@ mod glslang;
 mod hex;
 mod passthrough;
 mod spirv_as;
-#[cfg(test)]
+// They run Khronos' tools, which Wine lacks.
+#[cfg(all(test, unix))]
 mod tests;
 mod virtual_files;
 

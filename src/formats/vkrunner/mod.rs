@@ -6,7 +6,8 @@ mod properties;
 mod read;
 mod rect;
 mod srgb;
-#[cfg(test)]
+// They run Khronos' tools, which Wine lacks.
+#[cfg(all(test, unix))]
 mod tests;
 mod write;
 

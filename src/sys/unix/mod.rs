@@ -22,6 +22,9 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use guard::Registration;
 use tree::Groups;
 
+/// In what a tool writes as text.
+pub const LINE_END: &str = "\n";
+
 /// The one that the system is best served by comes first.
 pub const DEBUGGERS: &[&str] = if cfg!(target_os = "macos") { &["lldb"] } else { &["gdb", "lldb"] };
 

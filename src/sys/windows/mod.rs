@@ -15,6 +15,9 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
+/// In what a tool writes as text.
+pub const LINE_END: &str = "\r\n";
+
 /// Only the stacks that a tool prints are read.
 pub const DEBUGGERS: &[&str] = &[];
 
