@@ -1,14 +1,13 @@
 //! Ctrl-C and the other requests to stop, as one flag that the search and every child process obey.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use super::signal::stop_requests;
+use super::signal::on_stop_request;
 
-static RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static RAISED: AtomicBool = AtomicBool::new(false);
+static SIGNAL: AtomicI32 = AtomicI32::new(0);
 
 /// What work that was cut short by a signal fails with, so that it is not taken for a verdict.
 #[derive(Debug, thiserror::Error)]
@@ -17,11 +16,10 @@ pub struct Interrupted;
 
 /// From now on these signals raise the flag and no longer end the process.
 pub(super) fn install() -> std::io::Result<()> {
-    for signal in stop_requests() {
-        signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize)?;
-        signal_hook::flag::register(signal, RAISED.clone())?;
-    }
-    Ok(())
+    on_stop_request(|signal| {
+        SIGNAL.store(signal, Ordering::SeqCst);
+        RAISED.store(true, Ordering::SeqCst);
+    })
 }
 
 pub fn flag() -> &'static AtomicBool {
@@ -30,7 +28,7 @@ pub fn flag() -> &'static AtomicBool {
 
 /// The signal that asked us to stop, if one has.
 pub fn signal() -> Option<i32> {
-    RAISED.load(Ordering::SeqCst).then(|| SIGNAL.load(Ordering::SeqCst) as i32)
+    RAISED.load(Ordering::SeqCst).then(|| SIGNAL.load(Ordering::SeqCst))
 }
 
 /// The exit status that reports [`signal`].

@@ -43,9 +43,14 @@ pub fn is_crash(signal: i32) -> bool {
     is_fault(signal) || matches!(signal, SIGABRT | SIGILL | SIGTRAP)
 }
 
-/// Those that ask us to stop. Whoever starts us under `nohup` wants the run to outlive the terminal.
-pub fn stop_requests() -> impl Iterator<Item = i32> {
-    [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
+/// `note` runs in a signal handler, and may only store to atomics.
+pub fn on_stop_request(note: fn(i32)) -> std::io::Result<()> {
+    // Whoever starts us under `nohup` wants the run to outlive the terminal.
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)) {
+        // SAFETY: storing to an atomic is safe in a handler.
+        unsafe { signal_hook::low_level::register(signal, move || note(signal)) }?;
+    }
+    Ok(())
 }
 
 /// Rust's handlers would turn a stack overflow in a driver into an abort. Only the first call

@@ -1,11 +1,17 @@
 //! What an exception means. Its code stands where a signal does elsewhere.
 
 use std::process::ExitStatus;
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{io, thread};
 
-use signal_hook::consts::{SIGBREAK, SIGINT, SIGTERM};
 use windows_sys::Win32::Foundation::*;
+use windows_sys::Win32::System::Console::{CTRL_CLOSE_EVENT, SetConsoleCtrlHandler};
 
 pub const TRAP: i32 = STATUS_BREAKPOINT;
+
+/// As SIGINT, so that our exit status is the same on every system.
+const CTRL_C: i32 = 2;
 
 /// What Microsoft's compiler raises for a `throw`.
 const CPP_EXCEPTION: i32 = 0xE06D_7363_u32 as i32;
@@ -36,16 +42,12 @@ const NAMES: &[(i32, &str)] = named![
     CPP_EXCEPTION
 ];
 
-/// Such as `STATUS_ACCESS_VIOLATION (0xC0000005)`, or `SIGINT` for a request to stop.
+/// Such as `STATUS_ACCESS_VIOLATION (0xC0000005)`.
 pub fn name(code: i32) -> String {
-    match (
-        NAMES.iter().find(|(known, _)| *known == code),
-        signal_hook::low_level::signal_name(code),
-    ) {
-        (Some((_, name)), _) => format!("{name} ({code:#010X})"),
-        (None, Some(name)) => name.into(),
-        (None, None) if code == SIGBREAK => "SIGBREAK".into(),
-        (None, None) => format!("exception {code:#010X}"),
+    match NAMES.iter().find(|(known, _)| *known == code) {
+        Some((_, name)) => format!("{name} ({code:#010X})"),
+        None if code == CTRL_C => "Ctrl-C".into(),
+        None => format!("exception {code:#010X}"),
     }
 }
 
@@ -94,9 +96,25 @@ pub fn is_crash(code: i32) -> bool {
     code != STATUS_CONTROL_C_EXIT
 }
 
-/// The C runtime raises these for Ctrl-C, Ctrl-Break and a closed console.
-pub fn stop_requests() -> impl Iterator<Item = i32> {
-    [SIGINT, SIGTERM, SIGBREAK].into_iter()
+/// For Ctrl-C, Ctrl-Break and a closed console.
+pub fn on_stop_request(note: fn(i32)) -> io::Result<()> {
+    static NOTE: OnceLock<fn(i32)> = OnceLock::new();
+
+    extern "system" fn handle(event: u32) -> i32 {
+        NOTE.get().into_iter().for_each(|note| note(CTRL_C));
+        // When the console closes, the process ends as soon as this returns, or after 5 s.
+        if event >= CTRL_CLOSE_EVENT {
+            thread::sleep(Duration::from_secs(5));
+        }
+        TRUE
+    }
+
+    NOTE.get_or_init(|| note);
+    // SAFETY: the handler has the right type, and runs on an ordinary thread.
+    match unsafe { SetConsoleCtrlHandler(Some(handle), TRUE) } {
+        0 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
 }
 
 /// Rust's handler passes an exception on as it is.
