@@ -17,6 +17,7 @@ mod cli;
 mod course;
 mod digest;
 mod error;
+mod folder_names;
 mod formats;
 mod journal;
 mod library;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
-use crate::oracle::crash::OtherBug;
+use crate::oracle::crash::{OtherBug, withhold_input_lines};
 use crate::scrubber::Scrubber;
 use crate::search::{Ending, Sample, Statistics};
 
@@ -23,6 +23,8 @@ pub struct Report {
     pub command: String,
     /// Our own command line.
     pub arguments: Vec<String>,
+    /// The `--spec`, `--data` and `--subgroup-size` that modules need as they are now.
+    pub flags: Vec<String>,
     pub signature: Option<String>,
     /// How the result's failure differs from the input's, beyond the signature.
     pub differences: Vec<String>,
@@ -146,8 +148,11 @@ impl Report {
             ours.filter_map(|flag| flag.split(['=', ' ']).next()).map(String::from).collect();
         self.other_bugs.clear();
 
-        let lists = [&mut self.differences, &mut self.stack, &mut self.wrong_values];
-        let texts = lists.into_iter().chain(&mut self.recognisable).flatten();
+        withhold_input_lines(&mut self.differences);
+        self.recognisable.iter_mut().flatten().for_each(|line| scrubber.scrub_remnant(line));
+        let lists =
+            [&mut self.differences, &mut self.stack, &mut self.wrong_values, &mut self.flags];
+        let texts = lists.into_iter().flatten();
         for text in texts.chain(&mut self.signature).chain([&mut self.command]) {
             *text = scrubber.scrub(text);
         }

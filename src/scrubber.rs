@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::folder_names::{self, as_one_word};
+
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| fixed(r#"'[^']*'|"[^"]*""#));
 
 /// A word with a slash of either kind, and any flag that it is joined to.
@@ -16,16 +18,19 @@ static WITH_SLASH: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// It starts as only a path does, or ends in a file's name.
+static WITH_ESCAPED_SPACES: LazyLock<Regex> = LazyLock::new(|| fixed(r"\S*/\S*(\\ \S*)+"));
+
+/// As `PATH` has them.
+static FOLDER_LIST: LazyLock<Regex> = LazyLock::new(|| fixed(r"..:[/$~]"));
+
+/// It starts as only a path does, ends in a file's name, or has several folders.
 static LIKE_A_PATH: LazyLock<Regex> = LazyLock::new(|| {
     fixed(
-        r"^([/\\][^/\\]+|[~.]+|[$%][^/\\]+|[A-Za-z]:|\\)[/\\]|[/\\][\w.-]+\.[A-Za-z]\w*(:\d+)*[:.]?$",
+        r"^([/\\][^/\\]+|[~.]+|[$%][^/\\]+|[A-Za-z]:|\\)[/\\]|[/\\][\w.-]+\.[A-Za-z]\w*(:\d+)*[:.]?$|^[\w.-]{2,}([/\\][\w.-]+){2,}$",
     )
 });
 
 pub struct Scrubber {
-    /// Those whose spaces would end a word too early.
-    folders_with_spaces: Vec<String>,
     /// Each name, and what takes its place.
     names: Vec<(Regex, &'static str)>,
 }
@@ -33,15 +38,6 @@ pub struct Scrubber {
 impl Scrubber {
     pub fn new() -> Self {
         let home = env::home_dir();
-        let folders =
-            [env::current_dir().ok(), env::current_exe().ok(), Some(env::temp_dir()), home.clone()];
-        let folders = folders.iter().flatten().flat_map(|path| path.ancestors());
-        let mut folders_with_spaces: Vec<_> = folders
-            .map(|path| path.display().to_string())
-            .filter(|path| path.contains(' '))
-            .collect();
-        folders_with_spaces.sort_by_key(|path| std::cmp::Reverse(path.len()));
-
         let home_name = home.and_then(|home| Some(home.file_name()?.to_str()?.to_owned()));
         let users = ["USER", "LOGNAME", "USERNAME"].map(|name| env::var(name).ok());
         let users = users.into_iter().chain([whoami::username().ok(), home_name]).flatten();
@@ -54,14 +50,11 @@ impl Scrubber {
             .into_iter()
             .flatten()
             .map(|host| (host, "HOST"))
-            .chain(users.map(|user| (user, "USER")));
-        Self::with(folders_with_spaces, names)
+            .chain(users.flat_map(|user| [(as_one_word(&user), "USER"), (user, "USER")]));
+        Self::with(names)
     }
 
-    fn with(
-        folders_with_spaces: Vec<String>,
-        names: impl Iterator<Item = (String, &'static str)>,
-    ) -> Self {
+    fn with(names: impl Iterator<Item = (String, &'static str)>) -> Self {
         let pattern = |name: &str| {
             Regex::new(&format!(
                 r"(?i)(\b{{start-half}}|_){}(\b{{end-half}}|_)",
@@ -72,7 +65,7 @@ impl Scrubber {
         let names = names
             .filter(|(name, _)| name.len() > 1)
             .filter_map(|(name, label)| Some((pattern(&name)?, label)));
-        Self { folders_with_spaces, names: names.collect() }
+        Self { names: names.collect() }
     }
 
     /// Of a path only the file's name stays, so that a command still runs with its tools on PATH.
@@ -80,16 +73,18 @@ impl Scrubber {
         let joined = |path: &str| path.replace(' ', "_");
         let text = QUOTED.replace_all(text, |quoted: &Captures<'_>| {
             let path = Path::new(&quoted[0][1..quoted[0].len() - 1]);
+            let is_command = quoted[0].contains(" -") || quoted[0].contains("{}");
+            let first_word = quoted[0][1..].split(' ').next().unwrap_or_default();
             let is_path = path.exists()
+                || !is_command && LIKE_A_PATH.is_match(first_word)
                 || path.parent().is_some_and(|folder| {
                     folder.is_dir() && folder.to_string_lossy().contains(' ')
                 });
             if is_path { joined(&quoted[0]) } else { quoted[0].into() }
         });
-        let text = self
-            .folders_with_spaces
-            .iter()
-            .fold(text.into_owned(), |text, folder| text.replace(folder, &joined(folder)));
+        let text = WITH_ESCAPED_SPACES
+            .replace_all(&text, |path: &Captures<'_>| path[0].replace("\\ ", "_"));
+        let text = folder_names::joined(&text);
 
         let mut scrubbed = String::new();
         let mut done = 0;
@@ -105,12 +100,23 @@ impl Scrubber {
         scrubbed + &self.without_names(&text[done..])
     }
 
+    /// A line of what is left in a result must not make that look more harmless than it is.
+    pub fn scrub_remnant(&self, line: &mut String) {
+        let scrubbed = self.scrub(line);
+        if scrubbed != *line {
+            *line = scrubbed + " (the result itself has a path or a name here)";
+        }
+    }
+
     /// The name of a file, with `input` for the name of an input that it starts with.
     pub fn file_name(&self, path: &Path, inputs: &[PathBuf]) -> String {
         let name_of =
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let name = name_of(path);
         let stems = inputs.iter().map(|input| name_of(&input.with_extension("")));
+        let stems = stems
+            .flat_map(|stem| [stem.split('.').next().unwrap_or_default().into(), stem])
+            .filter(|stem: &String| !stem.is_empty());
 
         let rest = stems.filter_map(|stem| name.strip_prefix(&stem)).min_by_key(|rest| rest.len());
         self.without_names(&rest.map_or(name.clone(), |rest| format!("input{rest}")))
@@ -127,7 +133,7 @@ fn without_folders(word: &str) -> &str {
     let path = Path::new(word);
     if !word.contains(char::is_alphanumeric) || !LIKE_A_PATH.is_match(word) && !path.exists() {
         word
-    } else if path.is_dir() {
+    } else if path.is_dir() || FOLDER_LIST.is_match(word) && !word.contains("://") {
         "DIR"
     } else {
         word.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or(word)
@@ -144,7 +150,7 @@ mod tests {
 
     fn scrub(text: &str) -> String {
         let names = [("build-7".into(), "HOST"), ("dev".into(), "USER")];
-        Scrubber::with(vec![r"C:\Users\Ada L".into()], names.into_iter()).scrub(text)
+        Scrubber::with(names.into_iter()).scrub(text)
     }
 
     #[test]
@@ -155,6 +161,13 @@ mod tests {
         );
         assert_eq!(scrub(r"at C:\Users\Ada L\src\ir.cpp:12: bad"), "at ir.cpp:12: bad");
         assert_eq!(scrub(r"$HOME/tools/opt ~/a/b \\server\share\c"), "opt b c");
+    }
+
+    #[test]
+    fn folders_go_however_they_are_spelled() {
+        assert_eq!(scrub(r#"/a/my\ game/opt "$PWD/my game/x.cfg""#), r#"opt "x.cfg""#);
+        assert_eq!(scrub(r#""C:\Program Files\Acme Games\x.cfg""#), r#""x.cfg""#);
+        assert_eq!(scrub("PATH=/opt/game:$PATH build/game/opt"), "PATH=DIR opt");
     }
 
     #[test]

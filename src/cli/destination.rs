@@ -40,7 +40,7 @@ struct HistoryFolder {
 impl Destination {
     /// Fails now for whatever could not be written later. OUT is not touched yet.
     pub fn check(args: &ReduceArgs, inputs: &[PathBuf], input: &Input) -> Result<Self, AnyError> {
-        let out = output::target(args.output.as_deref(), inputs, input)?;
+        let out = output::target(args.output.as_deref(), inputs, input, args.search.anonymise)?;
         let is_data = |path: &Path| {
             args.ready_made.failure.data.files().any(|file| files::is_same_file(path, file))
         };

@@ -44,7 +44,7 @@ pub fn differences(differences: &[String]) -> String {
 /// For `--anonymise`. What is left is shown even with `--quiet`, since the user has to decide on it.
 pub fn tell_remnants(console: &Console, recognisable: Option<&[String]>) {
     match recognisable {
-        None => console.warn("the result is not anonymised, since the run did not get that far"),
+        None => console.warn("the result is not anonymised, since the run did not get that far or the test needs the input's own text"),
         Some([]) => {
             console.say("anonymised: no name, string or unusual number of the original is left")
         }

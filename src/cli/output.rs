@@ -8,11 +8,12 @@ use crate::error::AnyError;
 use crate::formats::{Format, Input};
 use crate::sys::files::{self, WriteError};
 
-/// `output` is the user's choice.
+/// `output` is the user's choice. With `anonymises`, files in a folder get plain names.
 pub fn target(
     output: Option<&Path>,
     inputs: &[PathBuf],
     input: &Input,
+    anonymises: bool,
 ) -> Result<Target, AnyError> {
     let beside = |path: &PathBuf| {
         let extension = format!(".{}", input.format.extension());
@@ -56,12 +57,23 @@ pub fn target(
     } else if named.is_some() || files::is_stream(path) {
         cannot_hold("several modules", "make OUT a folder, or give it the extension .amber")
     } else {
-        folder(path, inputs, input)
+        folder(path, inputs, input, anonymises)
     }
 }
 
-fn folder(path: &Path, inputs: &[PathBuf], input: &Input) -> Result<Target, AnyError> {
-    let paths: Vec<_> = input.case.shaders.values().map(|shader| path.join(&shader.name)).collect();
+fn folder(
+    path: &Path,
+    inputs: &[PathBuf],
+    input: &Input,
+    anonymises: bool,
+) -> Result<Target, AnyError> {
+    let shaders = input.case.shaders.values().enumerate();
+    let paths: Vec<_> = shaders
+        .map(|(number, shader)| match anonymises {
+            true => path.join(format!("shader_{number}.{}", input.format.extension())),
+            false => path.join(&shader.name),
+        })
+        .collect();
     if paths.iter().any(|path| inputs.iter().any(|input| files::is_same_file(path, input))) {
         return Err("OUT is the folder of the inputs; choose one of its own".into());
     }

@@ -17,7 +17,7 @@ use crate::formats::Input;
 use crate::journal::Journal;
 use crate::oracle::Oracle;
 use crate::oracle::crash::OtherBugs;
-use crate::oracle::harness::Quarry;
+use crate::oracle::harness::{Harness, Quarry, module_flags};
 use crate::reduction::{Reduction, tries};
 use crate::report::Conclusion;
 use crate::search::{Event, Observer, Outcome, Settings, Statistics};
@@ -64,7 +64,8 @@ impl Session<'_> {
             let journal = self.journal.as_deref();
             let course = Course { goals, settings: &settings, validation: &validation, journal };
             let finish = course.run(input.clone(), oracle, &validations, &mut Following(self))?;
-            self.progress().report_remnants(finish.recognisable);
+            let format = self.progress().destination.out.format;
+            self.progress().report_remnants(finish.recognisable(format));
             oracle = finish.oracle;
 
             let (reduction, outcome) =
@@ -241,6 +242,14 @@ impl Session<'_> {
         outcome: &Outcome,
         beside: &Path,
     ) -> Result<Option<Target>, AnyError> {
+        if self.args.search.anonymise
+            && reduction.oracle.harness().is_some_and(Harness::has_partner)
+        {
+            let text = "there is no reproducer, since it would hold the partner as it is; -o bug.amber anonymises both";
+            self.progress().console.warn(text);
+            return Ok(None);
+        }
+
         let translator = self.progress().destination.translator.clone();
         let Some((file, format)) = reduction.reproducer(&translator, outcome)? else {
             self.progress().console.warn("no script or archive of the result shows the bug");
@@ -265,6 +274,7 @@ impl Session<'_> {
             summary::show_small_result(&progress.console, &progress.best);
         }
 
+        report.flags = module_flags(&progress.best);
         report.other_bugs = self.other_bugs.iter().flat_map(|others| others.found()).collect();
         progress.destination.close()?;
         if progress.destination.holds_result() {

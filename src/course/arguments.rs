@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::sys::programs::find_on_path;
+use crate::sys::programs::{TEMPORARY_FOLDER_VARIABLES, find_on_path};
 use crate::sys::shell::{ESCAPE, OPERATORS, QUOTES};
 
 /// spirv-opt lists in its help the passes that each of these runs.
@@ -32,31 +32,43 @@ struct Word<'a> {
     place: Range<usize>,
 }
 
-/// Programs, files and where the output goes all stay: without them a tool might write anywhere.
+/// Nothing goes that could make the tool write anywhere else: where the output goes stays, and a
+/// file of the user's neither loses its flag nor moves up into the place of another word.
 pub fn arguments(line: &str) -> Vec<Argument> {
     let mut all = Vec::new();
     for command in commands_on_candidate(line) {
-        let mut words = command
-            .into_iter()
-            .skip_while(|word| word.text.contains('=') && !is_flag(word.text))
-            .skip(1)
-            .peekable();
-
-        while let Some(word) = words.next() {
-            let value = words.next_if(|next| {
-                is_flag(word.text)
-                    && !word.text.contains('=')
-                    && !is_flag(next.text)
-                    && (!is_fixed(next.text) || names_output(word.text))
-            });
-            if !is_fixed(word.text) && !names_output(word.text) {
-                let end = value.as_ref().map_or(word.place.end, |value| value.place.end);
-                all.push(Argument {
-                    whole: word.place.start..end,
-                    flag: value.map(|_| word.place),
-                });
+        let pairs = pairs(command);
+        for (at, (word, value)) in pairs.iter().enumerate() {
+            let may_shift = !pairs[at + 1..].iter().any(|(later, _)| is_file(later.text));
+            if is_fixed(word.text) || names_output(word.text) || !is_flag(word.text) && !may_shift {
+                continue;
             }
+
+            let end = value.as_ref().unwrap_or(word).place.end;
+            let may_part = may_shift && value.as_ref().is_some_and(|value| !is_file(value.text));
+            all.push(Argument {
+                whole: word.place.start..end,
+                flag: may_part.then(|| word.place.clone()),
+            });
         }
+    }
+    all
+}
+
+/// The words after the program, each flag with the word that may be its value.
+fn pairs(command: Vec<Word<'_>>) -> Vec<(Word<'_>, Option<Word<'_>>)> {
+    let is_setting = |word: &Word<'_>| word.text.contains('=') && !is_flag(word.text);
+    let mut words = command.into_iter().skip_while(is_setting).skip(1).peekable();
+
+    let mut all = Vec::new();
+    while let Some(word) = words.next() {
+        let value = words.next_if(|next| {
+            let may_be_value = !is_flag(next.text) && (!is_fixed(next.text) || is_file(next.text));
+            is_flag(word.text)
+                && !word.text.contains('=')
+                && (may_be_value || names_output(word.text))
+        });
+        all.push((word, value));
     }
     all
 }
@@ -107,12 +119,19 @@ pub fn listed_in(help: &str, flag: &str) -> Option<String> {
 }
 
 fn is_flag(word: &str) -> bool {
-    word.starts_with('-')
+    let is_of_windows = |name: &&str| cfg!(windows) && !name.contains(['/', '\\']);
+    let name = word.strip_prefix('-').or(word.strip_prefix('/').filter(is_of_windows));
+    name.is_some_and(|name| name.starts_with(|c: char| !c.is_ascii_digit()))
+}
+
+fn is_file(word: &str) -> bool {
+    Path::new(word.trim_matches(QUOTES)).is_file()
 }
 
 fn names_output(flag: &str) -> bool {
-    let name = flag.split('=').next().unwrap_or(flag).trim_start_matches('-');
-    is_flag(flag) && (["o", "Fo", "Fc"].contains(&name) || name.starts_with("out"))
+    let name = flag.split('=').next().unwrap_or(flag).trim_start_matches(['-', '/']);
+    is_flag(flag)
+        && (["o", "Fo", "Fc", "Fh", "Fe", "Fd"].contains(&name) || name.starts_with("out"))
 }
 
 fn is_fixed(word: &str) -> bool {
@@ -120,12 +139,11 @@ fn is_fixed(word: &str) -> bool {
 }
 
 fn is_program(word: &str) -> bool {
-    let word = word.trim_matches(QUOTES);
-    Path::new(word).is_file() || find_on_path(word).is_some()
+    is_file(word) || find_on_path(word.trim_matches(QUOTES)).is_some()
 }
 
 fn is_about_candidate(word: &str) -> bool {
-    ["{}", "{out}", "TMPDIR"].iter().any(|mark| word.contains(mark))
+    ["{}", "{out}"].iter().chain(TEMPORARY_FOLDER_VARIABLES).any(|mark| word.contains(mark))
 }
 
 /// The words of each simple command that works on the candidate, less its redirections.
@@ -204,6 +222,16 @@ mod tests {
             droppable(line),
             ["-O", "--env vulkan1.1", r#"--name "a b""#, "-i", "pass", "-v"]
         );
+    }
+
+    #[test]
+    fn no_file_of_the_user_can_come_to_stand_where_an_output_did() {
+        assert_eq!(droppable("tool -o - Cargo.toml {} --bias -1"), ["--bias -1"]);
+        assert_eq!(droppable("tool {} scratch Cargo.toml"), [""; 0]);
+
+        let line = "tool {} --config Cargo.toml";
+        assert_eq!(droppable(line), ["--config Cargo.toml"]);
+        assert_eq!(arguments(line)[0].flag, None);
     }
 
     #[test]

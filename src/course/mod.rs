@@ -11,7 +11,7 @@ use flags::FlagReduction;
 use crate::case::Case;
 use crate::case::passes::ANONYMISING_PASSES;
 use crate::error::AnyError;
-use crate::formats::Input;
+use crate::formats::{Format, Input};
 use crate::journal::Journal;
 use crate::oracle::Oracle;
 use crate::reduction::{Reduction, tries};
@@ -32,6 +32,8 @@ const ALSO_ANONYMISING: &[&str] = &[
     "shorten-debug-string",
     "fix-specialization",
     "remove-specialization",
+    "reset-state",
+    "shrink-data",
     "zero-data",
     "renumber-ids",
 ];
@@ -76,8 +78,14 @@ pub struct Finish {
     pub input: Input,
     pub oracle: Oracle,
     pub outcome: Outcome,
-    /// What a person could recognise in the result, once it has been anonymised.
-    pub recognisable: Option<Vec<String>>,
+    is_anonymised: bool,
+}
+
+impl Finish {
+    /// What a person could recognise in the result in this format, if it has been anonymised.
+    pub fn recognisable(&self, format: Format) -> Option<Vec<String>> {
+        self.is_anonymised.then(|| self.input.remnants(&self.outcome.best, format))
+    }
 }
 
 impl Course<'_> {
@@ -110,7 +118,7 @@ impl Course<'_> {
             &settings,
         )?;
         let mut steps = outcome.statistics.steps;
-        let mut finish = Finish { input, oracle, outcome, recognisable: None };
+        let mut finish = Finish { input, oracle, outcome, is_anonymised: false };
 
         while goals.reduces_flags
             && interrupt::signal().is_none()
@@ -135,7 +143,7 @@ impl Course<'_> {
                 follower,
             )?;
             steps += outcome.statistics.steps;
-            finish = Finish { input, oracle, outcome, recognisable: None };
+            finish = Finish { input, oracle, outcome, is_anonymised: false };
         }
 
         if goals.anonymises && interrupt::signal().is_none() {
@@ -190,8 +198,7 @@ impl Course<'_> {
             && (input.is_spliced()
                 || earlier.best.fingerprint() == finish.input.case.fingerprint());
         if may_differ && reduction.runs_until_shown(&input.case, tries(earlier))?.is_none() {
-            let all = "everything: the test does not find the bug once the text is written anew";
-            return Ok(Finish { recognisable: Some(vec![all.into()]), ..finish });
+            return Ok(finish);
         }
 
         let Settings { passes, case_passes, .. } = Settings::default();
@@ -209,12 +216,12 @@ impl Course<'_> {
 
         let outcome =
             self.search_on(Purpose::Anonymising, reduction, &settings, earlier, follower)?;
-        let recognisable = (!outcome.ending.is_cut_short()).then(|| input.remnants(&outcome.best));
+        let is_anonymised = !outcome.ending.is_cut_short();
         let outcome = Outcome {
             ending: outcome.ending.max(earlier.ending),
             last_steps: earlier.last_steps,
             ..outcome
         };
-        Ok(Finish { input, outcome, recognisable, ..finish })
+        Ok(Finish { input, outcome, is_anonymised, ..finish })
     }
 }

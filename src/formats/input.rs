@@ -79,9 +79,11 @@ impl Input {
     }
 
     /// What a person could recognise in the files of this case, a line for each kind.
-    pub fn remnants(&self, case: &Case) -> Vec<String> {
+    pub fn remnants(&self, case: &Case, format: Format) -> Vec<String> {
         let mut all = Vec::from_iter(remnants(case));
-        if let Source::Spliced(script) = &self.source {
+        if let Source::Spliced(script) = &self.source
+            && !format.is_module()
+        {
             all.extend(
                 script
                     .own_words()

@@ -165,7 +165,10 @@ impl CommandTemplate {
 
     /// The command as a line of a script, with `file`, which is shell text, for each `{}`.
     pub fn script_line(&self, file: &str) -> String {
-        self.line(file, quoted_in_script)
+        match self {
+            Self::Shell(line) => shell::line_in_script(line).replace("{}", file),
+            _ => self.line(file, quoted_in_script),
+        }
     }
 
     fn line(&self, file: &str, quote: fn(&OsStr) -> String) -> String {

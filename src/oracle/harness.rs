@@ -62,6 +62,11 @@ impl Harness {
         !matches!(self.quarry, Quarry::WrongCodeOfTool(_))
     }
 
+    /// A reproducer would hold that module as it is.
+    pub fn has_partner(&self) -> bool {
+        self.for_modules.iter().any(|flag| flag == "--partner")
+    }
+
     pub fn seeks_wrong_code(&self) -> bool {
         self.quarry != Quarry::DriverFailure
     }

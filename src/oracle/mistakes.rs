@@ -1,13 +1,18 @@
 //! The usual reasons why a test does not work, each with its remedy.
 
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use crate::error::AnyError;
+use crate::sys::files::with_suffix;
 use crate::sys::process::{End, Finished};
 use crate::sys::programs::{
     self, find_on_path, how_to_make_executable, interpreter_line, is_executable,
 };
 use crate::sys::shell::{self, quoted};
+
+/// `cmd /c` exits 1 then, as a failing tool does.
+pub(super) const NOT_FOUND_BY_CMD: &str = "as an internal or external command";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Mistake {
@@ -21,6 +26,10 @@ pub enum Mistake {
     Directory(PathBuf),
     #[error("the test {0} is not executable; {remedy}", remedy = how_to_make_executable(.0))]
     NotExecutable(PathBuf),
+    #[error(
+        "cmd cannot run {0}; put `powershell -NoProfile -ExecutionPolicy Bypass -File` before it"
+    )]
+    NeedsPowerShell(PathBuf),
     #[error("command not found: {0}; install it, add its folder to PATH, or give its full path")]
     NotOnPath(PathBuf),
     #[error(
@@ -58,6 +67,8 @@ pub(super) fn check_shell_line(line: &str) -> Result<(), Mistake> {
     let is_literal_path = |word: &str| word.contains('/') && quoted(word) == word;
     if Path::new(line).is_file() && find_on_path(line).is_none() {
         check_program(line.as_ref())
+    } else if cfg!(windows) && first.trim_matches('"').to_lowercase().ends_with(".ps1") {
+        Err(Mistake::NeedsPowerShell(first.into()))
     } else if let Some(program) = shell::unknown_program(line) {
         Err(Mistake::NotOnPath(program.into()))
     } else if is_literal_path(first) && !first.contains('=') {
@@ -69,7 +80,8 @@ pub(super) fn check_shell_line(line: &str) -> Result<(), Mistake> {
 
 pub(super) fn check_program(path: &Path) -> Result<(), Mistake> {
     if !path.exists() {
-        return Err(Mistake::Missing(path.into()));
+        let is_found = is_executable(&with_suffix(path, EXE_SUFFIX));
+        return if is_found { Ok(()) } else { Err(Mistake::Missing(path.into())) };
     } else if path.is_dir() {
         return Err(Mistake::Directory(path.into()));
     } else if !is_executable(path) {
@@ -111,7 +123,7 @@ pub fn diagnose(command_line: &str, run: &Finished) -> Option<String> {
     let not_found = |line: &str| {
         line.ends_with(": not found")
             || line.ends_with("command not found")
-            || line.contains("as an internal or external command")
+            || line.contains(NOT_FOUND_BY_CMD)
     };
     let remedy = if run.end == End::TimedOut {
         "raise --timeout or leave it out; if the hang is the bug, use --hang COMMAND"

@@ -8,6 +8,7 @@ use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::search::Job;
 use crate::sys::process::Finished;
+use crate::sys::shell::INVERTED;
 
 /// The first reading of the user's words that finds the input interesting, and its run.
 pub fn establish(
@@ -27,15 +28,17 @@ pub fn establish(
         }
 
         if !attempts.allow_another(&misses[0]) {
-            let remedy = "a test must exit 0 while the bug shows. If yours is the wrong way round, invert it, \
-                as in --test '! COMMAND {}'. If it is the command that crashes, use --crash in place of \
-                --test. If the bug shows only rarely, add --retries N";
+            let remedy = format!(
+                "a test must exit 0 while the bug shows. If yours is the wrong way round, invert it, \
+                as in --test {INVERTED}. If it is the command that crashes, use --crash in place of \
+                --test. If the bug shows only rarely, add --retries N"
+            );
             let problem = format!("the test {}", misses[0].end);
             return Err(mistakes::not_interesting(
                 &readings[0].to_string(),
                 &misses[0],
                 &problem,
-                remedy,
+                &remedy,
             ));
         }
     }

@@ -12,6 +12,7 @@ use crate::course::{Follower, Purpose};
 use crate::error::AnyError;
 use crate::formats::{CaseFile, Format, Input, Style};
 use crate::oracle::Oracle;
+use crate::oracle::crash::withhold_input_lines;
 use crate::oracle::harness::module_flags;
 use crate::reduction::Reduction;
 use crate::report::Size;
@@ -62,7 +63,9 @@ impl<'a> Recorder<'a> {
         reduction: Reduction<'_>,
         outcome: &Outcome,
     ) -> Result<Option<Format>, AnyError> {
-        let is_of_driver = reduction.oracle.harness().is_some_and(|ours| ours.uses_driver());
+        let is_of_driver = reduction.oracle.harness().is_some_and(|ours| {
+            ours.uses_driver() && !(self.triage.goals.anonymises && ours.has_partner())
+        });
         if !is_of_driver || !self.record.format.is_module() {
             return Ok(None);
         }
@@ -88,6 +91,11 @@ impl<'a> Recorder<'a> {
             write_atomically(&self.store.part(&self.record.input, Part::Picture), png)?;
         }
 
+        let mut differences = comparison.differences.clone();
+        if self.triage.goals.anonymises {
+            withhold_input_lines(&mut differences);
+        }
+
         let wrong_values = comparison.wrong_values();
         let after = Size::of(&outcome.best);
         let tests = self.earlier_tests;
@@ -110,7 +118,7 @@ impl<'a> Recorder<'a> {
                 (*signature).clone()
             },
             stack: comparison.stack,
-            differences: comparison.differences.clone(),
+            differences,
             ending,
             effort: self.triage.effort(),
             limit: self.triage.limit_behind(ending),

@@ -10,6 +10,7 @@ use super::records::ReductionRecord;
 use super::request::{Triage, TriageEvent};
 use super::store::{Part, Store};
 use crate::course::Course;
+use crate::digest::Digest;
 use crate::error::{AnyError, SearchError};
 use crate::formats::{CaseFile, Format, Input, read_back};
 use crate::journal::{Earlier, Journal, JournalHeader, Question};
@@ -68,7 +69,12 @@ pub fn reduce(
     };
     let reduction =
         Reduction { input: &finish.input, oracle: &finish.oracle, journal: Some(&journal) };
-    recorder.conclude(failing, reduction, &finish.outcome, finish.recognisable)?;
+    recorder.conclude(
+        failing,
+        reduction,
+        &finish.outcome,
+        finish.recognisable(finish.input.format),
+    )?;
 
     for part in [Part::Journal, Part::Start] {
         let _ = fs::remove_file(store.part(&failing.digest, part));
@@ -149,7 +155,10 @@ impl Preparation<'_> {
 
         if self.triage.goals.anonymises {
             record.name.get_or_insert_with(|| {
-                bugs::name_after(&record.signature.anonymised(), &record.input)
+                // The input's own digest would tell anyone who has the shader that it is this one.
+                let place = std::path::absolute(self.triage.output).unwrap_or_default();
+                let salted = Digest::of(format!("{}{}", place.display(), record.input).as_bytes());
+                bugs::name_after(&record.signature.anonymised(), &salted)
             });
         }
 

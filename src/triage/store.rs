@@ -244,6 +244,13 @@ fn root_of(triage: &Triage<'_>) -> Result<PathBuf, AnyError> {
         let output = triage.output.display();
         return Err(format!("{output} was made {how} --anonymise; choose another OUTDIR").into());
     }
+    // A shard beside this one makes the store before anything else.
+    let is_foreign = |folder: &PathBuf| {
+        fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) && !root.exists()
+    };
+    if let Some(folder) = triage.private_folder().filter(is_foreign) {
+        return Err(format!("{} has other files; choose another OUTDIR", folder.display()).into());
+    }
     fs::create_dir_all(triage.output).map_err(WriteError::at(triage.output))?;
     Ok(root)
 }

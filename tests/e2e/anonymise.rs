@@ -196,3 +196,43 @@ fn the_whole_folder_of_a_triage_can_be_sent() {
     sandbox.shell("PATH=$PATH:$PWD out/*/reproduce.sh").exits(3);
     sandbox.shell(line).exits(1).says("was made with --anonymise");
 }
+
+#[test]
+fn state_and_extensions_that_the_bug_needs_are_listed() {
+    let sandbox =
+        Sandbox::with_test(r#"grep -q VK_ACME_secret "$1" && grep -q "^RUN.* 1234 " "$1""#);
+    sandbox.write(
+        "in.amber",
+        "#!amber\nDEVICE_EXTENSION VK_ACME_secret\nSHADER compute s GLSL\n#version 450\nvoid main() {}\nEND\n\
+         PIPELINE compute p\nATTACH s\nEND\nRUN p 1234 1 1\n",
+    );
+
+    let run = sandbox.run(&["in.amber", "--test", "./test.sh", "--anonymise", "-o", "out.amber"]);
+    run.succeeds().says("draw or dispatch: 1234").says("extension: \"VK_ACME_secret\"");
+}
+
+#[test]
+fn triage_writes_into_no_private_folder_of_the_users_own() {
+    let sandbox = with_secret("exit 3", "-g");
+    sandbox.write("out.private/inputs.txt", "mine");
+
+    let run =
+        sandbox.run(&["triage", "secret", "--crash", "./test.sh", "--anonymise", "-o", "out"]);
+    run.exits(1).says("has other files");
+    assert_eq!(sandbox.text("out.private/inputs.txt"), "mine");
+}
+
+#[test]
+fn modules_in_a_folder_get_plain_names() {
+    let sandbox = Sandbox::new();
+    sandbox.compile(
+        "secret.vert.spv",
+        "vert",
+        "#version 450\nvoid main() { gl_Position = vec4(0); }",
+    );
+    sandbox.compile("secret.frag.spv", "frag", "#version 450\nvoid main() {}");
+
+    let flags = ["--test", "true", "--anonymise", "--step-limit=0", "-o", "out"];
+    sandbox.run(&[&["secret.vert.spv", "secret.frag.spv"], &flags[..]].concat()).succeeds();
+    assert_eq!(sandbox.list("out"), ["shader_0.spv", "shader_1.spv"]);
+}

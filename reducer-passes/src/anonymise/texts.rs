@@ -10,8 +10,8 @@ use crate::ir::{Instruction, Role, WordIndex, encode_text, opcodes};
 
 const MASK: u8 = b'x';
 
-/// How the names of Khronos' extensions and instruction sets start.
-const PUBLIC: &[&str] = &[
+/// How the names of registered extensions start.
+const VENDORS: &[&str] = &[
     "SPV_KHR_",
     "SPV_EXT_",
     "SPV_AMD",
@@ -20,9 +20,13 @@ const PUBLIC: &[&str] = &[
     "SPV_INTEL_",
     "SPV_NV",
     "SPV_QCOM_",
-    "GLSL.std.450",
+];
+
+/// Less their versions.
+const INSTRUCTION_SETS: &[&str] = &[
+    "GLSL.std",
     "OpenCL.std",
-    "OpenCL.DebugInfo.100",
+    "OpenCL.DebugInfo",
     "DebugInfo",
     "NonSemantic.ClspvReflection",
     "NonSemantic.DebugBreak",
@@ -171,8 +175,11 @@ pub(super) fn remnants(snapshot: &Snapshot) -> impl Iterator<Item = Remnant> {
 
 fn unusual_texts(snapshot: &Snapshot) -> impl Iterator<Item = Text<'_>> {
     let is_public = |text: &Text<'_>| {
+        let name = String::from_utf8_lossy(&text.bytes);
+        let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         matches!(text.owner.op, Op::Extension | Op::ExtInstImport)
-            && PUBLIC.iter().any(|start| text.bytes.starts_with(start.as_bytes()))
+            && (VENDORS.iter().any(|start| name.starts_with(start))
+                || INSTRUCTION_SETS.contains(&bare))
     };
     snapshot
         .instructions()

@@ -13,6 +13,7 @@ mod findings;
 mod harm;
 mod pinned;
 mod shader_interface;
+mod stage_limits;
 mod stages;
 mod structure;
 mod switches;

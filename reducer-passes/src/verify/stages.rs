@@ -3,6 +3,7 @@
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
 
 use super::findings::Findings;
+use super::stage_limits;
 use crate::analysis::Snapshot;
 use crate::ir::views::OpEntryPoint;
 use crate::ir::{Instruction, OperandKind, opcodes};
@@ -13,6 +14,7 @@ pub(super) fn check(snapshot: &Snapshot, rules: Rules, findings: &mut Findings) 
 
     for entry_point in snapshot.entry_points() {
         check_signature(snapshot, entry_point, findings);
+        stage_limits::check(snapshot, entry_point, findings);
         check_modes(snapshot, entry_point, &features, rules, findings);
     }
 

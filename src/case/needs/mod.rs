@@ -11,7 +11,7 @@ mod stages;
 mod whole_case;
 
 pub use demands::{Demand, Demands};
-pub use registry::{FeaturePlace, needs_instance_extension, structures_of};
+pub use registry::{FeaturePlace, is_registered, needs_instance_extension, structures_of};
 pub use selection::{Offer, Selection};
 pub use stages::ReflectedStage;
 pub use whole_case::requirements;

@@ -19,7 +19,7 @@ mod table;
 mod unused;
 mod varyings;
 
-pub use anonymise::remnants;
+pub use anonymise::{chosen_names, remnants};
 pub use apply::{apply, retain_commands};
 pub use opportunity::{CaseOpportunity, CaseView, Effect};
 pub use table::{ANONYMISING_PASSES, CASE_PASSES, CasePass};

@@ -152,6 +152,9 @@ impl FailingCommand {
             (_, End::TimedOut) if self.is_for_hangs() => return Symptom::Failed("hang".into()),
             (_, End::TimedOut | End::Cancelled) => return Symptom::TimedOut,
             (_, End::Exited(126 | 127)) => return Symptom::Unusable,
+            (_, End::Exited(1)) if run.output().contains(mistakes::NOT_FOUND_BY_CMD) => {
+                return Symptom::Unusable;
+            }
             // Unless the user says otherwise, this is a busy device and no bug.
             (_, CANNOT_TELL) if self.pattern().is_none() => return Symptom::Unexpected,
             (_, End::OutOfMemory) => "out of memory".into(),

@@ -121,9 +121,8 @@ impl Failure {
         let is_gone = |line: &&Line| {
             !line.is_among(&result.printed) && !line.is_among(&signature.dropped_lines)
         };
-        // Without the input's names, since the result may have been anonymised.
         let gone = self.unexplained.iter().filter(is_gone).take(MOST_LISTED);
-        differences.extend(gone.map(|line| format!("only the input prints: {line:#}")));
+        differences.extend(gone.map(|line| format!("{ONLY_INPUT}: {line}")));
 
         let new = result
             .unexplained
@@ -145,6 +144,16 @@ impl Failure {
         }
         differences
     }
+}
+
+const ONLY_INPUT: &str = "only the input prints";
+
+/// For a report that is anonymised: a line about the input may quote any of it.
+pub fn withhold_input_lines(differences: &mut Vec<String>) {
+    for difference in differences.iter_mut().filter(|text| text.starts_with(ONLY_INPUT)) {
+        *difference = format!("{ONLY_INPUT} some lines, which are withheld");
+    }
+    differences.dedup();
 }
 
 fn spell(frames: &[String]) -> String {

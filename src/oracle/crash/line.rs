@@ -179,6 +179,7 @@ mod tests {
                 "error: /tmp/spv-reduce-scratch-1-a/out.c:17: '12[%sum]' at 0x7ffe12 in v3, _40, vec4, -1.5",
                 "error: PATH: 'N[%N]' at N in vN, _N, vec4, N",
             ),
+            ("at C:/Users/José García/My Game/ra.cpp(12) in Z:/A B C/x", "at ra.cpp(12) in PATH"),
             ("in candidate.spv and /tmp/x1y: load/store", "in PATH and PATH: load/store"),
             (
                 "../src/main.cpp:212: Assertion `id != 57' failed.",

@@ -12,7 +12,9 @@ use reducer_passes::spirv::Op;
 use regex::{Captures, Regex};
 
 use super::fixed;
-use crate::case::{Case, Origin};
+use crate::case::Case;
+use crate::case::passes::chosen_names;
+use crate::folder_names;
 
 pub const NUMBER: &str = "№";
 const MAX_LENGTH: usize = 2000;
@@ -20,7 +22,8 @@ const LONGEST_NAME: usize = 300;
 
 static PATH_OR_ID: LazyLock<Regex> = LazyLock::new(|| {
     fixed(concat!(
-        r"(?-u)(?<path>([\w.~@+-]*/)*[\w.@-]+\.(?<extension>[A-Za-z]\w*)|[.~]*\B(/[\w.@-]+)+)",
+        r"(?-u)(?<path>(\b[A-Za-z]:/)?([\w.~@+-]*/)*[\w.@-]+\.(?<extension>[A-Za-z]\w*)",
+        r"|(\b[A-Za-z]:|[.~]*\B)(/[\w.@-]+)+)",
         r"(?<place>:\d+(:\d+)?|\(\d+\)|\+0x[0-9a-f]+)?",
         r"|%[\w.]+( %[\w.]+)*",
     ))
@@ -59,11 +62,7 @@ impl Vocabulary {
         let instructions = case.modules().flat_map(|module| module.instructions());
         let opcodes = instructions.map(|instruction| instruction.opcode());
         let mut names: Vec<String> = case.modules().flat_map(reflect::names).collect();
-        if case.origin == Origin::Script {
-            names.extend(case.shaders.values().map(|shader| shader.name.clone()));
-            names.extend(case.buffers.values().map(|buffer| buffer.name.clone()));
-            names.extend(case.pipelines.values().map(|pipeline| pipeline.name.clone()));
-        }
+        names.extend(chosen_names(case));
 
         Self {
             opcodes: opcodes.filter(|&opcode| opcode >= FIRST_TELLING_OPCODE).collect(),
@@ -93,6 +92,7 @@ impl Vocabulary {
             .chars()
             .take(2 * MAX_LENGTH)
             .collect();
+        let raw = folder_names::joined(&raw);
 
         let mut marked = String::new();
         let mut done = 0;

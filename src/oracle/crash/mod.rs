@@ -22,6 +22,7 @@ mod transcript;
 pub use debugger::FailedRun;
 pub use failing_command::{Expectation, FailingCommand, Symptom};
 pub use failure::Failure;
+pub use failure::withhold_input_lines;
 pub use learn::{Detail, FailedInput};
 pub use other_bugs::{OtherBug, OtherBugs};
 pub use same_crash::{FailureComparison, SameCrash};

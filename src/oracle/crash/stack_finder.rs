@@ -38,6 +38,9 @@ impl StackFinder {
     /// Completes "the failure has a message but ...".
     pub(super) fn why_there_is_no_stack(&self) -> String {
         match (&self.debugger, DEBUGGERS.first()) {
+            (Some(("lldb", _)), _) => {
+                "lldb, which cannot run a line that needs a shell, shows no stack for it".into()
+            }
             (Some((name, _)), _) => format!("{name} shows no stack for it"),
             (None, Some(name)) => format!("there is no stack for it (install {name} to get one)"),
             (None, None) => "there is no stack for it".into(),

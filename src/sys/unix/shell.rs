@@ -7,6 +7,9 @@ use std::process::Command;
 
 pub const SHELL: &str = "/bin/sh";
 
+/// A test that succeeds where a command fails.
+pub const INVERTED: &str = "'! COMMAND {}'";
+
 pub const QUOTES: &[char] = &['"', '\'', '`'];
 pub const ESCAPE: char = '\\';
 /// Outside quotes, each ends a word and redirects or joins commands.
@@ -30,6 +33,11 @@ pub fn variable(name: &str) -> String {
 /// The first word of a line, if the shell would not find it and would not say so by its status.
 pub fn unknown_program(_line: &str) -> Option<&str> {
     None
+}
+
+/// A line for the prompt, as a line of a script.
+pub fn line_in_script(line: &str) -> String {
+    line.into()
 }
 
 /// One word of a script.

@@ -18,7 +18,9 @@ pub fn text(script: &Script<'_>) -> String {
         r#"{comments}setlocal DisableDelayedExpansion
 set "given=%~1"
 if not defined given set "given=%~dp0{file}"
+:name
 set "TMPDIR=%TEMP%\spv-reduce-%RANDOM%-%RANDOM%"
+if exist "%TMPDIR%" goto name
 set "module=%TMPDIR%\{file}"
 mkdir "%TMPDIR%"
 copy /b /y "%given%" "%module%" >nul

@@ -5,7 +5,12 @@ use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use regex::{Captures, Regex};
+
 pub const SHELL: &str = "cmd.exe";
+
+/// A test that succeeds where a command fails.
+pub const INVERTED: &str = "\"COMMAND {} && exit 1 || exit 0\"";
 
 pub const QUOTES: &[char] = &['"'];
 pub const ESCAPE: char = '^';
@@ -43,14 +48,26 @@ pub fn unknown_program(line: &str) -> Option<&str> {
         None => line.split(|c: char| c.is_whitespace() || OPERATORS.contains(&c)).next()?,
     };
 
+    // As in `cd..` and `echo.`.
+    let stem = first.split(['.', '/', '\\']).next()?;
     let is_known = first.is_empty()
         || first.contains(['%', '@', ESCAPE])
-        || BUILT_IN.iter().any(|name| name.eq_ignore_ascii_case(first))
+        || first.ends_with(':')
+        || BUILT_IN.iter().any(|name| name.eq_ignore_ascii_case(stem))
         || Path::new(first).is_file()
         || [Path::new(first), &Path::new(".").join(first)]
             .iter()
             .any(|name| which::which(name).is_ok());
     (!is_known).then_some(first)
+}
+
+/// A line for the prompt, as a line of a batch file. There each `%` that is not around a name counts double.
+pub fn line_in_script(line: &str) -> String {
+    let percents =
+        Regex::new(r"(?<variable>%[A-Za-z_][\w()]*(:[^%\s]*)?%)|%").expect("the pattern is fixed");
+    let spelled =
+        |found: &Captures<'_>| found.name("variable").map_or("%%", |name| name.as_str()).to_owned();
+    percents.replace_all(line, spelled).into_owned()
 }
 
 /// One word of a batch file.
@@ -79,6 +96,19 @@ pub fn quoted(word: impl AsRef<OsStr>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_batch_file_doubles_each_percent_sign_that_is_no_variable() {
+        assert_eq!(
+            line_in_script("opt --load=50% {} %TMP%/x %i"),
+            "opt --load=50%% {} %TMP%/x %%i"
+        );
+    }
+
+    #[test]
+    fn a_drive_and_a_built_in_with_no_space_after_it_are_known() {
+        assert_eq!(["Z: & opt", "cd.. & opt", "echo."].map(unknown_program), [None; 3]);
+    }
 
     #[test]
     fn words_are_quoted_as_the_c_runtime_splits_them() {

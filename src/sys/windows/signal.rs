@@ -55,10 +55,10 @@ pub fn description(code: i32) -> String {
     name(code)
 }
 
-/// A process that dies of an exception has its code as its status. A plain -1 is none.
+/// A process that dies of an exception has its code as its status. Neither -1 nor `E_FAIL` is one.
 pub fn that_ended(status: ExitStatus) -> Option<i32> {
     let is_exception = |&code: &i32| {
-        matches!(code as u32 >> 16, 0xC000 | 0x8000)
+        matches!(code as u32, 0xC000_0000..=0xC000_FFFF | 0x8000_0001..=0x8000_00FF)
             || NAMES.iter().any(|(known, _)| *known == code)
     };
     status.code().filter(|&code| status_as_in_posix(code) == code).filter(is_exception)

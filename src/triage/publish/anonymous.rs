@@ -32,7 +32,8 @@ pub fn summary(summary: &mut Summary, scrubber: &Scrubber) -> String {
             bug.other_signatures.iter().map(|signature| scrubber.scrub(signature)).collect();
 
         let lists = [&mut bug.differences, &mut bug.stack, &mut bug.wrong_values];
-        let texts = lists.into_iter().chain(&mut bug.recognisable).flatten();
+        bug.recognisable.iter_mut().flatten().for_each(|line| scrubber.scrub_remnant(line));
+        let texts = lists.into_iter().flatten();
         for text in texts.chain([&mut bug.signature, &mut bug.command]) {
             *text = scrubber.scrub(text);
         }

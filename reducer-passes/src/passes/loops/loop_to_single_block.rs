@@ -75,11 +75,7 @@ fn close_header(snapshot: &Snapshot, found: &Loop, merge: Id) -> Option<Vec<Edit
     // Reusing the loop's own constant spares declaring another.
     let fixed_exit = |&block: &BlockIndex| {
         let condition = OpBranchConditional::of(snapshot.terminator(block))?.condition();
-        let leaving = match snapshot.op_of(condition) {
-            Op::Undef => snapshot.leaving_condition(block)?,
-            _ => snapshot.number(condition)?.is_one(),
-        };
-        Some((condition.into(), leaving))
+        Some((condition.into(), snapshot.number(condition)?.is_one()))
     };
     let (condition, leaving) = found
         .own_blocks

@@ -58,6 +58,13 @@ fn extension(name: &str) -> Option<&'static ExtensionRow> {
     Some(&tables::EXTENSIONS[index])
 }
 
+/// As a feature, or as an extension of Vulkan or of SPIR-V.
+pub fn is_registered(name: &str) -> bool {
+    extension(name).is_some()
+        || places_of(name).next().is_some()
+        || tables::SPIRV_EXTENSIONS.iter().any(|&(known, _)| known == name)
+}
+
 /// The version that includes an extension.
 pub fn promotion(name: &str) -> Option<DeviceRequirement> {
     Some(DeviceRequirement::ApiVersion { minor: extension(name)?.promoted_in? })

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use reducer_passes::anonymise::{Remnant, is_plain_integer, is_plain_real};
+use reducer_passes::reflect;
 
 use super::super::opportunity::{CaseOpportunity, Effect};
 use super::super::references::all_commands;
 use crate::case::data::{Field, Layout, little_endian};
 use crate::case::{
-    AccelerationContents, Action, Buffer, BufferId, Case, Expectation, Float, Number,
+    AccelerationContents, Action, Buffer, BufferId, Case, Expectation, Float, Number, given,
 };
 
 /// Makes a buffer's unusual values one: all of them, or half. `zero-data` has tried zero.
@@ -83,14 +84,19 @@ pub fn remnants(case: &Case) -> Vec<Remnant> {
             None => add("data", &mut words(&buffer.contents).into_iter()),
         }
     }
-    for given in case.data.values() {
+    // What no module declares any more is in no file of the result.
+    let slots = given::lacking(&Case { data: Default::default(), ..case.clone() });
+    for (_, given) in case.data.iter().filter(|(slot, _)| slots.contains(slot)) {
         add("data that was given, as words", &mut words(&given.bytes).into_iter());
     }
+    let declared: Vec<_> =
+        case.modules().flat_map(reflect::spec_constants).map(|constant| constant.spec_id).collect();
+    let specialised = case.specialization.iter().filter(|(id, _)| declared.contains(id));
 
     let stages = case.pipelines.values().flat_map(|pipeline| &pipeline.stages);
     let values =
         stages.flat_map(|stage| stage.specialization.values()).flat_map(|bytes| words(bytes));
-    add("specialisation values", &mut values.chain(case.specialization.values().copied()));
+    add("specialisation values", &mut values.chain(specialised.map(|(_, &value)| value)));
 
     for command in all_commands(case) {
         match &command.action {

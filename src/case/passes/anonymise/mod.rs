@@ -2,6 +2,7 @@
 
 mod data;
 mod names;
+mod state;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use reducer_passes::policy::Policy;
 
 use super::opportunity::{CaseOpportunity, CaseView, Effect};
 use crate::case::{Author, Case, Shader};
+pub use names::chosen_names;
 
 pub fn find_names(view: &CaseView<'_>) -> Vec<CaseOpportunity> {
     let mut all = names::find(view);
@@ -55,5 +57,6 @@ pub fn remnants(case: &Case) -> BTreeSet<Remnant> {
         anonymise::remnants(&Snapshot::new(shader.module.clone(), Policy::default()))
     };
 
-    shaders.flat_map(of_module).chain(names::remnants(case)).chain(data::remnants(case)).collect()
+    let of_case = [names::remnants(case), data::remnants(case), state::remnants(case)];
+    shaders.flat_map(of_module).chain(of_case.into_iter().flatten()).collect()
 }

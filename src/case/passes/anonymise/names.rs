@@ -11,7 +11,7 @@ use super::super::apply::change_commands;
 use super::super::opportunity::{CaseOpportunity, CaseView, Effect};
 use crate::case::link::find_entry_point;
 use crate::case::{
-    APPLICATION_INFO, Action, Case, Extras, PipelineKind, RayTracingState, ShaderId, Work,
+    APPLICATION_INFO, Action, Case, Extras, Origin, PipelineKind, RayTracingState, ShaderId, Work,
 };
 
 /// A test may tell a module's stage and format by these.
@@ -77,6 +77,13 @@ fn of_parts(case: &Case) -> Vec<CaseOpportunity> {
         }))
     });
     offers.collect()
+}
+
+/// What a person has called the parts of a script, the application and its engine.
+pub fn chosen_names(case: &Case) -> Vec<String> {
+    let parts = (case.origin == Origin::Script).then(|| names_of(case)).into_iter().flatten();
+    let told = told_of_application(case).into_iter().map(|(_, json)| json.trim_matches('"').into());
+    parts.map(|(_, name)| name).chain(told).collect()
 }
 
 fn names_of(case: &Case) -> BTreeSet<(Part, String)> {
