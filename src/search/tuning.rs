@@ -96,19 +96,27 @@ pub const CHANCE_OF_GROWTH: f32 = 0.8;
 
 /// The forecast is a logistic model, and this is its intercept.
 /// Fit: forecast, -1 to 3.
-pub const FORECAST_BIAS: f32 = 1.0;
+pub const FORECAST_BIAS: f32 = 1.31;
 
 /// The weight of the log-odds that the risks give.
 /// Fit: forecast, 0.1 to 1.5.
-pub const FORECAST_PRIOR: f32 = 0.75;
+pub const FORECAST_PRIOR: f32 = 0.59;
 
-/// The weight of a candidate's resemblance to an earlier failure.
-/// Fit: forecast, 0 to 4.
-pub const FORECAST_RESEMBLANCE: f32 = 1.0;
+/// The weight of the chance that a candidate repeats no earlier failure.
+/// Fit: forecast, 0 to 2.
+pub const FORECAST_NOVELTY: f32 = 0.78;
 
-/// The weight of the square of that.
-/// Fit: forecast, 0 to 4.
-pub const FORECAST_RESEMBLANCE_SQUARED: f32 = 1.7;
+/// The weight of its number of moves: many small risks add up to less than they say.
+/// Fit: forecast, 0 to 1.
+pub const FORECAST_MOVES: f32 = 0.31;
+
+/// The weight of the number of opcodes that it has no instance of any more.
+/// Fit: forecast, 0 to 1.5.
+pub const FORECAST_VANISHED: f32 = 0.64;
+
+/// How much more readily the first half of the suspects fails.
+/// Fit: forecast, 0 to 1.5.
+pub const FORECAST_BISECTING: f32 = 0.52;
 
 /// How likely a candidate must be needed for it to be made before a slot is free. With several
 /// jobs, making it takes processor time from them.

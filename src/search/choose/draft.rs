@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::chunk::Chunk;
 use super::evidence::Evidence;
-use super::forecast::OpcodeCounts;
+use super::losses::OpcodeCounts;
 use super::moves::{Anchor, Move, MoveId, count_fitting, total_risk};
 use super::proposal::Proposal;
 use super::validators::Validators;
@@ -361,7 +361,7 @@ impl<'a> Draft<'a> {
         // On a large module, finding the move to leave out takes longer than a few tests.
         self.avoids_known_losses
             && !self.start.case.modules().any(is_slow_to_validate)
-            && self.evidence.forecast.repeats_a_loss(start(), &next.case)
+            && self.evidence.losses.are_repeated_by(start(), &next.case)
     }
 
     fn refuse(&mut self, id: MoveId, is_at_start: bool) {

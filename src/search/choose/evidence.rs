@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::forecast::Forecast;
 use super::kinds::KindRecord;
+use super::losses::Losses;
 use super::moves::{Anchor, Kind, Move, MoveId};
 use crate::search::context::PassIndex;
 use crate::search::tuning::{
@@ -18,7 +18,7 @@ pub struct Evidence {
     pub refused: FxHashSet<MoveId>,
     /// The moves that seem to repeat the loss that made an earlier candidate boring.
     pub doubted: FxHashSet<MoveId>,
-    pub forecast: Forecast,
+    pub losses: Losses,
     /// The instructions whose removal lost the bug.
     pub needed: FxHashSet<Anchor>,
     pub panicked: FxHashSet<PassIndex>,

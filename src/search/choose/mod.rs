@@ -6,11 +6,11 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `moves`, `kinds`, `forecast`, `evidence` | name a move from one module to the next, and remember how it fared |
+//! | `moves`, `kinds`, `losses`, `evidence` | name a move from one module to the next, and remember how it fared |
 //! | `validators`, `chunk`, `draft`, `proposal` | apply moves to a case, leaving out those that make it invalid |
 //! | `agenda` | pick the moves for one candidate, in tiers, up to the risk budget |
 //! | `strategy` | the state machine: gather moves, bisect a failure, end a round |
-//! | `cache`, `planner` | skip candidates that are known or invalid, and guess verdicts |
+//! | `cache`, `forecast`, `planner` | skip candidates that are known, and guess verdicts |
 
 mod agenda;
 mod cache;
@@ -19,6 +19,7 @@ mod draft;
 mod evidence;
 mod forecast;
 mod kinds;
+mod losses;
 mod moves;
 mod planner;
 mod proposal;

@@ -24,8 +24,10 @@ pub struct Trial {
     pub proposal: Proposal,
     /// The chance that it is interesting.
     pub forecast: f32,
-    /// The shaders that their validators have yet to see.
-    pub unvalidated: Vec<ShaderId>,
+    /// The shaders that their validators have to see before the test does.
+    pub to_validate_first: Vec<ShaderId>,
+    /// Those that they need see only if it is interesting.
+    pub to_validate_later: Vec<ShaderId>,
     key: CandidateHash,
 }
 
@@ -50,8 +52,7 @@ impl Planner {
         self.strategy.has_given_up_on_moves()
     }
 
-    /// The next candidate that needs a test; `None` when no pass can gain any more, or the best
-    /// module has proved invalid.
+    /// The next candidate that needs a test; `None` when no pass can gain any more.
     pub fn plan(
         &mut self,
         context: &Context<'_>,
@@ -60,11 +61,41 @@ impl Planner {
         if self.rejected.ask_again(self.strategy.best(), context.validities)? {
             notices.push(Notice::ValidatorRequired);
         }
+        self.next_trial(context, false, notices)
+    }
+
+    /// Takes the place of the last trial, which a validator has rejected for this reason. Also `None`
+    /// if the best module proves invalid.
+    pub fn plan_around(
+        &mut self,
+        context: &Context<'_>,
+        rejected: &Trial,
+        reason: String,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Option<Trial>, Halt> {
+        // The fault may be that of a large gain which has yet to be validated.
+        let best = &self.strategy.best().case;
+        let is_large = best.shaders.len() == 1 && best.modules().any(is_slow_to_validate);
+        if is_large
+            && first_objection(context.validities, best, &rejected.to_validate_first)?.is_some()
+        {
+            return Ok(None);
+        }
+
+        notices.push(Notice::ValidatorRejected { pass: rejected.proposal.chief_pass(), reason });
+        self.next_trial(context, true, notices)
+    }
+
+    fn next_trial(
+        &mut self,
+        context: &Context<'_>,
+        validates_each_chunk: bool,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Option<Trial>, Halt> {
         let rejected = self.rejected.clone();
         let validators = Validators { validities: context.validities, rejected: &rejected };
 
-        // Once a validator has rejected a candidate, they are asked about each chunk of the next.
-        let mut for_each_chunk = None;
+        let for_each_chunk = validates_each_chunk.then_some(validators);
         while let Some(proposal) = self.strategy.propose(context, for_each_chunk, notices)? {
             let case = &proposal.candidate.case;
             let key = CandidateHash::of(case, proposal.renumbers);
@@ -79,23 +110,17 @@ impl Planner {
                 !context.settings.fail_on_validation_error
                     && is_slow_to_validate(&case.shaders[id].module)
             };
-            let (unvalidated, quick): (Vec<_>, Vec<_>) =
-                due.into_iter().filter(|_| for_each_chunk.is_none()).partition(is_slow);
-            if let Some(reason) = first_objection(context.validities, case, &quick)? {
-                // The fault may be that of a large gain which has yet to be validated.
-                let best = &self.strategy.best().case;
-                let is_large = best.shaders.len() == 1 && best.modules().any(is_slow_to_validate);
-                if is_large && first_objection(context.validities, best, &quick)?.is_some() {
-                    return Ok(None);
-                }
-
-                notices.push(Notice::ValidatorRejected { pass: proposal.chief_pass(), reason });
-                for_each_chunk = Some(validators);
-                continue;
-            }
+            let (to_validate_later, to_validate_first) =
+                due.into_iter().filter(|_| !validates_each_chunk).partition(is_slow);
 
             let forecast = self.strategy.forecast(&proposal);
-            return Ok(Some(Trial { proposal, forecast, unvalidated, key }));
+            return Ok(Some(Trial {
+                proposal,
+                forecast,
+                to_validate_first,
+                to_validate_later,
+                key,
+            }));
         }
         Ok(None)
     }

@@ -24,6 +24,7 @@ use rustc_hash::FxHashSet;
 use super::agenda::{self, Agenda, Pace, Tier, Turn};
 use super::draft::{Draft, Obstacles};
 use super::evidence::Evidence;
+use super::forecast::forecast;
 use super::moves::{Move, chance_of, count_fitting, total_risk};
 use super::proposal::{Notice, Proposal};
 use super::validators::Validators;
@@ -161,7 +162,8 @@ impl Strategy {
 
     /// The chance that a proposal is interesting.
     pub fn forecast(&self, proposal: &Proposal) -> f32 {
-        self.evidence.forecast.chance(&self.current.case, &proposal.candidate.case, proposal.chance)
+        let is_bisecting = matches!(self.phase, Phase::Bisecting(_));
+        forecast(&self.current.case, proposal, &self.evidence.losses, is_bisecting)
     }
 
     /// Takes the verdict on the last proposal.
@@ -171,7 +173,7 @@ impl Strategy {
         }
 
         if !is_interesting {
-            self.evidence.forecast.record_failure(&self.current.case, &proposal.candidate.case);
+            self.evidence.losses.record_failure(&self.current.case, &proposal.candidate.case);
         }
 
         let suspects = match (&self.phase, is_interesting) {

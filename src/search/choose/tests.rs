@@ -16,7 +16,7 @@ use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
 use crate::search::candidate::CaseCandidate;
 use crate::search::context::{AnyPass, Context, PassList};
-use crate::search::interface::{Settings, Validator, Validities, Validity};
+use crate::search::interface::{Settings, Validator, Validities, Validity, first_objection};
 
 type Items = BTreeSet<u32>;
 
@@ -71,10 +71,19 @@ fn search_with(
 
     let mut steps = Vec::new();
     let mut notices = Vec::new();
-    while let Ok(Some(trial)) = planner.plan(&context, &mut notices) {
+    let mut next = planner.plan(&context, &mut notices);
+    while let Ok(Some(trial)) = next {
+        let objection =
+            first_objection(&validities, &trial.proposal.candidate.case, &trial.to_validate_first);
+        if let Some(reason) = objection.unwrap() {
+            next = planner.plan_around(&context, &trial, reason, &mut notices);
+            continue;
+        }
+
         let candidate = items_of(trial.proposal.candidate.case.lone_module().unwrap());
         planner.learn(&context, &trial, oracle(&candidate));
         steps.push((candidate, planner.strategy.phase().clone()));
+        next = planner.plan(&context, &mut notices);
     }
 
     assert!(matches!(planner.strategy.phase(), Phase::Finished));

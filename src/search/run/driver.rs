@@ -142,7 +142,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         best.unread_pipelines.is_empty() && self.settings.target_size.is_some_and(is_small)
     }
 
-    /// Commits one verdict, unless there is nothing left to test.
+    /// Commits one verdict, unless there is nothing left to test or the candidate proves invalid.
     pub fn step(&mut self) -> Result<Option<Ending>, Halt> {
         self.context.may_go_on()?;
         if self.has_reached_target() {
@@ -155,7 +155,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
         let mut root = match self.tree.take() {
             Some(root) => root,
-            None => Speculation::plan(self.planner.clone(), self.context, &mut self.planning_time)?,
+            None => self.new_node(self.planner.clone())?,
         };
         for notice in std::mem::take(&mut root.notices) {
             self.report(notice)?;
@@ -165,13 +165,21 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         };
         self.is_replaying = self.jobs.test.recalls(&trial.proposal.candidate.case);
         self.tree = Some(root);
-        loop {
-            if let Some(State::Judged(verdict)) = self.tree.as_ref().map(|root| root.state) {
+        while let Some(root) = self.tree.as_ref().filter(|root| !root.has_news()) {
+            if let State::Judged(verdict) = root.state {
                 return self.commit(verdict).map(|()| None);
             }
             self.save_provisional_gain()?;
             self.work()?;
         }
+        Ok(None)
+    }
+
+    fn new_node(&mut self, planner: Planner) -> Result<Box<Speculation>, Halt> {
+        let start = Instant::now();
+        let node = Speculation::plan(planner, self.context, &self.jobs);
+        self.planning_time = start.elapsed();
+        node
     }
 
     fn save_provisional_gain(&mut self) -> Result<(), Halt> {
@@ -253,16 +261,17 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     fn start_test(&mut self, slot: usize, branch: &Branch) {
         let node = self.tree.as_mut().and_then(|root| root.descendant(&branch.path));
-        let Some(Speculation { trial: Some(trial), state, .. }) = node else { return };
+        let Some(Speculation { trial: Some(trial), validation, state, .. }) = node else { return };
 
         let request = JobRequest {
             case: trial.proposal.candidate.case.clone(),
             is_candidate: true,
             repeats: self.repeats,
-            unvalidated: if self.defers_validation {
+            validation: validation.take(),
+            to_validate_later: if self.defers_validation {
                 Vec::new()
             } else {
-                trial.unvalidated.clone()
+                trial.to_validate_later.clone()
             },
         };
         *state = State::Running(self.jobs.start(slot, request));
@@ -272,9 +281,10 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         if let Some((&verdict, path)) = branch.path.split_last()
             && let Some(parent) = self.tree.as_mut().and_then(|root| root.descendant(path))
         {
+            let start = Instant::now();
             let planner = parent.after(self.context, verdict);
-            let child = Speculation::plan(planner, self.context, &mut self.planning_time)?;
-            *parent.child(verdict) = Some(child);
+            *parent.child(verdict) = Some(Speculation::plan(planner, self.context, &self.jobs)?);
+            self.planning_time = start.elapsed();
         }
         Ok(())
     }
@@ -285,8 +295,11 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         // A test that a signal has ended says nothing about its candidate.
         self.context.may_go_on()?;
         let Some((id, update)) = ended? else { return Ok(None) };
-        let ruled_out = self.tree.as_mut().and_then(|root| root.record(id, update));
-        self.abandon(ruled_out);
+        if let Some(node) = self.tree.as_mut().and_then(|root| root.node_of(id)) {
+            node.settle(update.clone(), self.context)?
+                .iter()
+                .for_each(|branch| self.abandon(branch));
+        }
         Ok(Some((id, update)))
     }
 
@@ -303,7 +316,8 @@ impl<'scope, 'env> Driver<'scope, 'env> {
                     case: case.clone(),
                     is_candidate: false,
                     repeats: Repeats::ONCE,
-                    unvalidated: Vec::new(),
+                    validation: None,
+                    to_validate_later: Vec::new(),
                 };
                 running.push(self.jobs.start(slot, request));
                 continue;
@@ -327,15 +341,13 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     fn work(&mut self) -> Result<Option<(JobId, JobUpdate)>, Halt> {
         // A guess that takes longer than the test would save little, and a wrong one costs much.
         let is_test_quick = self.jobs.counts.mean_time() * QUICK_TEST_RATIO < self.planning_time;
-        if is_test_quick
-            && !self.jobs.is_idle()
-            && let Some(update) = self.collect(self.planning_time)?
-        {
+        let is_awaited = is_test_quick && !self.jobs.is_idle();
+        let patience = if is_awaited { self.planning_time } else { Duration::ZERO };
+        if let Some(update) = self.collect(patience)? {
             return Ok(Some(update));
         }
 
-        let patience = if self.speculate()? { Duration::ZERO } else { POLL };
-        self.collect(patience)
+        if self.speculate()? { Ok(None) } else { self.collect(POLL) }
     }
 
     /// Waits before the next run on this module, unless that was had long ago.
@@ -352,12 +364,13 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     pub fn drop_tree(&mut self) {
-        let tree = self.tree.take();
-        self.abandon(tree);
+        if let Some(tree) = self.tree.take() {
+            self.abandon(&tree);
+        }
     }
 
-    fn abandon(&self, branch: Option<Box<Speculation>>) {
-        branch.iter().flat_map(|node| node.running_jobs()).for_each(|id| self.jobs.abandon(id));
+    fn abandon(&self, branch: &Speculation) {
+        branch.running_jobs().into_iter().for_each(|id| self.jobs.abandon(id));
     }
 
     fn commit(&mut self, verdict: Verdict) -> Result<(), Halt> {
@@ -393,7 +406,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
                 self.last_steps = LastSteps::default();
             }
 
-            let is_unvalidated = self.defers_validation && !trial.unvalidated.is_empty();
+            let is_unvalidated = self.defers_validation && !trial.to_validate_later.is_empty();
             match &mut self.provisional {
                 Some(provisional) if candidate.modules().any(is_slow_to_validate) => {
                     provisional.add_gain(pass)

@@ -25,14 +25,27 @@ pub struct JobRequest {
     pub case: Arc<Case>,
     pub is_candidate: bool,
     pub repeats: Repeats,
+    /// The test waits for this.
+    pub validation: Option<Validation>,
     /// Their validators have the last word on an interesting case.
-    pub unvalidated: Vec<ShaderId>,
+    pub to_validate_later: Vec<ShaderId>,
+}
+
+/// What validators that are at work will have against a case.
+pub struct Validation(Receiver<std::thread::Result<Result<Option<String>, AnyError>>>);
+
+impl Validation {
+    fn objection(self) -> Result<Option<String>, AnyError> {
+        self.0.recv()?.unwrap_or_else(|payload| resume_unwind(payload))
+    }
 }
 
 /// What a job has come to.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum JobUpdate {
     Judged(Verdict),
+    /// A validator objects, for this reason, and the test has not been run.
+    Rejected(String),
     /// The test finds it interesting and has left its slot, and the validator is still at work.
     Validating,
 }
@@ -110,6 +123,15 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         self.is_slot_taken.iter().position(|&is_taken| !is_taken)
     }
 
+    /// On a thread of its own, so that the next candidate can be made meanwhile.
+    pub fn validate(&self, case: Arc<Case>, shaders: Vec<ShaderId>) -> Validation {
+        let (validities, (sender, receiver)) = (self.validities, channel());
+        let ask = AssertUnwindSafe(move || first_objection(validities, &case, &shaders));
+        // Nobody listens if the candidate has been ruled out.
+        self.scope.spawn(move || _ = sender.send(catch_unwind(ask)));
+        Validation(receiver)
+    }
+
     pub fn start(&mut self, slot: usize, request: JobRequest) -> JobId {
         self.started += 1;
         let id = JobId(self.started);
@@ -119,7 +141,7 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
 
         let test = self.test;
         let validities = self.validities;
-        let JobRequest { case, repeats, unvalidated, .. } = request;
+        let JobRequest { case, repeats, validation, to_validate_later, .. } = request;
         let sender = self.sender.clone();
         self.scope.spawn(move || {
             // Nobody listens once the search has failed.
@@ -127,14 +149,18 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
             let mut counts = RunCounts::default();
 
             let update = catch_unwind(AssertUnwindSafe(|| {
+                if let Some(reason) = validation.map_or(Ok(None), Validation::objection)? {
+                    return Ok(JobUpdate::Rejected(reason));
+                }
+
                 let verdict = judge(test, &case, &job, repeats, &mut counts)?;
                 let is_wanted = verdict == Verdict::Interesting && !job.is_cancelled();
-                if !is_wanted || unvalidated.is_empty() {
+                if !is_wanted || to_validate_later.is_empty() {
                     return Ok(JobUpdate::Judged(verdict));
                 }
 
                 send(Ok(Ok(JobUpdate::Validating)), std::mem::take(&mut counts));
-                let is_valid = first_objection(validities, &case, &unvalidated)?.is_none();
+                let is_valid = first_objection(validities, &case, &to_validate_later)?.is_none();
                 Ok(JobUpdate::Judged(if is_valid { verdict } else { Verdict::Boring }))
             }));
             send(update, counts);
@@ -159,11 +185,18 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         self.open.is_empty()
     }
 
-    /// Waits this long at most for an update, and passes it on unless its job was cancelled.
-    pub fn next(&mut self, patience: Duration) -> Result<Option<(JobId, JobUpdate)>, AnyError> {
-        let Ok(JobMessage { id, update, counts }) = self.receiver.recv_timeout(patience) else {
-            return Ok(None);
-        };
+    /// Waits this long at most for an update. There is none for a job that was cancelled.
+    pub fn next(&mut self, mut patience: Duration) -> Result<Option<(JobId, JobUpdate)>, AnyError> {
+        while let Ok(message) = self.receiver.recv_timeout(std::mem::take(&mut patience)) {
+            if let Some(update) = self.receive(message)? {
+                return Ok(Some(update));
+            }
+        }
+        Ok(None)
+    }
+
+    fn receive(&mut self, message: JobMessage) -> Result<Option<(JobId, JobUpdate)>, AnyError> {
+        let JobMessage { id, update, counts } = message;
         self.counts.add(counts);
         let update = update.unwrap_or_else(|payload| resume_unwind(payload));
 

@@ -1,8 +1,6 @@
 //! The tree of candidates that may be needed next: one branch for each verdict still unknown.
 
-use std::time::{Duration, Instant};
-
-use super::jobs::{JobId, JobUpdate};
+use super::jobs::{JobId, JobUpdate, Jobs, Validation};
 use crate::search::choose::{Notice, Planner, Trial};
 use crate::search::context::{Context, Halt};
 use crate::search::interface::Verdict;
@@ -13,6 +11,8 @@ pub struct Speculation {
     planner: Planner,
     /// `None` where the search ends.
     pub trial: Option<Trial>,
+    /// Of `trial`, until its job takes that over.
+    pub validation: Option<Validation>,
     pub notices: Vec<Notice>,
     pub state: State,
     /// What follows a boring verdict, and an interesting one.
@@ -54,19 +54,25 @@ impl Branch {
 }
 
 impl Speculation {
-    /// Sets `time` to how long that took.
     pub fn plan(
         mut planner: Planner,
         context: &Context<'_>,
-        time: &mut Duration,
+        jobs: &Jobs<'_, '_>,
     ) -> Result<Box<Self>, Halt> {
-        let start = Instant::now();
         let mut notices = Vec::new();
         let trial = planner.plan(context, &mut notices)?;
-        *time = start.elapsed();
 
-        let children = [None, None];
-        Ok(Box::new(Self { planner, trial, notices, state: State::Waiting, children }))
+        let due = trial.as_ref().filter(|trial| !trial.to_validate_first.is_empty());
+        let validation = due.map(|trial| {
+            jobs.validate(trial.proposal.candidate.case.clone(), trial.to_validate_first.clone())
+        });
+        let (state, children) = (State::Waiting, [None, None]);
+        Ok(Box::new(Self { planner, trial, validation, notices, state, children }))
+    }
+
+    /// It has something else than a verdict to tell.
+    pub fn has_news(&self) -> bool {
+        self.trial.is_none() || !self.notices.is_empty()
     }
 
     /// The planner as it would be after this verdict.
@@ -118,31 +124,41 @@ impl Speculation {
         frontier
     }
 
-    /// Files the update of a job, and returns the branch that it rules out.
-    pub fn record(&mut self, job: JobId, update: JobUpdate) -> Option<Box<Self>> {
+    pub fn node_of(&mut self, job: JobId) -> Option<&mut Self> {
         let mut pending = vec![self];
         while let Some(node) = pending.pop() {
             if node.state == State::Running(job) {
-                return node.settle(update);
+                return Some(node);
             }
             pending.extend(node.children.iter_mut().flatten().map(Box::as_mut));
         }
         None
     }
 
-    fn settle(&mut self, update: JobUpdate) -> Option<Box<Self>> {
-        let is_interesting = match update {
+    /// Files the update of its job, and returns the branches that this rules out.
+    pub fn settle(&mut self, update: JobUpdate, context: &Context<'_>) -> Result<Vec<Self>, Halt> {
+        let Some(trial) = &mut self.trial else { return Ok(Vec::new()) };
+        let ruled_out = match update {
             JobUpdate::Judged(verdict) => {
                 self.state = State::Judged(verdict);
-                verdict == Verdict::Interesting
+                vec![verdict != Verdict::Interesting]
             }
             // The validator hardly ever objects.
             JobUpdate::Validating => {
-                self.trial.as_mut()?.forecast = 1.0;
-                true
+                trial.forecast = 1.0;
+                vec![false]
+            }
+            JobUpdate::Rejected(reason) => {
+                self.trial = self.planner.plan_around(context, trial, reason, &mut self.notices)?;
+                self.state = State::Waiting;
+                vec![false, true]
             }
         };
-        self.child(!is_interesting).take()
+        Ok(ruled_out
+            .into_iter()
+            .filter_map(|verdict| self.child(verdict).take())
+            .map(|node| *node)
+            .collect())
     }
 
     pub fn running_jobs(&self) -> Vec<JobId> {

@@ -1,5 +1,6 @@
 //! The system's list of processes.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::process::Command;
 
@@ -8,8 +9,14 @@ use rustix::process::Pid;
 #[derive(Debug)]
 pub struct Process {
     pub id: Pid,
-    pub parent: Option<Pid>,
     pub group: Pid,
+    /// Reading that of every process would take longer than a quick test.
+    status: OnceCell<Option<Status>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Status {
+    pub parent: Option<Pid>,
     pub is_zombie: bool,
     pub resident_bytes: u64,
 }
@@ -21,21 +28,25 @@ pub fn process_table() -> Option<Vec<Process>> {
 fn from_proc() -> Option<Vec<Process>> {
     let read = |entry: fs::DirEntry| {
         let id = process_id(entry.file_name().to_str()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-
-        // The name, in parentheses, may hold anything. proc(5) numbers the next field 3.
-        let fields: Vec<_> = stat.rsplit(')').next()?.split_whitespace().collect();
-        let field = |number: usize| fields.get(number - 3).copied();
-        Some(Process {
-            id,
-            is_zombie: field(3)? == "Z",
-            parent: process_id(field(4)?),
-            group: process_id(field(5)?)?,
-            resident_bytes: field(24)?.parse::<u64>().ok()? * rustix::param::page_size() as u64,
-        })
+        // SAFETY: it takes any number. The kernel's threads have group 0, which rustix cannot return.
+        let group = unsafe { libc::getpgid(id.as_raw_nonzero().get()) };
+        Some(Process { id, group: Pid::from_raw(group.max(0))?, status: OnceCell::new() })
     };
     Some(fs::read_dir("/proc").ok()?.flatten().filter_map(read).collect())
+}
+
+fn status_from_proc(id: Pid) -> Option<Status> {
+    let stat = fs::read(format!("/proc/{}/stat", id.as_raw_nonzero())).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+
+    // The name, in parentheses, may hold anything. proc(5) numbers the next field 3.
+    let fields: Vec<_> = stat.rsplit(')').next()?.split_whitespace().collect();
+    let field = |number: usize| fields.get(number - 3).copied();
+    Some(Status {
+        is_zombie: field(3)? == "Z",
+        parent: process_id(field(4)?),
+        resident_bytes: field(24)?.parse::<u64>().ok()? * rustix::param::page_size() as u64,
+    })
 }
 
 fn from_ps() -> Option<Vec<Process>> {
@@ -47,12 +58,15 @@ fn from_ps() -> Option<Vec<Process>> {
         else {
             return None;
         };
-        Some(Process {
-            id: process_id(id)?,
+        let status = Status {
             parent: process_id(parent),
-            group: process_id(group)?,
             is_zombie: state.starts_with('Z'),
             resident_bytes: kilobytes.parse::<u64>().ok()? << 10,
+        };
+        Some(Process {
+            id: process_id(id)?,
+            group: process_id(group)?,
+            status: Some(status).into(),
         })
     };
     Some(String::from_utf8_lossy(&listing).lines().filter_map(read).collect())
@@ -63,6 +77,11 @@ fn process_id(digits: &str) -> Option<Pid> {
 }
 
 impl Process {
+    /// `None` if it has gone.
+    pub fn status(&self) -> Option<Status> {
+        *self.status.get_or_init(|| status_from_proc(self.id))
+    }
+
     /// Its resident memory, with each shared page divided among those who share it.
     pub fn proportional_bytes(&self) -> Option<u64> {
         let summary =
@@ -86,14 +105,17 @@ mod tests {
     fn ps_and_the_usual_table_both_list_a_child() {
         let mut child = Command::new("sleep").arg("60").process_group(0).spawn().unwrap();
         let tables = [from_ps(), process_table()];
+        let id = Pid::from_child(&child);
+        let entries = tables.map(|table| {
+            let found = table?.into_iter().find(|one| one.id == id)?;
+            Some((found.group, found.status()?))
+        });
         child.kill().unwrap();
         child.wait().unwrap();
 
-        for table in tables {
-            let found =
-                table.unwrap().into_iter().find(|one| one.id == Pid::from_child(&child)).unwrap();
-            assert_eq!((found.parent, found.group), (Some(rustix::process::getpid()), found.id));
-            assert!(!found.is_zombie && found.resident_bytes < 1 << 30);
+        for (group, status) in entries.map(Option::unwrap) {
+            assert_eq!((status.parent, group), (Some(rustix::process::getpid()), id));
+            assert!(!status.is_zombie && status.resident_bytes < 1 << 30);
         }
     }
 }

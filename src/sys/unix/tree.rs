@@ -22,7 +22,7 @@ impl Groups {
 
     pub fn holds_more_than(&mut self, bytes: u64) -> bool {
         let members = self.members();
-        let resident = |member: &Process| member.resident_bytes;
+        let resident = |member: &Process| member.status().map_or(0, |status| status.resident_bytes);
 
         // The exact figure counts a shared page once, but is slow to read.
         let exact =
@@ -44,7 +44,9 @@ impl Groups {
         }
 
         // Zombies still count as members, and the init of a container may never reap them.
-        let is_alive = |process: &Process| !process.is_zombie && self.holds(process);
+        let is_alive = |process: &Process| {
+            self.holds(process) && process.status().is_some_and(|status| !status.is_zombie)
+        };
         process_table().is_none_or(|table| table.iter().any(is_alive))
     }
 
@@ -59,8 +61,10 @@ impl Groups {
             members.extend(others.extract_if(.., |process| self.holds(process)));
 
             let leaders = others.iter().filter(|process| process.id == process.group);
-            let mut children =
-                leaders.filter(|leader| members.iter().any(|m| leader.parent == Some(m.id)));
+            let mut children = leaders.filter(|leader| {
+                let parent = leader.status().and_then(|status| status.parent);
+                members.iter().any(|member| parent == Some(member.id))
+            });
             match children.next() {
                 Some(child) => self.groups.push(child.group),
                 None => return members,
