@@ -94,29 +94,41 @@ pub const RISK_OVERRUN: f32 = 2.0;
 /// Fit: forecast, 0.3 to 0.97.
 pub const CHANCE_OF_GROWTH: f32 = 0.8;
 
-/// The forecast is a logistic model, and this is its intercept.
-/// Fit: forecast, -1 to 3.
-pub const FORECAST_BIAS: f32 = 1.31;
+/// The intercept of the forecast that goes by risks.
+/// Fit: forecast, -1 to 2.
+pub const BY_RISKS_BIAS: f32 = 0.15;
 
-/// The weight of the log-odds that the risks give.
+/// Its weight for the log-odds that the risks give.
 /// Fit: forecast, 0.1 to 1.5.
-pub const FORECAST_PRIOR: f32 = 0.59;
+pub const BY_RISKS_PRIOR: f32 = 0.64;
 
-/// The weight of the chance that a candidate repeats no earlier failure.
-/// Fit: forecast, 0 to 2.
-pub const FORECAST_NOVELTY: f32 = 0.78;
-
-/// The weight of its number of moves: many small risks add up to less than they say.
+/// Its weight for the number of moves: many small risks add up to less than they say.
 /// Fit: forecast, 0 to 1.
-pub const FORECAST_MOVES: f32 = 0.31;
+pub const BY_RISKS_MOVES: f32 = 0.47;
 
-/// The weight of the number of opcodes that it has no instance of any more.
-/// Fit: forecast, 0 to 1.5.
-pub const FORECAST_VANISHED: f32 = 0.64;
+/// The intercept of the forecast that goes by opcodes.
+/// Fit: forecast, 1 to 4.
+pub const BY_OPCODES_BIAS: f32 = 2.5;
 
-/// How much more readily the first half of the suspects fails.
+/// Its weight for the log-odds that the risks give.
+/// Fit: forecast, 0 to 1.
+pub const BY_OPCODES_PRIOR: f32 = 0.33;
+
+/// Its weight for the chance that a candidate repeats no earlier failure.
+/// Fit: forecast, 0.5 to 2.5.
+pub const BY_OPCODES_NOVELTY: f32 = 1.4;
+
+/// How much likelier an opcode is to be needed for each failure that it explains.
+/// Fit: forecast, 0 to 20.
+pub const WEIGHT_OF_BLAME: f32 = 6.0;
+
+/// In both forecasts, the weight of the number of opcodes that a candidate has no instance of any more.
 /// Fit: forecast, 0 to 1.5.
-pub const FORECAST_BISECTING: f32 = 0.52;
+pub const FORECAST_VANISHED: f32 = 0.6;
+
+/// In both, how much more readily the first half of the suspects fails.
+/// Fit: forecast, 0 to 1.5.
+pub const FORECAST_BISECTING: f32 = 0.6;
 
 /// How likely a candidate must be needed for it to be made before a slot is free. With several
 /// jobs, making it takes processor time from them.

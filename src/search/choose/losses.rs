@@ -9,12 +9,18 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::case::Case;
-use crate::search::tuning::RESEMBLANCE_TO_DOUBT;
+use crate::search::tuning::{RESEMBLANCE_TO_DOUBT, WEIGHT_OF_BLAME};
 
 /// The weight of the chance that no loss of an opcode made a candidate boring.
 const OTHER_REASONS: f32 = 0.02;
 
 const MOST_FAILURES: usize = 64;
+
+/// Each round gives more of a failure to the opcodes that the last one has blamed.
+const ROUNDS_OF_BLAME: u32 = 3;
+
+/// How many failures each opcode accounts for.
+type Blame = FxHashMap<u32, f32>;
 
 pub struct OpcodeCounts(FxHashMap<u32, u32>);
 
@@ -82,15 +88,33 @@ impl Losses {
         self.greatest_share(current, weight, repeated) >= RESEMBLANCE_TO_DOUBT
     }
 
-    /// The chance of that. Here a loss that is repeated in part counts in part.
+    /// The chance of that. Here a loss that is repeated in part counts in part, and an opcode that
+    /// explains other failures counts for more.
     pub fn chance_of_repeat(&self, current: &OpcodeCounts, candidate: &OpcodeCounts) -> f32 {
         let needs_more_than = |count: u32| 1.0 / (1.0 + count as f32);
-        let weight = |Loss { opcode, left }| {
-            (needs_more_than(left) - needs_more_than(current.get(opcode))).max(0.0)
+        let weight = |Loss { opcode, left }, blame: &Blame| {
+            let prior = (needs_more_than(left) - needs_more_than(current.get(opcode))).max(0.0);
+            prior * (1.0 + WEIGHT_OF_BLAME * blame.get(&opcode).unwrap_or(&0.0))
         };
-        let repeated =
-            |loss: Loss| weight(Loss { left: loss.left.max(candidate.get(loss.opcode)), ..loss });
-        self.greatest_share(current, weight, repeated)
+        let blame = (0..ROUNDS_OF_BLAME)
+            .fold(Blame::default(), |blame, _| self.blame(|loss| weight(loss, &blame)));
+
+        let repeated = |loss: Loss| {
+            weight(Loss { left: loss.left.max(candidate.get(loss.opcode)), ..loss }, &blame)
+        };
+        self.greatest_share(current, |loss| weight(loss, &blame), repeated)
+    }
+
+    /// Shares each failure out among the opcodes that it lost.
+    fn blame(&self, weight: impl Fn(Loss) -> f32) -> Blame {
+        let mut blame = Blame::default();
+        for losses in &self.failures {
+            let all = losses.iter().copied().map(&weight).sum::<f32>() + OTHER_REASONS;
+            for &loss in losses.iter() {
+                *blame.entry(loss.opcode).or_default() += weight(loss) / all;
+            }
+        }
+        blame
     }
 
     /// How much of one failure's weight is repeated, at most.

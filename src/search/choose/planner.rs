@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::cache::{CandidateHash, VerdictCache};
+use super::forecast::{Forecaster, Guesses};
 use super::proposal::{Notice, Proposal};
 use super::strategy::Strategy;
 use super::validators::{Rejected, Validators};
@@ -17,6 +18,7 @@ pub struct Planner {
     pub(super) strategy: Strategy,
     cache: VerdictCache,
     rejected: Rejected,
+    forecaster: Forecaster,
 }
 
 /// A proposal that awaits its test.
@@ -29,6 +31,7 @@ pub struct Trial {
     /// Those that they need see only if it is interesting.
     pub to_validate_later: Vec<ShaderId>,
     key: CandidateHash,
+    guesses: Guesses,
 }
 
 impl Planner {
@@ -37,6 +40,7 @@ impl Planner {
             rejected: Rejected::of_input(&input, context.validities),
             strategy: Strategy::new(input, context.settings.seed),
             cache: VerdictCache::default(),
+            forecaster: Forecaster::default(),
         }
     }
 
@@ -113,10 +117,11 @@ impl Planner {
             let (to_validate_later, to_validate_first) =
                 due.into_iter().filter(|_| !validates_each_chunk).partition(is_slow);
 
-            let forecast = self.strategy.forecast(&proposal);
+            let guesses = self.strategy.guess(&proposal);
             return Ok(Some(Trial {
                 proposal,
-                forecast,
+                forecast: self.forecaster.chance(guesses),
+                guesses,
                 to_validate_first,
                 to_validate_later,
                 key,
@@ -127,6 +132,7 @@ impl Planner {
 
     /// Takes the verdict on the last trial.
     pub fn learn(&mut self, context: &Context<'_>, trial: &Trial, is_interesting: bool) {
+        self.forecaster.learn(trial.guesses, is_interesting);
         self.record(context, &trial.proposal, trial.key, is_interesting);
     }
 
@@ -162,6 +168,7 @@ impl Planner {
         Self {
             strategy: self.strategy.restarted(seed),
             cache: VerdictCache::default(),
+            forecaster: Forecaster::default(),
             rejected: self.rejected.clone(),
         }
     }

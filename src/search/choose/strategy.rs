@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 use super::agenda::{self, Agenda, Pace, Tier, Turn};
 use super::draft::{Draft, Obstacles};
 use super::evidence::Evidence;
-use super::forecast::forecast;
+use super::forecast::Guesses;
 use super::moves::{Move, chance_of, count_fitting, total_risk};
 use super::proposal::{Notice, Proposal};
 use super::validators::Validators;
@@ -160,10 +160,9 @@ impl Strategy {
         }
     }
 
-    /// The chance that a proposal is interesting.
-    pub fn forecast(&self, proposal: &Proposal) -> f32 {
+    pub fn guess(&self, proposal: &Proposal) -> Guesses {
         let is_bisecting = matches!(self.phase, Phase::Bisecting(_));
-        forecast(&self.current.case, proposal, &self.evidence.losses, is_bisecting)
+        Guesses::new(&self.current.case, proposal, &self.evidence.losses, is_bisecting)
     }
 
     /// Takes the verdict on the last proposal.
