@@ -19,7 +19,7 @@ use crate::error::AnyError;
 use crate::formats::{Format, Input, load_case};
 use crate::journal::{JournalHeader, Question};
 use crate::oracle::conditions::Fingerprinter;
-use crate::oracle::crash::OtherBugs;
+use crate::oracle::crash::{FailingCommand, OtherBugs};
 use crate::oracle::{Established, NotInteresting, Runner, TestSpec, UnreadFormat};
 use crate::reference::Referee;
 use crate::report::Report;
@@ -60,7 +60,7 @@ pub fn run(args: &ReduceArgs) -> Result<(), AnyError> {
 
     let mut report = Report::new();
     report.pipelines.before = input.case.pipeline_count();
-    let runner = runner(args, &spec, &input, &start);
+    let runner = runner(args, &spec, &input, &start)?;
     let first_runs = FirstRuns { args, spec: &spec, console: &console, runner: &runner };
     let (established, validations) = first_runs.guarded(|| {
         input = archive::narrow(&first_runs, &sources[0], &input)?;
@@ -169,8 +169,16 @@ fn establish(
     Ok(established)
 }
 
-fn runner(args: &ReduceArgs, spec: &TestSpec, input: &Input, start: &Start) -> Runner {
+fn runner(
+    args: &ReduceArgs,
+    spec: &TestSpec,
+    input: &Input,
+    start: &Start,
+) -> Result<Runner, AnyError> {
     let mut runner = spec.runner(args.search.limits(), args.search.jobs);
+    if let Some(harness) = spec.driver().and_then(FailingCommand::harness) {
+        runner.start_standby(harness)?;
+    }
     runner.note_loading(true);
     if let Some(prefix) = &args.temp_file_prefix {
         let earlier_format =
@@ -180,7 +188,7 @@ fn runner(args: &ReduceArgs, spec: &TestSpec, input: &Input, start: &Start) -> R
             start.learned().map(|learned| earlier_format(learned.needs_binary)),
         );
     }
-    runner
+    Ok(runner)
 }
 
 fn describe_setup(

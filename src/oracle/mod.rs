@@ -15,7 +15,6 @@ mod named_programs;
 mod requirement;
 mod runner;
 mod script;
-mod standby;
 mod test_files;
 
 pub use attempts::{Attempts, run_until_it_tells};
@@ -23,6 +22,5 @@ pub use differ::Differ;
 pub use establish::{Established, Learned, TestCommand, TestSpec, run_until_failure};
 pub use judge::Oracle;
 pub use mistakes::{NotInteresting, UnreadFormat};
-pub use runner::{CANNOT_TELL, Runner};
-pub use standby::STANDBY_FLAG;
+pub use runner::{CANNOT_TELL, Runner, STANDBY_FLAG};
 pub use test_files::TestFiles;

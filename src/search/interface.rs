@@ -47,6 +47,8 @@ pub struct Job {
     pub slot: usize,
     /// The case has yet to be accepted, unlike the input and the best case.
     pub is_for_candidate: bool,
+    /// The next run in this slot is likely to be the same again.
+    pub may_be_repeated: bool,
     cancelled: AtomicBool,
 }
 
@@ -57,6 +59,10 @@ impl Job {
 
     pub fn for_candidate(self, is_for_candidate: bool) -> Self {
         Self { is_for_candidate, ..self }
+    }
+
+    pub fn repeated(self, may_be_repeated: bool) -> Self {
+        Self { may_be_repeated, ..self }
     }
 
     /// The verdict is no longer wanted and will be ignored, so the test should end soon.

@@ -134,6 +134,10 @@ pub const FORECAST_BISECTING: f32 = 0.6;
 /// jobs, making it takes processor time from them.
 pub const WORTH_PREPARING_ALONE: f32 = 0.25;
 pub const WORTH_PREPARING_AMONG_JOBS: f32 = 0.6;
+pub const WORTH_PREPARING_WHILE_IDLE: f32 = 0.08;
+
+/// A test that is this many times slower than making a candidate leaves time for unlikely ones.
+pub const SLOW_TEST_RATIO: u32 = 16;
 
 /// A test that is this many times quicker than making a candidate is waited for.
 pub const QUICK_TEST_RATIO: u32 = 2;

@@ -4,6 +4,7 @@
 
 mod capture;
 pub mod files;
+pub mod gate;
 pub mod interrupt;
 pub mod process;
 pub mod programs;

@@ -27,6 +27,6 @@ impl ForkServer {
     }
 }
 
-pub fn serve(_prepare: impl FnOnce()) -> io::Result<Vec<u8>> {
+pub fn serve(_prepare: impl Fn()) -> io::Result<Vec<u8>> {
     Err(io::ErrorKind::Unsupported.into())
 }

@@ -135,14 +135,7 @@ impl Finished {
 /// Runs a command with no standard input. Fails with `Interrupted` once a signal stops us.
 pub fn run(mut command: Command, supervision: Supervision<'_>) -> Result<Finished, AnyError> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut running = Running::start(command, supervision.is_guarded)?;
-    let start = running.start;
-    let pipes = running.child.stdout.take().zip(running.child.stderr.take()).expect("piped above");
-
-    let (end, [stdout, stderr]) =
-        capture(pipes, supervision.echo, move || running.wait(supervision))?;
-    interrupt::check()?;
-    Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed(), return_addresses: None })
+    Running::start(command, supervision.is_guarded)?.finish(supervision)
 }
 
 impl Supervision<'_> {
@@ -171,6 +164,21 @@ impl Running {
         let (child, tree) = ProcessTree::spawn(&mut command, is_guarded)
             .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
         Ok(Self { child, tree, start })
+    }
+
+    pub fn restart_clock(&mut self) {
+        self.start = Instant::now();
+    }
+
+    /// For a command whose outputs are piped.
+    pub fn finish(mut self, supervision: Supervision<'_>) -> Result<Finished, AnyError> {
+        let start = self.start;
+        let pipes = self.child.stdout.take().zip(self.child.stderr.take()).expect("both are piped");
+
+        let (end, [stdout, stderr]) =
+            capture(pipes, supervision.echo, move || self.wait(supervision))?;
+        interrupt::check()?;
+        Ok(Finished { end: end?, stdout, stderr, elapsed: start.elapsed(), return_addresses: None })
     }
 
     fn wait(mut self, supervision: Supervision<'_>) -> io::Result<End> {

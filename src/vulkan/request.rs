@@ -32,6 +32,8 @@ impl Request<'_> {
         crate::sys::signal::restore_fault_handlers();
         let adapter = Adapter::choose(self.device, &Application::of(extras))?;
         (self.note)(&format!("device: {}", adapter.description));
+        // Up to here, nothing can get in the way of another test on the device.
+        crate::sys::gate::wait();
         Ok(adapter)
     }
 

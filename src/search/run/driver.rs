@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::early_rechecks::EarlyRechecks;
 use super::history::History;
 use super::jobs::{JobId, JobRequest, JobUpdate, Jobs};
 use super::provisional::Provisional;
@@ -18,7 +19,10 @@ use crate::search::interface::{
     first_objection, is_slow_to_validate,
 };
 use crate::search::sample::{Goal, Repeats, Sample};
-use crate::search::tuning::{QUICK_TEST_RATIO, WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS};
+use crate::search::tuning::{
+    QUICK_TEST_RATIO, SLOW_TEST_RATIO, WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS,
+    WORTH_PREPARING_WHILE_IDLE,
+};
 
 /// How long a signal or the time limit may go unnoticed.
 const POLL: Duration = Duration::from_millis(20);
@@ -32,6 +36,7 @@ pub struct Driver<'scope, 'env> {
     pub planner: Planner,
     /// Grows from `planner`.
     tree: Option<Box<Speculation>>,
+    early_rechecks: Option<EarlyRechecks>,
     /// Knows what was true of each module of the input.
     pub input: Rc<CaseCandidate>,
     pub history: History,
@@ -47,6 +52,7 @@ pub struct Driver<'scope, 'env> {
     has_seen_boring: bool,
     /// How long the last candidate took to make.
     planning_time: Duration,
+    cores: usize,
     provisional: Option<Provisional>,
     /// Until the validator has once rejected a provisional gain.
     defers_validation: bool,
@@ -79,11 +85,13 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             is_replaying: false,
             planner,
             tree: None,
+            early_rechecks: None,
             input,
             history,
             statistics: Statistics { passes, ..Statistics::default() },
             has_seen_boring: false,
             planning_time: Duration::ZERO,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
             provisional: None,
             defers_validation,
         }
@@ -240,6 +248,14 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let to_beat = to_plan.map_or(0.0, |branch| branch.chance);
         let to_test = frontier.to_test.as_ref().filter(|branch| branch.chance >= to_beat);
 
+        let to_beat = to_test.map_or(to_beat, |branch| branch.chance);
+        if let Some((slot, (result, chance))) = slot.zip(frontier.to_recheck.as_ref())
+            && *chance >= to_beat
+            && self.recheck_early(slot, result)
+        {
+            return Ok(true);
+        }
+
         match (slot.zip(to_test), to_plan) {
             (Some((slot, branch)), _) => self.start_test(slot, branch),
             (None, Some(branch)) => self.plan(branch)?,
@@ -248,11 +264,49 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         Ok(true)
     }
 
+    /// Returns whether a job has started.
+    fn recheck_early(&mut self, slot: usize, result: &Arc<Case>) -> bool {
+        // The referee sees no recheck, and a flaky bug's verdicts take many runs.
+        if self.settings.referee.is_some() || self.repeats != Repeats::ONCE {
+            return false;
+        }
+
+        let mut early = self.take_early_rechecks(result);
+        let is_needed = early.needs_another();
+        if is_needed {
+            let is_accepted = Arc::ptr_eq(result, self.history.latest());
+            let shaders = Vec::from_iter(result.shaders.keys().copied());
+            let validation = (!is_accepted).then(|| self.jobs.validate(result.clone(), shaders));
+            let request = JobRequest { validation, ..JobRequest::recheck(result.clone()) };
+            early.running.push(self.jobs.start(slot, request));
+        }
+        self.early_rechecks = Some(early);
+        is_needed
+    }
+
+    /// Those of any other case are abandoned.
+    fn take_early_rechecks(&mut self, case: &Arc<Case>) -> EarlyRechecks {
+        let early = self.early_rechecks.take_if(|early| early.is_of(case));
+        self.drop_early_rechecks();
+        early.unwrap_or_else(|| EarlyRechecks::of(case.clone()))
+    }
+
+    fn drop_early_rechecks(&mut self) {
+        let running = self.early_rechecks.take().into_iter().flat_map(|early| early.running);
+        running.for_each(|id| self.jobs.abandon(id));
+    }
+
     fn is_worth_planning(&self, branch: &Branch, frontier: &Frontier) -> bool {
         let jobs = self.settings.jobs;
-        let least_chance =
-            if jobs > 1 { WORTH_PREPARING_AMONG_JOBS } else { WORTH_PREPARING_ALONE };
-        let is_worth_preparing = branch.chance >= least_chance && frontier.waiting < 2;
+        // A job for each core is what a test that computes is given, and then none is idle.
+        let has_idle_core = jobs != self.cores
+            && self.jobs.counts.mean_time() > self.planning_time * SLOW_TEST_RATIO;
+        let (least_chance, most_waiting) = match jobs {
+            1 => (WORTH_PREPARING_ALONE, 2),
+            _ if has_idle_core => (WORTH_PREPARING_WHILE_IDLE, jobs),
+            _ => (WORTH_PREPARING_AMONG_JOBS, 2),
+        };
+        let is_worth_preparing = branch.chance >= least_chance && frontier.waiting < most_waiting;
 
         // Each node holds a module.
         let has_room = frontier.nodes < 4 * (jobs + 1);
@@ -266,6 +320,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let request = JobRequest {
             case: trial.proposal.candidate.case.clone(),
             is_candidate: true,
+            may_be_repeated: false,
             repeats: self.repeats,
             validation: validation.take(),
             to_validate_later: if self.defers_validation {
@@ -295,6 +350,9 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         // A test that a signal has ended says nothing about its candidate.
         self.context.may_go_on()?;
         let Some((id, update)) = ended? else { return Ok(None) };
+        if let Some(early) = &mut self.early_rechecks {
+            early.note(id, &update);
+        }
         if let Some(node) = self.tree.as_mut().and_then(|root| root.node_of(id)) {
             node.settle(update.clone(), self.context)?
                 .iter()
@@ -307,29 +365,23 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     pub fn sample(&mut self, case: &Arc<Case>, goal: Goal) -> Result<Option<Sample>, Halt> {
         self.is_replaying = self.jobs.test.recalls(case);
 
-        let mut sample = Some(Sample::default());
-        let mut running = Vec::new();
+        let EarlyRechecks { mut running, verdicts, .. } = self.take_early_rechecks(case);
+        let mut sample = verdicts.into_iter().try_fold(Sample::default(), with_verdict);
         while let Some(so_far) = sample.filter(|&so_far| !goal.is_settled_by(so_far)) {
             let is_needed = so_far.hits + (running.len() as u32) < goal.hits;
             if let Some(slot) = self.jobs.free_slot().filter(|_| is_needed) {
-                let request = JobRequest {
-                    case: case.clone(),
-                    is_candidate: false,
-                    repeats: Repeats::ONCE,
-                    validation: None,
-                    to_validate_later: Vec::new(),
-                };
+                let may_be_repeated = goal.hits > 1;
+                let request = JobRequest { may_be_repeated, ..JobRequest::recheck(case.clone()) };
                 running.push(self.jobs.start(slot, request));
                 continue;
             }
 
             let update = if self.is_replaying { self.collect(POLL)? } else { self.work()? };
-            if let Some((id, JobUpdate::Judged(verdict))) = update
-                && running.contains(&id)
-            {
+            if let Some((id, update)) = update.filter(|(id, _)| running.contains(id)) {
                 running.retain(|&other| other != id);
-                let run = Sample { hits: (verdict == Verdict::Interesting).into(), runs: 1 };
-                sample = (verdict != Verdict::Skipped).then(|| so_far.plus(run));
+                if let JobUpdate::Judged(verdict) = update {
+                    sample = with_verdict(so_far, verdict);
+                }
             }
         }
 
@@ -364,6 +416,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     pub fn drop_tree(&mut self) {
+        self.drop_early_rechecks();
         if let Some(tree) = self.tree.take() {
             self.abandon(&tree);
         }
@@ -458,4 +511,10 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         self.statistics.recalled = self.jobs.counts.recalled;
         self.statistics.timeouts = self.jobs.counts.timeouts;
     }
+}
+
+/// `None` if the test cannot tell.
+fn with_verdict(so_far: Sample, verdict: Verdict) -> Option<Sample> {
+    let run = Sample { hits: (verdict == Verdict::Interesting).into(), runs: 1 };
+    (verdict != Verdict::Skipped).then(|| so_far.plus(run))
 }

@@ -24,11 +24,26 @@ pub struct JobId(u64);
 pub struct JobRequest {
     pub case: Arc<Case>,
     pub is_candidate: bool,
+    pub may_be_repeated: bool,
     pub repeats: Repeats,
     /// The test waits for this.
     pub validation: Option<Validation>,
     /// Their validators have the last word on an interesting case.
     pub to_validate_later: Vec<ShaderId>,
+}
+
+impl JobRequest {
+    /// One run on a case that has been accepted.
+    pub fn recheck(case: Arc<Case>) -> Self {
+        Self {
+            case,
+            is_candidate: false,
+            may_be_repeated: false,
+            repeats: Repeats::ONCE,
+            validation: None,
+            to_validate_later: Vec::new(),
+        }
+    }
 }
 
 /// What validators that are at work will have against a case.
@@ -135,7 +150,8 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
     pub fn start(&mut self, slot: usize, request: JobRequest) -> JobId {
         self.started += 1;
         let id = JobId(self.started);
-        let job = Arc::new(Job::in_slot(slot).for_candidate(request.is_candidate));
+        let job = Job::in_slot(slot).for_candidate(request.is_candidate);
+        let job = Arc::new(job.repeated(request.may_be_repeated));
         self.is_slot_taken[slot] = true;
         self.open.insert(id, OpenJob { job: job.clone(), holds_slot: true });
 

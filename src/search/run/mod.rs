@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `jobs` | run tests on threads, one to a slot |
 //! | `speculation` | a tree of the candidates that may be needed next, to keep several jobs busy |
+//! | `early_rechecks` | recheck the likely result beside the last candidates |
 //! | `history`, `driver` | commit verdicts in the order that one job would give |
 //! | `supervisor` | recheck the best module, and tell a flaky bug from a broken rig |
 
 mod driver;
+mod early_rechecks;
 mod history;
 mod jobs;
 mod provisional;

@@ -1,6 +1,9 @@
 //! The tree of candidates that may be needed next: one branch for each verdict still unknown.
 
+use std::sync::Arc;
+
 use super::jobs::{JobId, JobUpdate, Jobs, Validation};
+use crate::case::Case;
 use crate::search::choose::{Notice, Planner, Trial};
 use crate::search::context::{Context, Halt};
 use crate::search::interface::Verdict;
@@ -41,6 +44,8 @@ pub struct Frontier {
     pub to_test: Option<Branch>,
     /// A node that does not exist yet.
     pub to_plan: Option<Branch>,
+    /// A result, and its chance. Every test on the way to it has started.
+    pub to_recheck: Option<(Arc<Case>, f32)>,
     pub waiting: usize,
     pub nodes: usize,
 }
@@ -95,13 +100,19 @@ impl Speculation {
     /// Looks no further than `depth` steps ahead.
     pub fn frontier(&self, depth: u64) -> Frontier {
         let mut frontier = Frontier::default();
-        let mut pending = vec![(Some(self), Branch { path: Vec::new(), chance: 1.0 })];
-        while let Some((node, branch)) = pending.pop() {
+        let mut pending = vec![(Some(self), Branch { path: Vec::new(), chance: 1.0 }, true)];
+        while let Some((node, branch, is_way_started)) = pending.pop() {
             let Some(node) = node else {
                 branch.offer_as(&mut frontier.to_plan);
                 continue;
             };
-            let Some(trial) = &node.trial else { continue };
+            let Some(trial) = &node.trial else {
+                let to_beat = frontier.to_recheck.as_ref().map_or(0.0, |&(_, chance)| chance);
+                if is_way_started && branch.chance > to_beat {
+                    frontier.to_recheck = Some((node.planner.best().case.clone(), branch.chance));
+                }
+                continue;
+            };
 
             frontier.nodes += 1;
             if node.state == State::Waiting {
@@ -117,7 +128,8 @@ impl Speculation {
                 if chance > 0.0 && branch.path.len() as u64 + 1 < depth {
                     let path = [&branch.path[..], &[verdict]].concat();
                     let child = node.children[usize::from(verdict)].as_deref();
-                    pending.push((child, Branch { path, chance: branch.chance * chance }));
+                    let branch = Branch { path, chance: branch.chance * chance };
+                    pending.push((child, branch, is_way_started && node.state != State::Waiting));
                 }
             }
         }

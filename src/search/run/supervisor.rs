@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::driver::Driver;
+use super::early_rechecks::FINAL_RUNS;
 use crate::case::Case;
 use crate::error::SearchError;
 use crate::search::choose::Planner;
@@ -24,7 +25,6 @@ use crate::search::sample::{Goal, Sample};
 const SHORTEST_INTERVAL: u64 = 40;
 const LONGEST_INTERVAL: u64 = 200;
 
-const FINAL_RUNS: u32 = 2;
 /// A cosmetic edit that loses the bug hints at chance, or at the layout of the heap.
 const FINAL_RUNS_FOR_FRAGILE_BUG: u32 = 12;
 

@@ -22,12 +22,11 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use super::return_addresses;
 use crate::error::AnyError;
 use crate::sys::process::{CANCEL_LATENCY, Captured, End, Finished, Running, Supervision};
-use crate::sys::{interrupt, signal};
+use crate::sys::{exit_at_once, interrupt, signal};
 
 pub const IS_AVAILABLE: bool = true;
 
 const STREAMS: [&str; 2] = ["stdout", "stderr"];
-const MEMORY_MAP: &str = "maps";
 
 #[derive(Debug)]
 pub struct ForkServer {
@@ -90,22 +89,38 @@ impl ForkServer {
 
         self.is_sound = false;
         self.running.child.stdin.as_mut()?.write_all(&[request, b"\n"].concat()).ok()?;
-        let worker = Pid::from_raw(self.answers.recv().ok()?)?;
+        // A server that is still starting is worth waiting for, even if this verdict is not.
+        let uncancelled = Supervision { is_cancelled: &|| false, ..supervision };
+        let worker = match self.answer(start, uncancelled)? {
+            Ok(id) => Pid::from_raw(id)?,
+            // A driver may hang as it loads.
+            Err(end) => return Some(end),
+        };
 
+        match self.answer(start, supervision)? {
+            Ok(status) => {
+                self.is_sound = true;
+                Some(ExitStatus::from_raw(status).into())
+            }
+            Err(end) => {
+                let _ = kill_process(worker, Signal::KILL);
+                self.is_sound = self.answers.recv_timeout(PATIENCE).is_ok();
+                Some(end)
+            }
+        }
+    }
+
+    /// The next one, or why it is no longer awaited. `None` if the server has died.
+    fn answer(&self, start: Instant, supervision: Supervision<'_>) -> Option<Result<i32, End>> {
         loop {
             match self.answers.recv_timeout(CANCEL_LATENCY) {
-                Ok(status) => {
-                    self.is_sound = true;
-                    return Some(ExitStatus::from_raw(status).into());
-                }
+                Ok(answer) => return Some(Ok(answer)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return None,
             }
 
             if let Some(end) = supervision.reason_to_end(start) {
-                let _ = kill_process(worker, Signal::KILL);
-                self.is_sound = self.answers.recv_timeout(PATIENCE).is_ok();
-                return Some(end);
+                return Some(Err(end));
             }
         }
     }
@@ -124,7 +139,9 @@ fn captured(path: &Path) -> Captured {
 
 /// Returns in each worker, with its request, after it has done `prepare`. The server itself ends
 /// with its standard input. This process must have one thread.
-pub fn serve(prepare: impl FnOnce()) -> io::Result<Vec<u8>> {
+pub fn serve(prepare: impl Fn()) -> io::Result<Vec<u8>> {
+    keep_llvm_loaded(&memory_map_after(&prepare)?);
+
     let mut at_work = None;
     let mut number = 0_u64;
     loop {
@@ -132,31 +149,21 @@ pub fn serve(prepare: impl FnOnce()) -> io::Result<Vec<u8>> {
         fs::create_dir(&folder)?;
         let (from_server, mut to_worker) = io::pipe()?;
 
-        // SAFETY: with one thread, the child may do anything.
-        let worker = match unsafe { libc::fork() } {
-            ..0 => return Err(io::Error::last_os_error()),
-            0 => {
-                drop(to_worker);
-                return work(&folder, from_server, prepare);
-            }
-            id => id,
+        let Some(worker) = fork()? else {
+            drop(to_worker);
+            return work(&folder, from_server, prepare);
         };
         drop(from_server);
 
-        if let Some((earlier, its_folder)) = at_work.replace((worker, folder)) {
-            let (_, status) = waitpid(Pid::from_raw(earlier), WaitOptions::empty())?
-                .ok_or(io::ErrorKind::NotFound)?;
-            if number == 1 {
-                keep_llvm_loaded(&its_folder);
-            }
-            writeln!(io::stdout(), "{}", status.as_raw())?;
+        if let Some(earlier) = at_work.replace(worker) {
+            writeln!(io::stdout(), "{}", wait_status(earlier)?)?;
         }
 
         let mut request = Vec::new();
         if io::stdin().lock().read_until(b'\n', &mut request)? == 0 {
             std::process::exit(0);
         }
-        writeln!(io::stdout(), "{worker}")?;
+        writeln!(io::stdout(), "{}", worker.as_raw_nonzero())?;
         // If it has died, its status says why.
         let _ = to_worker.write_all(&request);
         number += 1;
@@ -174,18 +181,45 @@ fn work(folder: &Path, mut from_server: PipeReader, prepare: impl FnOnce()) -> i
     signal::restore_fault_handlers();
     return_addresses::note_on_crash(folder);
     prepare();
-    if folder.ends_with("0") {
-        let _ = fs::read("/proc/self/maps").and_then(|map| fs::write(folder.join(MEMORY_MAP), map));
-    }
 
     let mut request = Vec::new();
     from_server.read_to_end(&mut request)?;
     Ok(request)
 }
 
-/// The one that the worker of this folder has loaded. With two, their order might matter.
-fn keep_llvm_loaded(folder: &Path) {
-    let map = fs::read_to_string(folder.join(MEMORY_MAP)).unwrap_or_default();
+/// `None` in the child.
+fn fork() -> io::Result<Option<Pid>> {
+    // SAFETY: with one thread, the child may do anything.
+    match unsafe { libc::fork() } {
+        ..0 => Err(io::Error::last_os_error()),
+        id => Ok(Pid::from_raw(id)),
+    }
+}
+
+fn wait_status(child: Pid) -> io::Result<i32> {
+    let (_, status) = waitpid(Some(child), WaitOptions::empty())?.ok_or(io::ErrorKind::NotFound)?;
+    Ok(status.as_raw())
+}
+
+/// That of a child which does nothing else. Empty if it has died.
+fn memory_map_after(prepare: impl FnOnce()) -> io::Result<String> {
+    let path = env::temp_dir().join("maps");
+    let Some(child) = fork()? else {
+        let save = || {
+            // What a driver prints must not pass for an answer.
+            rustix::stdio::dup2_stdout(File::create("/dev/null")?)?;
+            prepare();
+            fs::write(&path, fs::read("/proc/self/maps")?)
+        };
+        exit_at_once(save().is_err().into());
+    };
+
+    wait_status(child)?;
+    Ok(fs::read_to_string(path).unwrap_or_default())
+}
+
+/// The one in this memory map. With two, their order might matter.
+fn keep_llvm_loaded(map: &str) {
     let paths = map.lines().filter_map(|line| Some(&line[line.find('/')?..]));
     let mut libraries: Vec<_> = paths.filter(|path| path.contains("/libLLVM")).collect();
     libraries.dedup();

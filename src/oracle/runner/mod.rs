@@ -1,8 +1,9 @@
 //! Hands a candidate, as files, to a command.
 
+mod ahead;
+
 use std::collections::BTreeSet;
 use std::env;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,20 +11,19 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use ahead::Ahead;
+pub use ahead::STANDBY_FLAG;
+
 use super::command::CommandTemplate;
-use super::harness::Harness;
-use super::standby::{STANDBY_FLAG, Standby, Standbys};
 use super::test_files::TestFiles;
 use crate::error::AnyError;
 use crate::formats::Format;
 use crate::search::{Job, Verdict};
 use crate::sync::lock;
 use crate::sys::files::with_suffix;
-use crate::sys::fork_server::{self, ForkServer};
 use crate::sys::process::{self, End, Finished, Limits, Supervision};
 use crate::sys::programs::{self, TEMPORARY_FOLDER_VARIABLES};
 use crate::sys::scratch::Scratch;
-use crate::vulkan::{self, Activity};
 
 /// As for `git bisect run`.
 pub const CANNOT_TELL: End = End::Exited(125);
@@ -46,7 +46,7 @@ pub struct Runner {
     echo: Arc<Mutex<Option<SyncSender<Vec<u8>>>>>,
     /// The programs and libraries that the runs have loaded, while that is being noted.
     loaded: Option<Arc<Mutex<BTreeSet<String>>>>,
-    standbys: Arc<Standbys>,
+    ahead: Arc<Mutex<Ahead>>,
 }
 
 #[derive(Debug)]
@@ -116,54 +116,33 @@ impl Runner {
         subject: &TestFiles<'_>,
         job: &Job,
     ) -> Result<Finished, AnyError> {
-        let scratch = Scratch::new()?;
-        let paths = self.write(subject, &scratch)?;
         let for_case = command.for_case(subject.case, job);
+        let harness = match command {
+            CommandTemplate::Harness(harness) if self.may_start_ahead(harness) => harness,
+            _ => return self.run_plainly(&for_case, subject, job),
+        };
 
         // Rechecks run as the user will run the result.
-        let is_one_of_many = job.is_for_candidate || self.has_many_inputs;
-        if let CommandTemplate::Harness(harness) = command
-            && harness.uses_driver()
-            && is_one_of_many
-            && let Some(run) = self.run_on_standby(harness, &for_case.words(&paths), job)?
-        {
-            return Ok(run);
+        if !job.is_for_candidate && !self.has_many_inputs {
+            return self.run_afresh(&for_case, subject, job);
         }
-        self.run_on(&for_case, &paths, &scratch, job)
+
+        let scratch = Scratch::new()?;
+        let paths = self.write(subject, &scratch)?;
+        match self.run_on_standby(harness, &for_case.words(&paths), job)? {
+            Some(run) => Ok(run),
+            None => self.run_on(&for_case, &paths, &scratch, job),
+        }
     }
 
-    /// `None` if none can take it.
-    fn run_on_standby(
+    fn run_plainly(
         &self,
-        harness: &Harness,
-        words: &[OsString],
+        command: &CommandTemplate,
+        subject: &TestFiles<'_>,
         job: &Job,
-    ) -> Result<Option<Finished>, AnyError> {
-        if !fork_server::IS_AVAILABLE || self.limits.memory.is_some() {
-            return Ok(None);
-        }
-
-        let start = || {
-            let (mut command, scratch) = (Command::new(&harness.program), Scratch::new()?);
-            self.set_environment(command.arg(STANDBY_FLAG), &scratch, job)?;
-            self.log_loading(&mut command, &scratch)?;
-            let server = ForkServer::start(command, scratch.subfolder("tmp")?)?;
-            Ok::<_, AnyError>(Standby { server, scratch })
-        };
-        let mut standby = self.standbys.take(job.slot).map_or_else(start, Ok)?;
-
-        let request = serde_json::to_vec(words)?;
-        let run = self.supervised(self.limits, job, |supervision| {
-            standby.server.run(&request, supervision)
-        })?;
-        self.take_note_of_loading(&standby.scratch)?;
-
-        // A hang or a lost device may have reset the device under the next harness.
-        let is_harmless = |run: &Finished| run.end != End::TimedOut && !has_given_up(run);
-        if standby.server.is_sound() && run.as_ref().is_some_and(is_harmless) {
-            self.standbys.put(job.slot, standby);
-        }
-        Ok(run)
+    ) -> Result<Finished, AnyError> {
+        let scratch = Scratch::new()?;
+        self.run_on(command, &self.write(subject, &scratch)?, &scratch, job)
     }
 
     /// Puts the candidate where a command can read it for as long as `scratch` lasts.
@@ -270,15 +249,6 @@ impl Runner {
         let is_cancelled = || job.is_cancelled();
         run(Supervision { limits, is_cancelled: &is_cancelled, echo: &echo, is_guarded: true })
     }
-}
-
-fn has_given_up(run: &Finished) -> bool {
-    let stderr = run.stderr.text();
-    let errors = [Activity::Building, Activity::Running]
-        .into_iter()
-        .flat_map(|activity| [vulkan::Error::Hang(activity), vulkan::Error::DeviceLost(activity)]);
-
-    errors.map(|error| error.to_string()).any(|line| stderr.contains(&line))
 }
 
 /// What a run that did not show the bug says about its candidate.
