@@ -130,6 +130,9 @@ pub const FORECAST_VANISHED: f32 = 0.6;
 /// Fit: forecast, 0 to 1.5.
 pub const FORECAST_BISECTING: f32 = 0.6;
 
+/// Divided by the number of jobs, how likely a candidate must be needed for a free slot to take it.
+pub const WORTH_A_JOB: f32 = 0.2;
+
 /// How likely a candidate must be needed for it to be made before a slot is free. With several
 /// jobs, making it takes processor time from them.
 pub const WORTH_PREPARING_ALONE: f32 = 0.25;

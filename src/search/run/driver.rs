@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::early_rechecks::EarlyRechecks;
 use super::history::History;
-use super::jobs::{JobId, JobRequest, JobUpdate, Jobs};
+use super::jobs::{JobId, JobRequest, JobUpdate, Jobs, cores};
 use super::provisional::Provisional;
 use super::speculation::{Branch, Frontier, Speculation, State};
 use crate::case::Case;
@@ -20,8 +20,8 @@ use crate::search::interface::{
 };
 use crate::search::sample::{Goal, Repeats, Sample};
 use crate::search::tuning::{
-    QUICK_TEST_RATIO, SLOW_TEST_RATIO, WORTH_PREPARING_ALONE, WORTH_PREPARING_AMONG_JOBS,
-    WORTH_PREPARING_WHILE_IDLE,
+    QUICK_TEST_RATIO, SLOW_TEST_RATIO, WORTH_A_JOB, WORTH_PREPARING_ALONE,
+    WORTH_PREPARING_AMONG_JOBS, WORTH_PREPARING_WHILE_IDLE,
 };
 
 /// How long a signal or the time limit may go unnoticed.
@@ -91,7 +91,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             statistics: Statistics { passes, ..Statistics::default() },
             has_seen_boring: false,
             planning_time: Duration::ZERO,
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            cores: cores(),
             provisional: None,
             defers_validation,
         }
@@ -185,7 +185,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
 
     fn new_node(&mut self, planner: Planner) -> Result<Box<Speculation>, Halt> {
         let start = Instant::now();
-        let node = Speculation::plan(planner, self.context, &self.jobs);
+        let node = Speculation::plan(planner, self.context, &mut self.jobs);
         self.planning_time = start.elapsed();
         node
     }
@@ -240,7 +240,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     fn speculate(&mut self) -> Result<bool, Halt> {
         let depth = if self.is_replaying { 1 } else { self.steps_left() };
         let Some(root) = &self.tree else { return Ok(false) };
-        let frontier = root.frontier(depth);
+        let frontier = root.frontier(depth, WORTH_A_JOB / self.settings.jobs as f32);
         let slot = self.jobs.free_slot();
 
         let to_plan =
@@ -333,15 +333,15 @@ impl<'scope, 'env> Driver<'scope, 'env> {
     }
 
     fn plan(&mut self, branch: &Branch) -> Result<(), Halt> {
-        if let Some((&verdict, path)) = branch.path.split_last()
-            && let Some(parent) = self.tree.as_mut().and_then(|root| root.descendant(path))
-        {
-            let start = Instant::now();
-            let planner = parent.after(self.context, verdict);
-            *parent.child(verdict) = Some(Speculation::plan(planner, self.context, &self.jobs)?);
-            self.planning_time = start.elapsed();
-        }
-        Ok(())
+        let Some((&verdict, path)) = branch.path.split_last() else { return Ok(()) };
+        let Some(mut root) = self.tree.take() else { return Ok(()) };
+
+        let planned = root.descendant(path).map_or(Ok(()), |parent| {
+            *parent.child(verdict) = Some(self.new_node(parent.after(self.context, verdict))?);
+            Ok(())
+        });
+        self.tree = Some(root);
+        planned
     }
 
     /// Waits this long at most for an update of a job, and files it.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+use super::validation_queue::{Validation, ValidationQueue};
 use crate::case::{Case, ShaderId};
 use crate::error::AnyError;
 use crate::search::context::Context;
@@ -15,6 +16,10 @@ use crate::search::interface::{
     Job, Settings, Test, Validities, Verdict, first_objection, waits_after_skips,
 };
 use crate::search::sample::Repeats;
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
 
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,15 +48,6 @@ impl JobRequest {
             validation: None,
             to_validate_later: Vec::new(),
         }
-    }
-}
-
-/// What validators that are at work will have against a case.
-pub struct Validation(Receiver<std::thread::Result<Result<Option<String>, AnyError>>>);
-
-impl Validation {
-    fn objection(self) -> Result<Option<String>, AnyError> {
-        self.0.recv()?.unwrap_or_else(|payload| resume_unwind(payload))
     }
 }
 
@@ -103,6 +99,7 @@ pub struct Jobs<'scope, 'env> {
     pub test: &'env dyn Test,
     settings: &'env Settings,
     validities: &'env Validities<'env>,
+    validations: ValidationQueue,
     is_slot_taken: Vec<bool>,
     open: FxHashMap<JobId, OpenJob>,
     started: u64,
@@ -125,6 +122,7 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
             test,
             settings,
             validities: context.validities,
+            validations: ValidationQueue::new(cores()),
             is_slot_taken: vec![false; settings.jobs.max(1)],
             open: FxHashMap::default(),
             started: 0,
@@ -138,13 +136,9 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         self.is_slot_taken.iter().position(|&is_taken| !is_taken)
     }
 
-    /// On a thread of its own, so that the next candidate can be made meanwhile.
-    pub fn validate(&self, case: Arc<Case>, shaders: Vec<ShaderId>) -> Validation {
-        let (validities, (sender, receiver)) = (self.validities, channel());
-        let ask = AssertUnwindSafe(move || first_objection(validities, &case, &shaders));
-        // Nobody listens if the candidate has been ruled out.
-        self.scope.spawn(move || _ = sender.send(catch_unwind(ask)));
-        Validation(receiver)
+    pub fn validate(&mut self, case: Arc<Case>, shaders: Vec<ShaderId>) -> Validation {
+        let validities = self.validities;
+        self.validations.push(self.scope, move || first_objection(validities, &case, &shaders))
     }
 
     pub fn start(&mut self, slot: usize, request: JobRequest) -> JobId {

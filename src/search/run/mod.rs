@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `jobs` | run tests on threads, one to a slot |
+//! | `validation_queue`, `jobs` | run validators and tests on threads, one test to a slot |
 //! | `speculation` | a tree of the candidates that may be needed next, to keep several jobs busy |
 //! | `early_rechecks` | recheck the likely result beside the last candidates |
 //! | `history`, `driver` | commit verdicts in the order that one job would give |
@@ -15,6 +15,7 @@ mod jobs;
 mod provisional;
 mod speculation;
 mod supervisor;
+mod validation_queue;
 
 use super::candidate::CaseCandidate;
 use super::context::Context;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::jobs::{JobId, JobUpdate, Jobs, Validation};
+use super::jobs::{JobId, JobUpdate, Jobs};
+use super::validation_queue::Validation;
 use crate::case::Case;
 use crate::search::choose::{Notice, Planner, Trial};
 use crate::search::context::{Context, Halt};
@@ -62,7 +63,7 @@ impl Speculation {
     pub fn plan(
         mut planner: Planner,
         context: &Context<'_>,
-        jobs: &Jobs<'_, '_>,
+        jobs: &mut Jobs<'_, '_>,
     ) -> Result<Box<Self>, Halt> {
         let mut notices = Vec::new();
         let trial = planner.plan(context, &mut notices)?;
@@ -97,8 +98,8 @@ impl Speculation {
         path.iter().try_fold(self, |node, &verdict| node.child(verdict).as_deref_mut())
     }
 
-    /// Looks no further than `depth` steps ahead.
-    pub fn frontier(&self, depth: u64) -> Frontier {
+    /// Looks no further than `depth` steps ahead, and at nothing less likely than `least_chance`.
+    pub fn frontier(&self, depth: u64, least_chance: f32) -> Frontier {
         let mut frontier = Frontier::default();
         let mut pending = vec![(Some(self), Branch { path: Vec::new(), chance: 1.0 }, true)];
         while let Some((node, branch, is_way_started)) = pending.pop() {
@@ -125,7 +126,7 @@ impl Speculation {
                 State::Running(_) | State::Waiting => trial.forecast,
             };
             for (verdict, chance) in [(false, 1.0 - interesting), (true, interesting)] {
-                if chance > 0.0 && branch.path.len() as u64 + 1 < depth {
+                if branch.chance * chance >= least_chance && branch.path.len() as u64 + 1 < depth {
                     let path = [&branch.path[..], &[verdict]].concat();
                     let child = node.children[usize::from(verdict)].as_deref();
                     let branch = Branch { path, chance: branch.chance * chance };

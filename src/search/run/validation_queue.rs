@@ -1,0 +1,59 @@
+//! Runs validators on threads, so that the next candidate can be made meanwhile.
+//!
+//! Candidates are made in the order of their chances. All at once, the likeliest would be no sooner
+//! ready than the rest, so each waits for a core.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::{self, Scope};
+
+use crate::error::AnyError;
+
+type Objection = Result<Option<String>, AnyError>;
+
+/// What validators will have against a case. Dropping it spares them, if they have not begun.
+pub struct Validation {
+    answer: Receiver<thread::Result<Objection>>,
+    _interest: Arc<()>,
+}
+
+impl Validation {
+    pub fn objection(self) -> Objection {
+        self.answer.recv()?.unwrap_or_else(|payload| resume_unwind(payload))
+    }
+}
+
+pub struct ValidationQueue {
+    cores: usize,
+    /// One for each of the latest validations, which closes when that has ended.
+    ends: VecDeque<Receiver<()>>,
+}
+
+impl ValidationQueue {
+    pub fn new(cores: usize) -> Self {
+        Self { cores, ends: VecDeque::new() }
+    }
+
+    pub fn push<'scope>(
+        &mut self,
+        scope: &'scope Scope<'scope, '_>,
+        ask: impl FnOnce() -> Objection + Send + 'scope,
+    ) -> Validation {
+        let turn = (self.ends.len() >= self.cores).then(|| self.ends.pop_front()).flatten();
+        let ((running, end), (sender, answer)) = (channel(), channel());
+        self.ends.push_back(end);
+
+        let interest = Arc::new(());
+        let watcher = Arc::downgrade(&interest);
+        scope.spawn(move || {
+            let _running = running;
+            _ = turn.map(|turn| turn.recv());
+            if watcher.strong_count() > 0 {
+                _ = sender.send(catch_unwind(AssertUnwindSafe(ask)));
+            }
+        });
+        Validation { answer, _interest: interest }
+    }
+}
