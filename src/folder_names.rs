@@ -7,11 +7,13 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::pattern::fixed;
+
 /// The folders of a path from a drive or a home folder. Each has up to four words.
 static FROM_A_ROOT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r#"(\b[A-Za-z]:|/home|/Users)[/\\](([^\s/\\:"'<>|.]+ ){0,3}[^\s/\\:"'<>|]+[/\\])+"#;
-    Regex::new(pattern).expect("the pattern is fixed")
+    fixed(pattern)
 });
 
 /// Those around this run that are no plain word, the longest first.

@@ -22,6 +22,7 @@ mod formats;
 mod journal;
 mod library;
 mod oracle;
+mod pattern;
 mod reduction;
 mod reference;
 mod report;

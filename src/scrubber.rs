@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::folder_names::{self, as_one_word};
+use crate::pattern::fixed;
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| fixed(r#"'[^']*'|"[^"]*""#));
 
@@ -138,10 +139,6 @@ fn without_folders(word: &str) -> &str {
     } else {
         word.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or(word)
     }
-}
-
-fn fixed(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is fixed")
 }
 
 #[cfg(test)]

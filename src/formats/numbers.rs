@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use reducer_passes::spirv::MAGIC_NUMBER;
 use regex::Regex;
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?<comment>//.*|(?s:/\*.*?\*/)|#.*)|\w+|```|[^\s,\p{Cf}]")
-        .expect("the pattern is fixed")
-});
+use crate::pattern::fixed;
+
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r"(?<comment>//.*|(?s:/\*.*?\*/)|#.*)|\w+|```|[^\s,\p{Cf}]"));
 
 /// How one file spells its numbers.
 #[derive(Clone, Copy)]

@@ -6,18 +6,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern::fixed;
+
 /// With its escape character, with a stand-in for that, or with none.
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(\x1b|\^\[|\\e|\\033|\\x1b|␛|←|\u{fffd})?\[[0-9;]*m|\x1b\[K")
-        .expect("the pattern is fixed")
-});
+static COLOUR: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r"(\x1b|\^\[|\\e|\\033|\\x1b|␛|←|\u{fffd})?\[[0-9;]*m|\x1b\[K"));
 
 /// Prose that starts with an opcode goes on in lower case.
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"^[\s\p{Cf}]*(%\S+\s*=\s*)?(?<opcode>Op[A-Z]\w*)([\s\p{Cf}]*$|[\s\p{Cf}]+[^a-z\s]|;)",
-    )
-    .expect("the pattern is fixed")
+    fixed(r"^[\s\p{Cf}]*(%\S+\s*=\s*)?(?<opcode>Op[A-Z]\w*)([\s\p{Cf}]*$|[\s\p{Cf}]+[^a-z\s]|;)")
 });
 
 pub struct PastedAssembly {

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::command::CommandTemplate;
 use super::named_programs::{NamedPrograms, resolve};
 use crate::digest::Digest;
+use crate::pattern::fixed;
 use crate::sync::lock;
 use crate::sys::files::is_same_file;
 use crate::sys::programs::TEMPORARY_FOLDER_VARIABLES;
@@ -50,8 +51,7 @@ const STEERING: &[&str] = &[
 /// Either lists the manifests of the Vulkan drivers.
 pub const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 
-static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:\$\{?|%)([A-Za-z_]\w*)").expect("the pattern is fixed"));
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?:\$\{?|%)([A-Za-z_]\w*)"));
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conditions {

@@ -123,6 +123,10 @@ fn what_the_validator_rejects_is_never_tested() {
     picky_validator(&sandbox, "OpDot", "||");
     sandbox.reduce(&["--validator=./val", "--step-limit=15"]).succeeds();
     assert!(!sandbox.exists("tested") && sandbox.disassemble("out.spv").contains("OpDot"));
+
+    let alone = sandbox.read("out.spv");
+    sandbox.reduce(&["--validator=./val", "--step-limit=15", "-j4"]).succeeds();
+    assert!(!sandbox.exists("tested") && sandbox.read("out.spv") == alone);
     sandbox
         .reduce(&["--validator=./val", "--fail-on-validation-error"])
         .exits(1)
@@ -185,4 +189,18 @@ fn what_the_validator_rejects_late_is_never_accepted() {
     sandbox.reduce(&flags).succeeds();
     sandbox.shell("for s in steps/*; do spirv-dis $s | grep -q OpDot || exit 1; done").succeeds();
     assert!(sandbox.list("steps").len() > 2);
+}
+
+#[test]
+fn a_likely_result_that_the_validator_rejects_is_not_rechecked() {
+    // Only the last step, which renumbers the ids, makes the bound this small.
+    let is_renumbered = r#"spirv-dis "$last" | grep -Eq '^; Bound: 1?[0-9]$'"#;
+    let sandbox = Sandbox::with_test(&format!(
+        "last=$1; {is_renumbered} && touch tested; sleep 0.05; {DIVIDES}"
+    ));
+    let check = format!("{is_renumbered} && {{ sleep 0.1; touch rejected; exit 1; }}");
+    sandbox.script("val", &format!("for last; do :; done\n{check}\nexec spirv-val \"$@\""));
+
+    sandbox.reduce(&["--validator=./val", "-j8"]).succeeds().says("in 2 of 2 rechecks");
+    assert!(sandbox.exists("rejected") && !sandbox.exists("tested"));
 }

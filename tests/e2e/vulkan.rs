@@ -1,6 +1,8 @@
 //! `spv-reduce vulkan` and `--vulkan`, on lavapipe and on RADV's null device.
 
+use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
 
 use crate::support::{PROGRAM, Run, Running, Sandbox};
 
@@ -78,6 +80,10 @@ pub fn compile_endless(sandbox: &Sandbox) -> Vec<u8> {
 }
 
 pub fn on(driver: Driver, sandbox: &Sandbox, args: &[&str], layers: &str) -> Run {
+    Running::start(command(driver, sandbox, layers).args(args)).finish()
+}
+
+fn command(driver: Driver, sandbox: &Sandbox, layers: &str) -> Command {
     let installed = |start| {
         let all = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().map(|e| e.unwrap().path());
         std::env::join_paths(all.filter(|path| path.to_string_lossy().contains(start))).unwrap()
@@ -93,7 +99,7 @@ pub fn on(driver: Driver, sandbox: &Sandbox, args: &[&str], layers: &str) -> Run
     command.env("VK_ICD_FILENAMES", manifests).env("RADV_FORCE_FAMILY", "navi21");
     command.env("VK_INSTANCE_LAYERS", layers).env("VK_LAYER_VALIDATE_SYNC", "1");
     command.env("VK_LOADER_DEBUG", if layers.is_empty() { "" } else { "layer" });
-    Running::start(command.args(args)).finish()
+    command
 }
 
 pub fn run(sandbox: &Sandbox, args: &[&str]) -> Run {
@@ -349,8 +355,26 @@ fn a_crash_in_the_driver_kills_the_process_and_can_be_reduced() {
     assert_eq!(status.signal(), Some(libc::SIGSEGV));
     // The empty pattern spares the test gdb, which is slow to read the driver.
     let args = ["wild.spv", "--vulkan", "--run", "--force", "--match", "", "--step-limit", "25"];
-    run(&sandbox, &args).succeeds().says("signature: SIGSEGV");
+    run(&sandbox, &args).succeeds().says("signature: SIGSEGV").says("the result reproduced in");
     assert!(sandbox.instruction_count("wild.reduced.spv") < sandbox.instruction_count("wild.spv"));
     let status = run(&sandbox, &["vulkan", "wild.reduced.spv", "--run", "--force"]).status;
     assert_eq!(status.signal(), Some(libc::SIGSEGV));
+}
+
+#[test]
+fn a_harness_that_starts_ahead_runs_nothing_until_it_is_released() {
+    let sandbox = Sandbox::new();
+    sandbox.compile("wild.spv", "comp", WILD);
+    let gated = |stdin: &str| {
+        sandbox.write("stdin", stdin);
+        let mut command = command(Driver::Lavapipe, &sandbox, "");
+        command.args(["vulkan", "wild.spv", "--run", "--force"]);
+        command.env("SPV_REDUCE_GATE", "1").stdin(File::open(sandbox.path("stdin")).unwrap());
+        command.output().unwrap()
+    };
+
+    let abandoned = gated("");
+    assert!(String::from_utf8_lossy(&abandoned.stderr).contains("device: llvmpipe"));
+    assert_eq!(abandoned.status.code(), Some(1));
+    assert_eq!(gated("\n").status.signal(), Some(libc::SIGSEGV));
 }

@@ -13,6 +13,7 @@ use super::virtual_files::canonical;
 use super::{Language, Place, ShaderSource};
 use crate::error::AnyError;
 use crate::formats::script::ScriptError;
+use crate::pattern::fixed;
 use crate::sys::scratch::Scratch;
 use crate::tool::Tool;
 
@@ -144,9 +145,8 @@ impl Compilation<'_> {
     }
 
     fn error(&self, complaint: &str) -> ScriptError {
-        static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^ERROR: (?:\./)*(.+?):(\d+): (?:'' : +)?(.*)").unwrap()
-        });
+        static LOCATED: LazyLock<Regex> =
+            LazyLock::new(|| fixed(r"(?m)^ERROR: (?:\./)*(.+?):(\d+): (?:'' : +)?(.*)"));
 
         let Some(found) = LOCATED.captures(complaint) else {
             let first_error = complaint.lines().find(|line| line.starts_with("ERROR"));

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern::fixed;
+
 #[derive(Clone, Debug, Default)]
 pub struct VirtualFiles {
     texts: BTreeMap<String, String>,
@@ -33,11 +35,9 @@ impl VirtualFiles {
 
     /// A path that this file includes, and that a compiler might find among the real files.
     pub(super) fn escaping_include(&self, path: &str, text: &str) -> Option<String> {
-        static CONTINUATION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\\(\r\n|\r|\n)").unwrap());
-        static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"^include(?:\s|(?s:/\*.*?\*/))*(?:"([^"]*)|<([^>]*))"#).unwrap()
-        });
+        static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| fixed(r"\\(\r\n|\r|\n)"));
+        static INCLUDE: LazyLock<Regex> =
+            LazyLock::new(|| fixed(r#"^include(?:\s|(?s:/\*.*?\*/))*(?:"([^"]*)|<([^>]*))"#));
 
         let text = CONTINUATION.replace_all(text, "");
         let directives = text.match_indices("include");

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::fixed;
 use super::mask::{NUMBER, Vocabulary};
+use crate::pattern::fixed;
 
 /// The words before a name in a phrase that a tool leaves out when there is no name.
 const PREPOSITIONS: &[&str] =

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::debugger::{FailedRun, Trace};
-use super::fixed;
 use super::stack::{Cause, Frame, Stack};
 use crate::error::AnyError;
+use crate::pattern::fixed;
 use crate::search::Job;
 use crate::sys::programs::interpreter_line;
 use crate::sys::scratch::Scratch;

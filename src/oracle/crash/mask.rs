@@ -11,10 +11,10 @@ use reducer_passes::reflect;
 use reducer_passes::spirv::Op;
 use regex::{Captures, Regex};
 
-use super::fixed;
 use crate::case::Case;
 use crate::case::passes::chosen_names;
 use crate::folder_names;
+use crate::pattern::fixed;
 
 pub const NUMBER: &str = "№";
 const MAX_LENGTH: usize = 2000;

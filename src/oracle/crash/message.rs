@@ -9,9 +9,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::fixed;
 use super::line::Line;
 use super::mask::Vocabulary;
+use crate::pattern::fixed;
 
 /// As many as a `Clue` has room for.
 pub const MOST_LINES: usize = 32;

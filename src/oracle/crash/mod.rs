@@ -27,7 +27,3 @@ pub use learn::{Detail, FailedInput};
 pub use other_bugs::{OtherBug, OtherBugs};
 pub use same_crash::{FailureComparison, SameCrash};
 pub use signature::Signature;
-
-fn fixed(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).expect("the pattern is fixed")
-}

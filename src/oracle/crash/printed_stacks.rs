@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::fixed;
 use super::stack::{Cause, Frame, Stack};
+use crate::pattern::fixed;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     fixed(

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::fixed;
 use super::line::Line;
 use super::stack::{SHOWN, Stack};
 use crate::digest::Digest;
 use crate::oracle::harness::WRONG_CODE;
+use crate::pattern::fixed;
 use crate::vulkan::{Activity, Error as HarnessError};
 
 pub(super) const FAILED_EXPECTATION: &str = "a failed expectation";

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::fixed;
+use crate::pattern::fixed;
 
 /// The frames that a signature shows. Fewer would confuse the callers of a shared helper; more
 /// would hold on to the route to a bug.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::fixed;
 use super::stack::{Cause, Frame, Stack};
+use crate::pattern::fixed;
 use crate::sys::process::End;
 use crate::sys::signal;
 

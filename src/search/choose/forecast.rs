@@ -63,3 +63,20 @@ impl Forecaster {
 fn logistic(log_odds: f32) -> f32 {
     1.0 / (1.0 + (-log_odds.clamp(-8.0, 8.0)).exp())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_model_that_has_been_right_of_late_has_the_say() {
+        let guesses = Guesses { by_risks: 0.8, by_opcodes: 0.1 };
+        let mut forecaster = Forecaster::default();
+        assert!((forecaster.chance(guesses) - 0.45).abs() < 1e-6);
+
+        (0..100).for_each(|_| forecaster.learn(guesses, false));
+        assert!(forecaster.chance(guesses) < 0.12);
+        (0..4).for_each(|_| forecaster.learn(guesses, true));
+        assert!(forecaster.chance(guesses) > 0.78);
+    }
+}

@@ -46,3 +46,25 @@ impl EarlyRechecks {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use reducer_passes::ir::Module;
+
+    #[test]
+    fn a_later_boring_verdict_voids_a_hit_and_never_a_miss() {
+        let module = Module::parse(include_bytes!("../../../examples/particles.spv")).unwrap();
+        let mut early = EarlyRechecks::of(Case::of_module(module).into());
+        early.running = vec![JobId(1), JobId(2)];
+        early.note(JobId(1), &JobUpdate::Judged(Verdict::Interesting));
+        early.note(JobId(2), &JobUpdate::Judged(Verdict::Boring));
+        early.note(JobId(3), &JobUpdate::Judged(Verdict::Interesting));
+        assert_eq!(early.verdicts, [Verdict::Interesting, Verdict::Boring]);
+        assert!(!early.needs_another());
+
+        early.note(JobId(4), &JobUpdate::Judged(Verdict::TimedOut));
+        assert_eq!(early.verdicts, [Verdict::Boring]);
+        assert!(early.needs_another());
+    }
+}

@@ -23,7 +23,7 @@ pub fn cores() -> usize {
 
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct JobId(u64);
+pub struct JobId(pub(super) u64);
 
 /// A case, and how it is to be judged.
 pub struct JobRequest {

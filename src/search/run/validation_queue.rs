@@ -57,3 +57,30 @@ impl ValidationQueue {
         Validation { answer, _interest: interest }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[test]
+    fn one_core_validates_in_order_and_skips_what_has_been_dropped() {
+        let asked = &Mutex::new(Vec::new());
+        let ask = |number: u32| {
+            asked.lock().unwrap().push(number);
+            Ok(Some(number.to_string()))
+        };
+
+        thread::scope(|scope| {
+            let (mut queue, (go, wait)) = (ValidationQueue::new(1), channel());
+            let _first = queue.push(scope, move || wait.recv().map(|()| ask(1))?);
+            drop(queue.push(scope, move || ask(2)));
+            let third = queue.push(scope, move || ask(3));
+
+            go.send(()).unwrap();
+            assert_eq!(third.objection().unwrap().as_deref(), Some("3"));
+        });
+        assert_eq!(*asked.lock().unwrap(), [1, 3]);
+    }
+}

@@ -7,6 +7,8 @@ use std::process::Command;
 
 use regex::{Captures, Regex};
 
+use crate::pattern::fixed;
+
 pub const SHELL: &str = "cmd.exe";
 
 /// A test that succeeds where a command fails.
@@ -63,8 +65,7 @@ pub fn unknown_program(line: &str) -> Option<&str> {
 
 /// A line for the prompt, as a line of a batch file. There each `%` that is not around a name counts double.
 pub fn line_in_script(line: &str) -> String {
-    let percents =
-        Regex::new(r"(?<variable>%[A-Za-z_][\w()]*(:[^%\s]*)?%)|%").expect("the pattern is fixed");
+    let percents = fixed(r"(?<variable>%[A-Za-z_][\w()]*(:[^%\s]*)?%)|%");
     let spelled =
         |found: &Captures<'_>| found.name("variable").map_or("%%", |name| name.as_str()).to_owned();
     percents.replace_all(line, spelled).into_owned()

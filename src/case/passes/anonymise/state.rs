@@ -9,14 +9,14 @@ use regex::Regex;
 use super::super::references::all_commands;
 use crate::case::needs::is_registered;
 use crate::case::{Action, Case, DeviceRequirement};
+use crate::pattern::fixed;
 
 /// Amber's framebuffer, and `VK_LOD_CLAMP_NONE`.
 const DEFAULTS: [f64; 2] = [250.0, 1000.0];
 
 /// In debug output, which misses no field. Strings and the ids of parts are passed over.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)"(\\[ -~]|[ !#-\[\]-~])*"|Id\(\d+\)|(?<number>-?\b\d+(\.\d+)?(e-?\d+)?\b)"#)
-        .expect("the pattern is fixed")
+    fixed(r#"(?-u)"(\\[ -~]|[ !#-\[\]-~])*"|Id\(\d+\)|(?<number>-?\b\d+(\.\d+)?(e-?\d+)?\b)"#)
 });
 
 pub fn remnants(case: &Case) -> Vec<Remnant> {
