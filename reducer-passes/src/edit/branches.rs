@@ -8,6 +8,7 @@ use super::term::{Template, Term};
 use crate::analysis::cfg::{Loop, LoopIndex};
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::ir::Id;
+use crate::ir::views::{OpPhi, PhiInput};
 
 /// Ends the block with `terminator`, which must not be conditional. A loop header stays one.
 pub fn end_with(snapshot: &Snapshot, block: BlockIndex, terminator: Template) -> Vec<Edit> {
@@ -57,6 +58,44 @@ pub fn rename_predecessor(
         edits.extend(places.map(|(word, _)| Edit::set(phi.position, word, new.clone())));
     }
     edits
+}
+
+/// Removes a block's label and branch, and sends its predecessors to the target of that branch.
+/// `None` for an entry block, and for one that is its own target.
+pub fn bypass(snapshot: &Snapshot, index: BlockIndex, target: BlockIndex) -> Option<Vec<Edit>> {
+    if snapshot.function_of_block(index).entry_block() == Some(index) || target == index {
+        return None;
+    }
+
+    let block = snapshot.block(index);
+    let mut edits = vec![
+        Edit::Remove(block.start()),
+        Edit::Remove(block.terminator),
+        Edit::replace_uses(block.label, snapshot.label(target)),
+    ];
+    for &neighbour in snapshot.cfg().predecessors(index).iter().chain([&target]) {
+        edits.push(Edit::Rely(snapshot.block(neighbour).start()));
+    }
+    for phi in snapshot.phis(target) {
+        edits.push(Edit::rewrite(phi.position, phi_without(snapshot, phi, index)));
+    }
+    Some(edits)
+}
+
+/// The phi, with what came from the bypassed block coming from each of its predecessors.
+fn phi_without(snapshot: &Snapshot, phi: OpPhi<'_>, bypassed: BlockIndex) -> Template {
+    let mut pairs = Vec::new();
+
+    for PhiInput { value, parent } in phi.inputs() {
+        if parent == snapshot.label(bypassed) {
+            for &from in snapshot.cfg().predecessors(bypassed) {
+                pairs.extend([value, snapshot.label(from)]);
+            }
+        } else {
+            pairs.extend([value, parent]);
+        }
+    }
+    Template::redefining(*phi, Op::Phi, pairs.into_iter().map(Term::Id))
 }
 
 /// For each terminator with this opcode, an opportunity for each of its arms to be the only one.

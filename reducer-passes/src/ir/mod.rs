@@ -6,6 +6,7 @@ mod enumerant;
 mod grammar;
 mod header;
 mod ids;
+mod image_operands;
 mod instruction;
 mod module;
 pub mod opcodes;

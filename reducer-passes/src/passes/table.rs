@@ -160,6 +160,8 @@ passes! {
         "Deletes an independent part of a loop, or gives it a loop of its own.";
     "loop-to-selection", 0.6, loops::loop_to_selection, [],
         "Replaces a loop with a selection on its exit test.";
+    "join-loop-header", 0.25, loops::join_loop_header, [],
+        "Joins the header of a loop that is left at once to the block before or after it.";
     "construct-to-block", 0.6, control_flow::construct_to_block, [],
         "Replaces a selection, switch or loop with a branch to its merge block.";
     "callee-to-entry-point", 0.4, functions::callee_to_entry_point, [],

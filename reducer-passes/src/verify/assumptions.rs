@@ -4,7 +4,8 @@ use rspirv::spirv::{ImageFormat, NonsemanticShaderDebuginfo100Op as DebugOp, Op}
 
 use super::findings::Findings;
 use crate::analysis::Snapshot;
-use crate::analysis::values::Components;
+use crate::analysis::values::operands::takes_integer;
+use crate::analysis::values::{Components, Use};
 use crate::collections::{Span, fingerprint};
 use crate::ir::views::{
     AnyImageRead, AnyUntypedAccessChain, OpExtInst, OpFunction, OpImageWrite, OpTypeImage,
@@ -39,13 +40,40 @@ pub(super) fn assume_sound(
     findings.assume(RULE, instruction.position, signature);
 
     // Optional operands are assumed one by one, so that dropping one is no change.
+    let purpose = |word| {
+        let mut image_operands = instruction.image_operands();
+        image_operands
+            .find(|(_, parameters)| parameters.contains(word))
+            .map(|(bit, _)| bit)
+    };
     for word in instruction.span_from(first_optional) {
         if instruction.role(word) == Role::Id {
             findings.assume(
                 RULE,
                 instruction.position,
-                (signature, describe_word(snapshot, instruction, word)),
+                (signature, purpose(word), describe_word(snapshot, instruction, word)),
             );
+        }
+    }
+
+    let is_barrier = matches!(instruction.op, Op::ControlBarrier | Op::MemoryBarrier);
+    if is_barrier || opcodes::is_atomic(instruction.op) {
+        assume_scopes_and_semantics(snapshot, instruction, findings);
+    }
+}
+
+/// Edits that each keep them valid may not when they come together.
+fn assume_scopes_and_semantics(
+    snapshot: &Snapshot,
+    user: Instruction<'_>,
+    findings: &mut Findings,
+) {
+    for (word, id) in user.operands() {
+        if let Some(number) = snapshot.default_number(id)
+            && !takes_integer(snapshot, Use { user, word }, number.bits)
+        {
+            let rule = "a scope or memory semantics have changed";
+            findings.assume(rule, user.position, (user.op, word, number.bits));
         }
     }
 }

@@ -15,14 +15,26 @@ const DEEPEST: u32 = 4;
 const MOST_PHI_INPUTS: usize = 4;
 
 pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
-    if let Some(block) = endless_block(snapshot) {
+    if let Some(block) = endless_block(snapshot, |_| false) {
         findings.assume("a loop cannot end", snapshot.block(block).terminator, ());
+    }
+
+    // A driver may take an undefined condition for the one that stays.
+    let is_undefined = |block| has_undefined_condition(snapshot, block);
+    if snapshot.blocks().indices().any(is_undefined)
+        && let Some(block) = endless_block(snapshot, is_undefined)
+    {
+        findings.assume("a loop need not end", snapshot.block(block).terminator, ());
     }
     check_computed_lengths(snapshot, findings);
 }
 
-/// One that a branch leads to, and from which it cannot leave its function.
-fn endless_block(snapshot: &Snapshot) -> Option<BlockIndex> {
+/// One that a branch leads to, and from which it cannot leave its function. An `unwilling` block
+/// leaves only if every way from it does.
+fn endless_block(
+    snapshot: &Snapshot,
+    unwilling: impl Fn(BlockIndex) -> bool,
+) -> Option<BlockIndex> {
     if snapshot.loops().all.is_empty() {
         return None;
     }
@@ -39,13 +51,24 @@ fn endless_block(snapshot: &Snapshot) -> Option<BlockIndex> {
     let mut pending: Vec<_> =
         cfg.nodes().filter(|&block| cfg.successors(block).is_empty()).collect();
     while let Some(block) = pending.pop() {
-        if ending.insert(block) {
+        let stays =
+            unwilling(block) && cfg.successors(block).iter().any(|&to| !ending.contains(to));
+        if !stays && ending.insert(block) {
             pending.extend(cfg.predecessors(block).iter().filter(|&&from| may_go(from, block)));
         }
     }
 
     cfg.nodes()
         .find(|&block| snapshot.is_reachable(block) && !ending.contains(block))
+}
+
+fn has_undefined_condition(snapshot: &Snapshot, block: BlockIndex) -> bool {
+    let terminator = snapshot.terminator(block);
+    let condition = terminator
+        .operand_ids()
+        .next()
+        .filter(|_| opcodes::is_branch(terminator.op));
+    condition.is_some_and(|id| snapshot.op_of(id) == Op::Undef)
 }
 
 /// Where a condition that is always the same sends the block.

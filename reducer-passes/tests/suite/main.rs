@@ -9,3 +9,4 @@ mod loop_nest;
 mod loop_split;
 mod shorthand;
 mod tools;
+mod verifier;

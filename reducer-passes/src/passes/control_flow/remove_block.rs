@@ -3,8 +3,7 @@
 use rspirv::spirv::Op;
 
 use crate::analysis::{BlockIndex, Snapshot};
-use crate::edit::{Edit, Opportunity, Template, Term, branches};
-use crate::ir::views::{OpPhi, PhiInput};
+use crate::edit::{Edit, Opportunity, Template, branches};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     snapshot
@@ -46,40 +45,14 @@ fn bypass(snapshot: &Snapshot, index: BlockIndex) -> Option<Opportunity> {
     let &[target] = snapshot.cfg().successors(index) else { return None };
 
     let only_branches = block.span.len() == 2 && snapshot.terminator(index).op == Op::Branch;
-    let is_entry = snapshot.function_of_block(index).entry_block() == Some(index);
-    if !only_branches || is_entry || target == index {
+    if !only_branches {
         return None;
     }
 
-    let mut edits: Vec<Edit> = block.span.iter().map(Edit::Remove).collect();
-    edits.push(Edit::replace_uses(block.label, snapshot.label(target)));
-
-    for &neighbour in snapshot.cfg().predecessors(index).iter().chain([&target]) {
-        edits.push(Edit::Rely(snapshot.block(neighbour).start()));
-    }
-    for phi in snapshot.phis(target) {
-        edits.push(Edit::rewrite(phi.position, phi_without(snapshot, phi, index)));
-    }
-
+    let edits = branches::bypass(snapshot, index, target)?;
     Some(
         Opportunity::new(block.start(), edits)
             .variant("forwarding")
             .keeping_loops_finite(),
     )
-}
-
-/// The phi, with what came from the bypassed block coming from each of its predecessors.
-fn phi_without(snapshot: &Snapshot, phi: OpPhi<'_>, bypassed: BlockIndex) -> Template {
-    let mut pairs = Vec::new();
-
-    for PhiInput { value, parent } in phi.inputs() {
-        if parent == snapshot.label(bypassed) {
-            for &from in snapshot.cfg().predecessors(bypassed) {
-                pairs.extend([value, snapshot.label(from)]);
-            }
-        } else {
-            pairs.extend([value, parent]);
-        }
-    }
-    Template::redefining(*phi, Op::Phi, pairs.into_iter().map(Term::Id))
 }

@@ -1,6 +1,7 @@
 //! Passes that reduce loops and what they compute.
 
 pub mod exit_loop_at_once;
+pub mod join_loop_header;
 pub mod loop_fission;
 pub mod loop_to_body;
 pub mod loop_to_selection;

@@ -3,10 +3,9 @@
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
 
 use crate::analysis::Snapshot;
-use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Term};
 use crate::ir::views::{OpBranchConditional, OpVariable, View};
-use crate::ir::{Instruction, OperandKind, WordIndex, opcodes, set_bits};
+use crate::ir::{Instruction, OperandKind, WordIndex, opcodes};
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     snapshot
@@ -59,11 +58,7 @@ fn drop_image_operands(access: Instruction<'_>) -> Vec<Opportunity> {
     let required = required_image_operands(access.op, mask);
 
     let mut all = Vec::new();
-    let mut next_parameter = mask_word + 1;
-
-    for bit in set_bits(mask.bits()).map(ImageOperands::from_bits_retain) {
-        let parameters = Span::with_len(next_parameter, parameter_count(bit));
-        next_parameter = parameters.end;
+    for (bit, parameters) in access.image_operands() {
         if required.contains(bit) {
             continue;
         }
@@ -90,12 +85,4 @@ fn required_image_operands(op: Op, mask: ImageOperands) -> ImageOperands {
         required |= ImageOperands::NON_PRIVATE_TEXEL;
     }
     required
-}
-
-fn parameter_count(bit: ImageOperands) -> usize {
-    match bit {
-        ImageOperands::GRAD => 2,
-        ImageOperands::OFFSETS => 1,
-        _ => usize::from(bit.bits() <= ImageOperands::MAKE_TEXEL_VISIBLE.bits()),
-    }
 }

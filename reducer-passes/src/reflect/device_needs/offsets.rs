@@ -29,19 +29,8 @@ pub(super) fn note(
 
     let offsets =
         ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS;
-    if !mask.intersects(offsets) {
-        return;
-    }
-
-    // The arguments follow the mask in the order of its bits, and a gradient has two.
-    let earlier = [(ImageOperands::BIAS, 1), (ImageOperands::LOD, 1), (ImageOperands::GRAD, 2)];
-    let skipped = earlier
-        .iter()
-        .filter(|(bit, _)| mask.contains(*bit))
-        .map(|(_, count)| count);
-    let mut arguments = access.operands().filter(|&(word, _)| word > mask_word);
-
-    if let Some((_, offset)) = arguments.nth(skipped.sum()) {
+    if let Some((_, parameters)) = access.image_operands().find(|&(bit, _)| offsets.contains(bit)) {
+        let offset = access.id_at(parameters.start);
         let range = if is_gather {
             &mut needs.gather_offsets
         } else {

@@ -169,7 +169,10 @@ fn conversion_fits(op: Op, operand: Components, result: Components) -> Option<bo
     let changes_width = from.width != to.width;
 
     let kinds_fit = match op {
-        Op::Bitcast => return Some(total_bits(operand) == total_bits(result)),
+        Op::Bitcast => {
+            let are_numbers = ![from, to].contains(&Scalar::BOOL);
+            return Some(are_numbers && total_bits(operand) == total_bits(result));
+        }
         Op::ConvertFToU => from.is_float() && to.kind == ScalarKind::Unsigned,
         Op::ConvertFToS => from.is_float() && to.is_integer(),
         Op::ConvertSToF | Op::ConvertUToF => from.is_integer() && to.is_float(),
