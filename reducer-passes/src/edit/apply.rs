@@ -1,5 +1,7 @@
 //! From a chunk of opportunities to a repaired module.
 
+use rustc_hash::FxHashSet;
+
 use super::opportunity::Opportunity;
 use super::patch::Patch;
 use super::{repair, retention};
@@ -25,7 +27,9 @@ pub fn apply(snapshot: &Snapshot, chunk: &[Opportunity]) -> Option<Edited> {
     }
 
     let changes_types = patch.changes_types();
-    let snapshot = repair::all(snapshot, patch.finish(), changes_types);
+    let taken = chunk.iter().zip(&took_effect).filter(|(_, has_effect)| **has_effect);
+    let spared = taken.filter_map(|(opportunity, _)| opportunity.spared_block).collect();
+    let snapshot = repair::all(snapshot, patch.finish(), changes_types, &spared);
     Some(Edited { snapshot, took_effect })
 }
 
@@ -48,7 +52,7 @@ pub fn sweep(before: &Snapshot, after: &Snapshot) -> Option<Snapshot> {
     }
 
     let swept = patch.finish_if_changed()?;
-    Some(repair::all(after, swept, false))
+    Some(repair::all(after, swept, false, &FxHashSet::default()))
 }
 
 fn add_those_that_fit(patch: &mut Patch<'_>, chunk: &[Opportunity]) -> Vec<bool> {

@@ -6,7 +6,7 @@ use super::change::Edit;
 use super::term::{Template, Term};
 use crate::analysis::Snapshot;
 use crate::collections::{Span, fingerprint};
-use crate::ir::{Instruction, Position, WordIndex};
+use crate::ir::{Id, Instruction, Position, WordIndex};
 
 /// A few edits that belong together.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Opportunity {
     pub keeps_loops_finite: bool,
     /// Makes the module larger, so it is worth keeping only for what it lets other passes do.
     pub grows: bool,
+    /// The label of a block that stays, although the edits cut it off.
+    pub spared_block: Option<Id>,
     pub edits: Vec<Edit>,
 }
 
@@ -36,6 +38,7 @@ impl Opportunity {
             keeps_values: false,
             keeps_loops_finite: false,
             grows: false,
+            spared_block: None,
             edits: edits.into_iter().collect(),
         }
     }
@@ -80,6 +83,10 @@ impl Opportunity {
 
     pub fn growing(self) -> Self {
         Self { grows: true, ..self }
+    }
+
+    pub fn sparing(self, label: Id) -> Self {
+        Self { spared_block: Some(label), ..self }
     }
 
     pub fn may_hang(&self, snapshot: &Snapshot) -> bool {

@@ -1,17 +1,23 @@
 //! Finds the blocks that an edit cut off.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::collections::{IndexSet, Span};
 use crate::ir::{Id, Instruction};
 
 /// The blocks that have to go. Declared merge blocks and continue targets stay, and so do blocks
-/// that were unreachable already, unless they lead to one that goes.
-pub(super) fn cut_off(before: &Snapshot, after: &Snapshot) -> IndexSet<BlockIndex> {
+/// that were unreachable already or are spared, unless they lead to one that goes.
+pub(super) fn cut_off(
+    before: &Snapshot,
+    after: &Snapshot,
+    spared: &FxHashSet<Id>,
+) -> IndexSet<BlockIndex> {
+    let may_stay = |label| was_unreachable(before, label) || spared.contains(&label);
     let constructs = after.constructs();
     let is_cut_off = |&block: &BlockIndex| {
         !constructs.dominators.is_reachable(block)
-            && (!was_unreachable(before, after.label(block))
-                || names_deleted_block(before, after, block))
+            && (!may_stay(after.label(block)) || names_deleted_block(before, after, block))
     };
 
     let mut dead = IndexSet::new(after.blocks().len());

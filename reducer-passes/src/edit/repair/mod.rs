@@ -6,18 +6,26 @@ mod globals;
 mod phis;
 mod values;
 
+use rustc_hash::FxHashSet;
+
 use super::patch::Patch;
 use crate::analysis::Snapshot;
+use crate::ir::Id;
 
 /// `changed_types` says that two types may now be the same.
-pub(super) fn all(before: &Snapshot, edited: Snapshot, changed_types: bool) -> Snapshot {
+pub(super) fn all(
+    before: &Snapshot,
+    edited: Snapshot,
+    changed_types: bool,
+    spared_blocks: &FxHashSet<Id>,
+) -> Snapshot {
     let mut current = stage(edited, globals::put_in_order);
 
     if changed_types {
         current = stage(current, globals::merge_equal_types);
     }
     current = stage(current, |after, patch| {
-        let dead_blocks = blocks::cut_off(before, after);
+        let dead_blocks = blocks::cut_off(before, after, spared_blocks);
         values::repair(before, after, &dead_blocks, patch);
     });
 

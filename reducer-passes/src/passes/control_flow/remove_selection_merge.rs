@@ -6,6 +6,7 @@ use rspirv::spirv::Capability;
 use crate::analysis::cfg::{Construct, ConstructKind};
 use crate::analysis::{BlockIndex, Snapshot};
 use crate::edit::Opportunity;
+use crate::ir::views::OpLoopMerge;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let is_shader = snapshot.declares(Capability::Shader);
@@ -14,8 +15,25 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
         .constructs()
         .with_headers()
         .filter(move |construct| !is_shader || needs_no_merge(snapshot, construct))
-        .filter_map(|construct| snapshot.block(construct.header).merge)
-        .map(|merge| Opportunity::remove(merge).keeping_values())
+        .filter_map(|construct| {
+            let removal =
+                Opportunity::remove(snapshot.block(construct.header).merge?).keeping_values();
+            // The bug may need that code, even where nothing leads to it.
+            let sparing = latch_with_code(snapshot, construct.header)
+                .map(|latch| removal.clone().sparing(snapshot.label(latch)).variant("latch"));
+            Some([Some(removal), sparing])
+        })
+        .flatten()
+        .flatten()
+}
+
+/// Of a continue construct of one block, which only the merge instruction keeps.
+fn latch_with_code(snapshot: &Snapshot, header: BlockIndex) -> Option<BlockIndex> {
+    let target = OpLoopMerge::of(*snapshot.merge_instruction(header)?)?.continue_target();
+    let latch = snapshot.target_from(header, target)?;
+
+    let is_alone = snapshot.cfg().successors(latch) == [header] && !snapshot.is_reachable(latch);
+    (is_alone && !snapshot.block(latch).body().is_empty()).then_some(latch)
 }
 
 fn needs_no_merge(snapshot: &Snapshot, construct: &Construct) -> bool {
