@@ -37,6 +37,7 @@ pub struct CaseCandidate {
 /// default, which can be done only so often, so every reduction ends.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct CaseComplexity {
+    endless_loops: usize,
     instructions: usize,
     case_edits: Reverse<usize>,
     modules: Vec<Complexity>,
@@ -89,6 +90,11 @@ impl CaseCandidate {
 
     pub fn complexity(&self) -> CaseComplexity {
         CaseComplexity {
+            endless_loops: self
+                .modules
+                .values()
+                .map(|module| module.complexity.endless_loops)
+                .sum(),
             instructions: self.case.instruction_count(),
             case_edits: Reverse(self.case_edits),
             modules: self.modules.values().map(|module| module.complexity).collect(),

@@ -74,3 +74,18 @@ fn an_array_and_a_constant_shrink_by_halves() {
     assert!(text.contains("%uint %uint_700\n") && text.contains("%uint_524288\n"), "{text}");
     assert!(tests(&sandbox) < 120, "{}", tests(&sandbox));
 }
+
+#[test]
+fn an_endless_loop_of_the_input_stays_only_if_the_bug_needs_it() {
+    let has_loop = r#"spirv-dis "$1" | grep -q OpLoopMerge"#;
+    let has_no_exit = format!(r#"{has_loop} && ! spirv-dis "$1" | grep -q OpBranchConditional"#);
+
+    for (test, is_ended) in [(has_loop, true), (&has_no_exit, false)] {
+        let sandbox = Sandbox::with_test(test);
+        sandbox.compile("in.spv", "comp", "#version 450\nvoid main() { for (;;) {} }");
+        sandbox.reduce(&[]).succeeds();
+
+        let result = sandbox.disassemble("out.spv");
+        assert_eq!(result.contains("OpBranchConditional %false"), is_ended, "{result}");
+    }
+}

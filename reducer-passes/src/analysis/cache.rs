@@ -11,6 +11,7 @@ pub(super) enum CacheKey {
     Cfg,
     Constructs,
     Dominators,
+    EndlessLoops,
     Escapes,
     FunctionEffects,
     Hazards,

@@ -11,6 +11,8 @@ use crate::ir::{Instruction, Role, opcodes};
 /// ever, so every reduction ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Complexity {
+    /// One would hang the GPU of whoever tries the result, so an exit is worth a few instructions.
+    pub endless_loops: usize,
     instructions: usize,
     global_variables: usize,
     instructions_in_functions: usize,
@@ -28,6 +30,7 @@ impl Complexity {
     pub fn of(snapshot: &Snapshot) -> Self {
         let function_sizes = snapshot.functions().iter().map(|function| function.span.len());
         let mut total = Self {
+            endless_loops: snapshot.endless_loops().possible.len(),
             instructions: snapshot.instruction_count(),
             instructions_in_functions: function_sizes.sum(),
             irregularities: control_flow_irregularities(snapshot),

@@ -76,6 +76,8 @@ passes! {
         "Under --keep-defined, makes indices, shifts, divisors and variables safe, which frees what feeds them.";
     "exit-loop-at-once", 0.35, loops::exit_loop_at_once, [],
         "Gives a loop's exit test the constant that leaves the loop.";
+    "end-endless-loop", 0.25, loops::end_endless_loop, [],
+        "Gives a loop that plainly never ends an exit, even at the cost of a few instructions.";
     "spec-constant-to-constant", 0.1, values::spec_constant_to_constant, [],
         "Fixes a specialisation constant at its default value.";
     "inline-call", 0.12, functions::inline_call, [],
@@ -95,7 +97,7 @@ passes! {
     "remove-block", 0.1, control_flow::remove_block, [],
         "Removes a block that cannot be reached or that only branches.";
     "remove-struct-member", 0.1, types::remove_struct_member, [],
-        "Removes members of a struct, and whatever reaches into them.";
+        "Removes members of a struct and whatever reaches into them, or merges two.";
     "remove-parameter", 0.2, functions::remove_parameter, [],
         "Drops a parameter and its arguments.";
     "result-to-void", 0.15, functions::result_to_void, [],

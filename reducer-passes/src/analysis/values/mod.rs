@@ -4,6 +4,7 @@ mod composite_types;
 mod constants;
 mod dataflow;
 mod decorations;
+pub mod folding;
 pub mod indexing;
 pub mod operands;
 mod type_properties;

@@ -7,8 +7,9 @@ use super::uses::Use;
 use crate::analysis::snapshot::Snapshot;
 use crate::ir::views::{
     AnyAccessChain, AnyAtomicRead, AnyAtomicUpdate, AnyGroupArithmetic, AnyGroupBroadcast,
-    AnyGroupShuffle, AnyGroupVote, AnyImageRead, ControlBarrier, InstructionView, MemoryBarrier,
-    OpAtomicCompareExchange, OpAtomicStore, OpImageWrite, OpStore,
+    AnyGroupShuffle, AnyGroupVote, AnyImageRead, AnyTraceRay, ControlBarrier, InstructionView,
+    MemoryBarrier, OpAtomicCompareExchange, OpAtomicStore, OpImageTexelPointer, OpImageWrite,
+    OpStore,
 };
 use crate::ir::{ExtendedSet, Instruction, OperandKind, WordIndex, opcodes};
 
@@ -55,6 +56,14 @@ pub fn takes_any_constant(snapshot: &Snapshot, Use { user, word }: Use<'_>) -> b
         | Op::Variable => true,
         Op::Store => word == OpStore::OBJECT,
         Op::ImageWrite => matches!(word, OpImageWrite::COORDINATE | OpImageWrite::TEXEL),
+        Op::ImageTexelPointer => word == OpImageTexelPointer::COORDINATE,
+        Op::ImageQueryLod | Op::ImageQuerySizeLod => true,
+        // The static rules know nothing of rays.
+        Op::ReportIntersectionKHR => !snapshot.policy().keep_defined,
+        op if AnyTraceRay::accepts(op) => {
+            ![AnyTraceRay::FLAGS, AnyTraceRay::PAYLOAD].contains(&word)
+                && !snapshot.policy().keep_defined
+        }
         Op::ConstantComposite => !snapshot.is_decorated(user.id(), Decoration::BuiltIn),
         Op::ExtInst => {
             matches!(snapshot.extended_set(user), Some(ExtendedSet::Glsl | ExtendedSet::OpenCl))
@@ -82,10 +91,12 @@ pub fn takes_integer(snapshot: &Snapshot, found @ Use { user, word }: Use<'_>, v
     /// Every subgroup has this many invocations, and so has a quad.
     const FEWEST_LANES: u64 = 4;
 
-    // The static rules know nothing of scopes, semantics or lanes.
+    // The static rules know nothing of scopes, semantics, lanes or rays.
     let may_change_scopes = !snapshot.policy().keep_defined;
     let names_lane = AnyGroupBroadcast::accepts(user.op) && word == AnyGroupBroadcast::INVOCATION
         || AnyGroupShuffle::accepts(user.op) && word == AnyGroupShuffle::INVOCATION;
+    let clears_ray_flags =
+        AnyTraceRay::accepts(user.op) && word == AnyTraceRay::FLAGS && value == 0;
     let (scope, semantics) = match user.op {
         Op::ControlBarrier => (ControlBarrier::MEMORY_SCOPE, Some(ControlBarrier::SEMANTICS)),
         // Vulkan allows it no relaxed semantics.
@@ -96,7 +107,7 @@ pub fn takes_integer(snapshot: &Snapshot, found @ Use { user, word }: Use<'_>, v
         op if AnyAtomicRead::accepts(op) => (AnyAtomicRead::SCOPE, Some(AnyAtomicRead::SEMANTICS)),
         _ => {
             return takes_any_constant(snapshot, found)
-                || names_lane && value < FEWEST_LANES && may_change_scopes;
+                || (names_lane && value < FEWEST_LANES || clears_ray_flags) && may_change_scopes;
         }
     };
 

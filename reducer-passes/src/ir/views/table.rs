@@ -190,6 +190,7 @@ views! {
         OpImageTexelPointer(Op::ImageTexelPointer) {
             /// A pointer to the image.
             image, IMAGE: Id = 3;
+            coordinate, COORDINATE: Id = 4;
         }
         OpImageWrite(Op::ImageWrite) {
             image, IMAGE: Id = 1;
@@ -342,6 +343,10 @@ views! {
         }
         MemoryBarrier(Op::MemoryBarrier) {
             memory_scope, MEMORY_SCOPE: Id = 1;
+        }
+        AnyTraceRay(Op::TraceRayKHR | Op::TraceNV) {
+            flags, FLAGS: Id = 2;
+            payload, PAYLOAD: Id = 11;
         }
         ReadClock(Op::ReadClockKHR) {
             scope, SCOPE: Id = 3;

@@ -1,5 +1,6 @@
 //! Passes that reduce loops and what they compute.
 
+pub mod end_endless_loop;
 pub mod exit_loop_at_once;
 pub mod join_loop_header;
 pub mod loop_fission;

@@ -1,4 +1,4 @@
-//! Removes members of a struct, and whatever reaches into them.
+//! Removes members of a struct and whatever reaches into them, or merges two of one type.
 
 use std::rc::Rc;
 
@@ -16,6 +16,9 @@ const RISK_IF_UNUSED: f32 = 0.08;
 
 /// Removals from one struct clash, and a candidate has room for only so many that do.
 const MEMBERS_IN_A_RUN: usize = 16;
+
+/// Only a struct this short has its members merged.
+const FEW_MEMBERS: usize = 8;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let steps = Rc::new(StepsByComposite::new(snapshot));
@@ -82,10 +85,24 @@ fn shrink<'a>(
             .map(|member| (Choice::Alone(name(member)), vec![member])),
     );
 
+    // The bug may need the accesses, and not that they go to different members.
+    let twins = (0..count)
+        .rev()
+        .filter(|member| count <= FEW_MEMBERS && users.contains_key(member));
+    for (member, twin) in twins.filter_map(|member| Some((member, earlier_twin(group[0], member)?)))
+    {
+        sets.push((Choice::Merged(name(member), twin), vec![member]));
+    }
+
     sets.into_iter().map(move |(choice, members)| {
+        let heir = if let Choice::Merged(_, twin) = choice {
+            Some(twin as u64)
+        } else {
+            None
+        };
         let edits = group
             .iter()
-            .flat_map(|&structure| remove_members(snapshot, &steps, structure, &members));
+            .flat_map(|&structure| remove_members(snapshot, &steps, structure, &members, heir));
         let risk = match choice {
             _ if users.contains_key(&members[0]) => RISK_IF_USED,
             Choice::Run(_) => RISK_IF_UNUSED * MEMBERS_IN_A_RUN as f32 / 4.0,
@@ -104,12 +121,24 @@ enum Choice {
     Bare,
     Run(Name),
     Alone(Name),
+    /// Into the member of this number.
+    Merged(Name, usize),
 }
 
 #[derive(Hash)]
 enum Name {
     Tag(Tag),
     Place { member: usize, count: usize },
+}
+
+/// The first member of the same type, if that is another.
+fn earlier_twin(structure: OpTypeStruct<'_>, member: usize) -> Option<usize> {
+    let of_type = structure.members().iter().nth(member)?;
+    structure
+        .members()
+        .iter()
+        .take(member)
+        .position(|other| other == of_type)
 }
 
 /// For each member, an instruction that reaches into it, and one that names or decorates it.
@@ -127,12 +156,13 @@ fn references(
     (users.collect(), attachments.collect())
 }
 
-/// `members` is sorted.
+/// `members` is sorted. What reached into them goes to the `heir`, if there is one.
 fn remove_members(
     snapshot: &Snapshot,
     steps: &StepsByComposite<'_>,
     structure: OpTypeStruct<'_>,
     members: &[usize],
+    heir: Option<u64>,
 ) -> Vec<Edit> {
     let drop_members = |at, first: WordIndex| {
         members.iter().map(move |&member| Edit::drop_word(at, first + member))
@@ -149,7 +179,7 @@ fn remove_members(
 
     for &(access, step) in steps.of(structure.id()) {
         let Some(old) = step.index else { continue };
-        match new_number(old) {
+        match new_number(old).or(heir) {
             None => edits.push(Edit::Remove(access.position)),
             Some(new) if new != old => {
                 edits.extend(composites::set_index(snapshot, access, step, new))

@@ -8,7 +8,7 @@ use crate::analysis::values::{ComputedOperand, operands};
 use crate::collections::{Ancestors, Span};
 use crate::edit::Opportunity;
 use crate::ir::views::View;
-use crate::ir::{Id, Instruction, Position};
+use crate::ir::{Id, Instruction, Position, opcodes};
 
 /// How many operands are offered together. The list is lazy, so the window moves on as the search
 /// uses it up, and a huge function costs no more than the part that is looked at.
@@ -30,9 +30,10 @@ pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     windows.flatten()
 }
 
-/// A pointer may change only where it is loaded from, stored to or indexed.
+/// A pointer may change only where it is loaded from, stored to, updated or indexed.
 fn may_change(snapshot: &Snapshot, operand: ComputedOperand<'_>) -> bool {
     !snapshot.yields_pointer(operand.value)
+        || opcodes::is_atomic(operand.user.op)
         || matches!(
             operand.user.view(),
             View::OpLoad(_) | View::OpStore(_) | View::OpAccessChain(_)

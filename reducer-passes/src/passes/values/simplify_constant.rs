@@ -132,7 +132,8 @@ fn to_computed(
         let must_be_constant = snapshot.is_global(user.position)
             || user.op == Op::Variable
             || opcodes::is_image_access(user.op);
-        let may_do_harm = opcodes::is_branch(user.op) || undefined::is_divisor(user, word);
+        let may_hang = opcodes::is_branch(user.op) && !snapshot.loops().all.is_empty();
+        let may_do_harm = may_hang || undefined::is_divisor(user, word);
         if must_be_constant || may_do_harm || !operands::takes_any_constant(snapshot, found) {
             return None;
         }

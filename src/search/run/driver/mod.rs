@@ -252,7 +252,7 @@ impl<'scope, 'env> Driver<'scope, 'env> {
         let is_gain = Rc::ptr_eq(self.planner.best(), &proposal.candidate);
         if is_gain {
             let earlier = self.history.latest();
-            let removed = earlier.instruction_count() - candidate.instruction_count();
+            let removed = earlier.instruction_count().saturating_sub(candidate.instruction_count());
             figures.gains += 1;
             figures.instructions_removed += removed as u64;
             if removed > 0 || candidate.pipeline_count() < earlier.pipeline_count() {

@@ -1,0 +1,101 @@
+//! Finds the loops that plainly never end.
+
+use rspirv::spirv::Op;
+
+use crate::analysis::cache::CacheKey;
+use crate::analysis::cfg::LoopIndex;
+use crate::analysis::layout::BlockIndex;
+use crate::analysis::snapshot::Snapshot;
+use crate::analysis::values::folding::fixed_value;
+use crate::collections::{IndexSet, Table};
+use crate::ir::opcodes;
+use crate::ir::views::View;
+
+/// Loops that a branch leads to, even one that is never taken.
+#[derive(Default)]
+pub struct EndlessLoops {
+    /// No way leads from them out of their function.
+    pub certain: Vec<LoopIndex>,
+    /// Those, and the ones that a driver stays in if it takes each `OpUndef` for the worst.
+    pub possible: Vec<LoopIndex>,
+}
+
+impl Snapshot {
+    pub fn endless_loops(&self) -> &EndlessLoops {
+        self.cached(CacheKey::EndlessLoops, EndlessLoops::new)
+    }
+}
+
+impl EndlessLoops {
+    fn new(snapshot: &Snapshot) -> Self {
+        if snapshot.loops().all.is_empty() {
+            return Self::default();
+        }
+
+        let blocks = || snapshot.blocks().indices();
+        let only: Table<BlockIndex, _> =
+            blocks().map(|block| only_successor(snapshot, block)).collect();
+        let certain = loops_with_no_end(snapshot, &only, |_| false);
+
+        let is_undefined = |block| has_undefined_condition(snapshot, block);
+        let possible = match blocks().any(is_undefined) {
+            true => loops_with_no_end(snapshot, &only, is_undefined),
+            false => certain.clone(),
+        };
+        Self { certain, possible }
+    }
+}
+
+/// An `unwilling` block leads to an end only if all its successors do.
+fn loops_with_no_end(
+    snapshot: &Snapshot,
+    only: &Table<BlockIndex, Option<BlockIndex>>,
+    unwilling: impl Fn(BlockIndex) -> bool,
+) -> Vec<LoopIndex> {
+    let (cfg, loops) = (snapshot.cfg(), snapshot.loops());
+    let may_go = |from: BlockIndex, to| only[from].is_none_or(|only| only == to);
+
+    let mut ending = IndexSet::new(snapshot.blocks().len());
+    let mut pending: Vec<_> =
+        cfg.nodes().filter(|&block| cfg.successors(block).is_empty()).collect();
+    while let Some(block) = pending.pop() {
+        let stays =
+            unwilling(block) && cfg.successors(block).iter().any(|&to| !ending.contains(to));
+        if !stays && ending.insert(block) {
+            pending.extend(cfg.predecessors(block).iter().filter(|&&from| may_go(from, block)));
+        }
+    }
+
+    let is_trap = |&block: &BlockIndex| snapshot.is_reachable(block) && !ending.contains(block);
+    let mut trapping = IndexSet::new(loops.all.len());
+    let around = cfg.nodes().filter(is_trap).filter_map(|block| loops.innermost(block));
+    around.filter(|&index| trapping.insert(index)).collect()
+}
+
+fn has_undefined_condition(snapshot: &Snapshot, block: BlockIndex) -> bool {
+    let terminator = snapshot.terminator(block);
+    let condition = terminator
+        .operand_ids()
+        .next()
+        .filter(|_| opcodes::is_branch(terminator.op));
+    condition.is_some_and(|id| snapshot.op_of(id) == Op::Undef)
+}
+
+/// Where a condition that is always the same sends the block.
+fn only_successor(snapshot: &Snapshot, block: BlockIndex) -> Option<BlockIndex> {
+    let label = match snapshot.terminator(block).view() {
+        View::OpBranchConditional(branch) => {
+            match fixed_value(snapshot, branch.condition())?.is_one() {
+                true => branch.true_label(),
+                false => branch.false_label(),
+            }
+        }
+        View::OpSwitch(switch) => {
+            let words = fixed_value(snapshot, switch.selector())?.words();
+            let taken = switch.cases().find(|case| *case.literal == *words);
+            taken.map_or(switch.default(), |case| case.label)
+        }
+        _ => return None,
+    };
+    snapshot.target_from(block, label)
+}
