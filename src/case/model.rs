@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use reducer_passes::analysis::Snapshot;
 use reducer_passes::ir::Module;
+use reducer_passes::policy::Policy;
 
 use super::command::{Command, Number};
 use super::given::GivenData;
@@ -79,6 +81,15 @@ impl Case {
 
     pub fn instruction_count(&self) -> usize {
         self.modules().map(Module::instruction_count).sum()
+    }
+
+    /// Of those that plainly need not end.
+    pub fn endless_loop_count(&self) -> usize {
+        let snapshots = self
+            .shaders
+            .values()
+            .map(|shader| Snapshot::new(shader.module.clone(), Policy::default()));
+        snapshots.map(|snapshot| snapshot.endless_loops().possible.len()).sum()
     }
 
     pub fn pipeline_count(&self) -> usize {

@@ -24,12 +24,29 @@ pub struct Destination {
     replaces_input: bool,
     /// What a pipe or device will get at the end, since it cannot take back an earlier result.
     held_back: Option<Vec<CaseFile>>,
-    /// The size of a stopped run's result, which is kept while this run retraces the way there.
-    earlier: Option<Size>,
+    /// Of a stopped run's result, which is kept while this run retraces the way there.
+    earlier: Option<Merit>,
     holds_result: bool,
     holds_translation: bool,
     history: Option<HistoryFolder>,
     journal: Option<Arc<Journal>>,
+}
+
+#[derive(Clone, Copy)]
+struct Merit {
+    endless_loops: usize,
+    size: Size,
+}
+
+impl Merit {
+    fn of(case: &Case) -> Self {
+        Self { endless_loops: case.endless_loop_count(), size: Size::of(case) }
+    }
+
+    /// The lower the better, as in the search.
+    fn rank(self) -> (usize, usize) {
+        (self.endless_loops, self.size.instructions)
+    }
 }
 
 struct HistoryFolder {
@@ -119,21 +136,21 @@ impl Destination {
         let paths = target.all_paths().into_iter().filter(|path| path.exists());
         let paths: Vec<PathBuf> = paths.map(Into::into).collect();
         let shader = options.shader.filter(|_| target.format == Format::Amber);
-        let size = || {
+        let merit = || {
             let options = CaseOptions { shader, target_env: None, ..options.clone() };
             let earlier = load_case(&paths, &options).ok()?.into_input().ok()?;
             let has_few = earlier.case.unread_pipelines.len() <= MOST_PIPELINES;
             let opened = has_few.then(|| earlier.opened(&earlier.case))?;
-            Some(Size::of(&opened.unwrap_or(Ok(earlier)).ok()?.case))
+            Some(Merit::of(&opened.unwrap_or(Ok(earlier)).ok()?.case))
         };
 
-        self.earlier = size().filter(|_| !paths.is_empty());
+        self.earlier = merit().filter(|_| !paths.is_empty());
         self.holds_result |= self.earlier.is_some();
     }
 
     /// The size of the earlier result, while that is still there.
     pub fn earlier(&self) -> Option<Size> {
-        self.earlier
+        self.earlier.map(|earlier| earlier.size)
     }
 
     pub fn give_up_earlier(&mut self) {
@@ -141,18 +158,18 @@ impl Destination {
     }
 
     /// Where this run ends on a larger result than the earlier one, copies that and says where to.
-    pub fn keep_earlier_if_smaller(&self, size: Size) -> Result<Vec<PathBuf>, WriteError> {
+    pub fn keep_earlier_if_smaller(&self, best: &Case) -> Result<Vec<PathBuf>, WriteError> {
         let is_smaller =
-            self.earlier.is_some_and(|earlier| earlier.instructions < size.instructions);
+            self.earlier.is_some_and(|earlier| earlier.rank() < Merit::of(best).rank());
         let paths = self.trusted().all_paths().into_iter();
         paths.filter(|path| is_smaller && path.exists()).map(files::keep_original).collect()
     }
 
     /// Returns whether the result is news.
     pub fn save(&mut self, input: &Input, best: &Case) -> Result<bool, AnyError> {
-        let order = |size: Size| (size.instructions, size.bytes);
+        let order = |merit: Merit| (merit.rank(), merit.size.bytes);
         let is_unread = !best.unread_pipelines.is_empty();
-        if self.earlier.is_some_and(|earlier| is_unread || order(Size::of(best)) >= order(earlier))
+        if self.earlier.is_some_and(|earlier| is_unread || order(Merit::of(best)) >= order(earlier))
         {
             return Ok(false);
         }

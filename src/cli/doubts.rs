@@ -1,6 +1,8 @@
 //! What a result does not prove, in words.
 
 use super::console::{Console, counted, indented};
+use crate::case::Case;
+use crate::report::Report;
 use crate::search::{Ending, LastSteps, Sample};
 
 /// Says why a search that ran to its end may have missed something.
@@ -30,6 +32,18 @@ pub fn tell(console: &Console, ending: Ending, last: LastSteps, rechecks: Sample
         } else {
             console.say(text);
         }
+    }
+}
+
+pub fn tell_of_endless_loops(console: &Console, result: &Case, report: &Report) {
+    if result.endless_loop_count() > 0 {
+        console.warn(
+            "the result has a loop that need not end, as the input had; running it may hang a GPU",
+        );
+    } else if report.after.instructions > report.before.instructions
+        && report.passes.iter().any(|pass| pass.name == "end-endless-loop" && pass.gains > 0)
+    {
+        console.say("the result has grown, since an endless loop has been given an exit");
     }
 }
 

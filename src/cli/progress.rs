@@ -169,7 +169,7 @@ impl Progress {
     }
 
     fn replace_earlier(&mut self, input: &Input, best: &Arc<Case>) -> Result<(), AnyError> {
-        for copy in self.destination.keep_earlier_if_smaller(Size::of(best))? {
+        for copy in self.destination.keep_earlier_if_smaller(best)? {
             self.console.warn(format_args!(
                 "the stopped run had a smaller result, which is kept as {}",
                 copy.display()

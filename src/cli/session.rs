@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::args::ReduceArgs;
 use super::progress::Progress;
 use super::target::{Target, labelled_stem};
-use super::{resume, summary};
+use super::{doubts, resume, summary};
 use crate::course::{Course, Follower, Purpose};
 use crate::error::AnyError;
 use crate::formats::Input;
@@ -272,6 +272,7 @@ impl Session<'_> {
             report.ending = Conclusion::Error;
         } else if progress.destination.earlier().is_none() {
             summary::show_small_result(&progress.console, &progress.best);
+            doubts::tell_of_endless_loops(&progress.console, &progress.best, &report);
         }
 
         report.flags = module_flags(&progress.best);

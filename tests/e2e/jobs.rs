@@ -53,3 +53,13 @@ fn no_cancel_lets_every_job_finish() {
     assert!(!sandbox.exists("cancelled") && !sandbox.exists("shared"));
     assert_eq!(sandbox.text("started").lines().count(), sandbox.text("finished").lines().count());
 }
+
+#[test]
+fn a_test_that_is_no_longer_wanted_when_its_validator_ends_is_not_run() {
+    let sandbox = Sandbox::with_test("true");
+    sandbox.script("val", r#"for last; do :; done; [ -f "$last" ] && ! cmp -s "$last" in.spv && sleep 2; exec spirv-val "$@""#);
+
+    let flags = ["--validator=./val", "-j4", "--no-cancel", "--time-limit=1", "--report=r.json"];
+    sandbox.reduce(&flags).succeeds().says("reached the time limit");
+    assert_eq!(sandbox.json("r.json")["tests"], 1);
+}

@@ -83,9 +83,35 @@ fn an_endless_loop_of_the_input_stays_only_if_the_bug_needs_it() {
     for (test, is_ended) in [(has_loop, true), (&has_no_exit, false)] {
         let sandbox = Sandbox::with_test(test);
         sandbox.compile("in.spv", "comp", "#version 450\nvoid main() { for (;;) {} }");
-        sandbox.reduce(&[]).succeeds();
+        let run = sandbox.reduce(&[]).succeeds();
 
         let result = sandbox.disassemble("out.spv");
-        assert_eq!(result.contains("OpBranchConditional %false"), is_ended, "{result}");
+        assert_eq!(result.contains("OpBranchConditional"), is_ended, "{result}");
+        assert_eq!(run.stderr.contains("may hang a GPU"), !is_ended, "{}", run.stderr);
     }
+}
+
+#[test]
+fn a_resumed_run_prefers_a_larger_result_that_ends() {
+    let sandbox = Sandbox::with_test(r#"spirv-dis "$1" | grep -q OpLoopMerge"#);
+    let endless = "OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %type = OpTypeFunction %void
+        %main = OpFunction %void None %type
+        %entry = OpLabel
+        OpBranch %head
+        %head = OpLabel
+        OpLoopMerge %exit %head None
+        OpBranch %head
+        %exit = OpLabel
+        OpReturn
+        OpFunctionEnd";
+    sandbox.assemble("in.spv", "spv1.0", endless);
+
+    sandbox.reduce(&["--step-limit=1"]).succeeds().says("15 -> 15 instructions");
+    let resumed = sandbox.reduce(&["--resume"]).succeeds().never_says("smaller result");
+    resumed.says("15 -> 17 instructions").says("an endless loop has been given an exit");
 }

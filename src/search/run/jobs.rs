@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
@@ -91,7 +92,16 @@ impl RunCounts {
 /// A job that has yet to be judged.
 struct OpenJob {
     job: Arc<Job>,
+    start: Arc<Start>,
     holds_slot: bool,
+}
+
+/// A job may wait long for its validator.
+#[derive(Default)]
+struct Start {
+    /// A test that has yet to begin is not run, even with `--no-cancel`.
+    is_unwanted: AtomicBool,
+    has_begun: AtomicBool,
 }
 
 pub struct Jobs<'scope, 'env> {
@@ -147,7 +157,8 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         let job = Job::in_slot(slot).for_candidate(request.is_candidate);
         let job = Arc::new(job.repeated(request.may_be_repeated));
         self.is_slot_taken[slot] = true;
-        self.open.insert(id, OpenJob { job: job.clone(), holds_slot: true });
+        let start = Arc::<Start>::default();
+        self.open.insert(id, OpenJob { job: job.clone(), start: start.clone(), holds_slot: true });
 
         let test = self.test;
         let validities = self.validities;
@@ -159,13 +170,19 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
             let mut counts = RunCounts::default();
 
             let update = catch_unwind(AssertUnwindSafe(|| {
-                if let Some(reason) = validation.map_or(Ok(None), Validation::objection)? {
+                let is_wanted = || !start.is_unwanted.load(Ordering::Relaxed);
+                let objection =
+                    validation.map_or(Ok(None), |one| one.objection_while(is_wanted))?;
+                if !is_wanted() {
+                    job.cancel();
+                    return Ok(JobUpdate::Judged(Verdict::Skipped));
+                } else if let Some(reason) = objection {
                     return Ok(JobUpdate::Rejected(reason));
                 }
 
+                start.has_begun.store(true, Ordering::Relaxed);
                 let verdict = judge(test, &case, &job, repeats, &mut counts)?;
-                let is_wanted = verdict == Verdict::Interesting && !job.is_cancelled();
-                if !is_wanted || to_validate_later.is_empty() {
+                if verdict != Verdict::Interesting || !is_wanted() || to_validate_later.is_empty() {
                     return Ok(JobUpdate::Judged(verdict));
                 }
 
@@ -180,15 +197,22 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
 
     /// The job's verdict is no longer needed. Its slot stays taken until it ends.
     pub fn abandon(&self, id: JobId) {
-        if let Some(open) = self.open.get(&id).filter(|_| !self.settings.no_cancel) {
+        let Some(open) = self.open.get(&id) else { return };
+        open.start.is_unwanted.store(true, Ordering::Relaxed);
+        if !self.settings.no_cancel {
             open.job.cancel();
         }
     }
 
     pub fn cancel_all(&self) {
         for open in self.open.values() {
+            open.start.is_unwanted.store(true, Ordering::Relaxed);
             open.job.cancel();
         }
+    }
+
+    pub fn awaits_validator(&self, id: JobId) -> bool {
+        self.open.get(&id).is_some_and(|open| !open.start.has_begun.load(Ordering::Relaxed))
     }
 
     pub fn is_idle(&self) -> bool {
@@ -210,12 +234,14 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         self.counts.add(counts);
         let update = update.unwrap_or_else(|payload| resume_unwind(payload));
 
-        let Some(OpenJob { job, holds_slot }) = self.open.remove(&id) else { return Ok(None) };
+        let Some(OpenJob { job, start, holds_slot }) = self.open.remove(&id) else {
+            return Ok(None);
+        };
         if holds_slot {
             self.is_slot_taken[job.slot] = false;
         }
         if matches!(update, Ok(JobUpdate::Validating)) {
-            self.open.insert(id, OpenJob { job: job.clone(), holds_slot: false });
+            self.open.insert(id, OpenJob { job: job.clone(), start, holds_slot: false });
         }
         Ok(if job.is_cancelled() { None } else { Some((id, update?)) })
     }

@@ -99,7 +99,7 @@ impl Speculation {
     }
 
     /// Looks no further than `depth` steps ahead, and at nothing less likely than `least_chance`.
-    pub fn frontier(&self, depth: u64, least_chance: f32) -> Frontier {
+    pub fn frontier(&self, depth: u64, least_chance: f32, jobs: &Jobs<'_, '_>) -> Frontier {
         let mut frontier = Frontier::default();
         let mut pending = vec![(Some(self), Branch { path: Vec::new(), chance: 1.0 }, true)];
         while let Some((node, branch, is_way_started)) = pending.pop() {
@@ -121,6 +121,11 @@ impl Speculation {
                 branch.offer_as(&mut frontier.to_test);
             }
 
+            let has_started = match node.state {
+                State::Waiting => false,
+                State::Running(job) => !jobs.awaits_validator(job),
+                State::Judged(_) => true,
+            };
             let interesting = match node.state {
                 State::Judged(verdict) => f32::from(verdict == Verdict::Interesting),
                 State::Running(_) | State::Waiting => trial.forecast,
@@ -130,7 +135,7 @@ impl Speculation {
                     let path = [&branch.path[..], &[verdict]].concat();
                     let child = node.children[usize::from(verdict)].as_deref();
                     let branch = Branch { path, chance: branch.chance * chance };
-                    pending.push((child, branch, is_way_started && node.state != State::Waiting));
+                    pending.push((child, branch, is_way_started && has_started));
                 }
             }
         }

@@ -6,8 +6,9 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread::{self, Scope};
+use std::time::Duration;
 
 use crate::error::AnyError;
 
@@ -20,8 +21,17 @@ pub struct Validation {
 }
 
 impl Validation {
-    pub fn objection(self) -> Objection {
-        self.answer.recv()?.unwrap_or_else(|payload| resume_unwind(payload))
+    /// Waits for it, and gives up with none once it is no longer wanted.
+    pub fn objection_while(self, is_wanted: impl Fn() -> bool) -> Objection {
+        const PATIENCE: Duration = Duration::from_millis(5);
+
+        while is_wanted() {
+            match self.answer.recv_timeout(PATIENCE) {
+                Err(RecvTimeoutError::Timeout) => {}
+                answer => return answer?.unwrap_or_else(|payload| resume_unwind(payload)),
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -79,7 +89,7 @@ mod tests {
             let third = queue.push(scope, move || ask(3));
 
             go.send(()).unwrap();
-            assert_eq!(third.objection().unwrap().as_deref(), Some("3"));
+            assert_eq!(third.objection_while(|| true).unwrap().as_deref(), Some("3"));
         });
         assert_eq!(*asked.lock().unwrap(), [1, 3]);
     }

@@ -1,12 +1,10 @@
 //! Finds the loops that plainly never end.
 
-use rspirv::spirv::Op;
-
 use crate::analysis::cache::CacheKey;
 use crate::analysis::cfg::LoopIndex;
 use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
-use crate::analysis::values::folding::fixed_value;
+use crate::analysis::values::folding::{fixed_value, stems_from_undef};
 use crate::collections::{IndexSet, Table};
 use crate::ir::opcodes;
 use crate::ir::views::View;
@@ -78,7 +76,7 @@ fn has_undefined_condition(snapshot: &Snapshot, block: BlockIndex) -> bool {
         .operand_ids()
         .next()
         .filter(|_| opcodes::is_branch(terminator.op));
-    condition.is_some_and(|id| snapshot.op_of(id) == Op::Undef)
+    condition.is_some_and(|id| stems_from_undef(snapshot, id))
 }
 
 /// Where a condition that is always the same sends the block.

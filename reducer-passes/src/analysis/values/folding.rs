@@ -1,4 +1,4 @@
-//! Scalars that are computed from constants alone.
+//! Scalars that are computed from constants alone, or from nothing defined.
 
 use rspirv::spirv::Op;
 
@@ -10,6 +10,24 @@ use crate::semantics::{self, Modifiers, Number, Operation};
 /// These keep the look at one value short.
 const DEEPEST: u32 = 4;
 const MOST_PHI_INPUTS: usize = 4;
+const MOST_OPERANDS: usize = 3;
+
+/// It is `OpUndef`, or computed from one in a few steps.
+pub fn stems_from_undef(snapshot: &Snapshot, id: Id) -> bool {
+    has_undef_within(snapshot, id, DEEPEST)
+}
+
+fn has_undef_within(snapshot: &Snapshot, id: Id, depth: u32) -> bool {
+    let Some(definition) = snapshot.definition(id) else { return false };
+    let passes_it_on = opcodes::is_operator(definition.op)
+        || matches!(definition.op, Op::CopyObject | Op::Select | Op::CompositeExtract);
+    let is_undefined = |operand| has_undef_within(snapshot, operand, depth - 1);
+
+    definition.op == Op::Undef
+        || passes_it_on
+            && depth > 0
+            && definition.operand_ids().take(MOST_OPERANDS).any(is_undefined)
+}
 
 pub fn fixed_value(snapshot: &Snapshot, id: Id) -> Option<Number> {
     value_within(snapshot, id, DEEPEST)

@@ -92,9 +92,6 @@ fn with_body(
         &snapshot.label(latch).into(),
     ));
 
-    Some(
-        Opportunity::new(header.tail(), edits)
-            .variant("body")
-            .keeping_loops_finite(),
-    )
+    // Anchored at the exit, it counts as one that may hang: a loop in the body comes to run.
+    Some(Opportunity::new(header.terminator, edits).variant("body"))
 }

@@ -37,7 +37,7 @@ impl Driver<'_, '_> {
     fn speculate(&mut self) -> Result<bool, Halt> {
         let depth = if self.is_replaying { 1 } else { self.steps_left() };
         let Some(root) = &self.tree else { return Ok(false) };
-        let frontier = root.frontier(depth, WORTH_A_JOB / self.settings.jobs as f32);
+        let frontier = root.frontier(depth, WORTH_A_JOB / self.settings.jobs as f32, &self.jobs);
         let slot = self.jobs.free_slot();
 
         let to_plan =
