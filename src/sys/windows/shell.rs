@@ -5,7 +5,7 @@ use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::pattern::fixed;
 
