@@ -18,10 +18,6 @@ use crate::search::interface::{
 };
 use crate::search::sample::Repeats;
 
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 /// Names one started job.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct JobId(pub(super) u64);
@@ -109,6 +105,7 @@ pub struct Jobs<'scope, 'env> {
     pub test: &'env dyn Test,
     settings: &'env Settings,
     validities: &'env Validities<'env>,
+    pub cores: usize,
     validations: ValidationQueue,
     is_slot_taken: Vec<bool>,
     open: FxHashMap<JobId, OpenJob>,
@@ -126,13 +123,15 @@ impl<'scope, 'env> Jobs<'scope, 'env> {
         context: &'env Context<'env>,
     ) -> Self {
         let settings = context.settings;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (sender, receiver) = channel();
         Self {
             scope,
             test,
             settings,
             validities: context.validities,
-            validations: ValidationQueue::new(cores()),
+            cores,
+            validations: ValidationQueue::new(cores),
             is_slot_taken: vec![false; settings.jobs.max(1)],
             open: FxHashMap::default(),
             started: 0,

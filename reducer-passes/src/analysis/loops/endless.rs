@@ -6,8 +6,7 @@ use crate::analysis::layout::BlockIndex;
 use crate::analysis::snapshot::Snapshot;
 use crate::analysis::values::folding::{fixed_value, stems_from_undef};
 use crate::collections::{IndexSet, Table};
-use crate::ir::opcodes;
-use crate::ir::views::View;
+use crate::ir::views::{AnyConditional, View};
 
 /// Loops that a branch leads to, even one that is never taken.
 #[derive(Default)]
@@ -71,12 +70,8 @@ fn loops_with_no_end(
 }
 
 fn has_undefined_condition(snapshot: &Snapshot, block: BlockIndex) -> bool {
-    let terminator = snapshot.terminator(block);
-    let condition = terminator
-        .operand_ids()
-        .next()
-        .filter(|_| opcodes::is_branch(terminator.op));
-    condition.is_some_and(|id| stems_from_undef(snapshot, id))
+    AnyConditional::of(snapshot.terminator(block))
+        .is_some_and(|branch| stems_from_undef(snapshot, branch.selector()))
 }
 
 /// Where a condition that is always the same sends the block.

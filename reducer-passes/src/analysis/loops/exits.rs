@@ -19,6 +19,22 @@ impl Snapshot {
     pub fn loop_exits(&self) -> &LoopExits {
         self.cached(CacheKey::LoopExits, LoopExits::new)
     }
+
+    /// The block runs in every iteration, and its condition is the constant that leaves the loop.
+    pub fn always_leaves(&self, block: BlockIndex) -> bool {
+        let branch = OpBranchConditional::of(self.terminator(block));
+        let Some(condition) = branch.and_then(|branch| self.number(branch.condition())) else {
+            return false;
+        };
+
+        let constructs = self.constructs();
+        let is_in_selection = constructs
+            .around(block)
+            .is_some_and(|around| constructs[around].is_selection_or_switch());
+        let is_header = self.loops().headed_by(block).is_some();
+
+        (is_header || !is_in_selection) && self.leaving_condition(block) == Some(condition.is_one())
+    }
 }
 
 impl LoopExits {
@@ -75,7 +91,7 @@ fn exiting_blocks(snapshot: &Snapshot) -> Vec<(LoopIndex, BlockIndex)> {
 
     // A loop that always leaves by a constant condition ends whatever its other exits do.
     let mut certain_exits = Table::filled(loops.all.len(), None);
-    for (index, block) in blocks_in_loops().filter(|&(_, block)| always_leaves(snapshot, block)) {
+    for (index, block) in blocks_in_loops().filter(|&(_, block)| snapshot.always_leaves(block)) {
         certain_exits[index] = Some(block);
     }
 
@@ -89,20 +105,4 @@ fn exiting_blocks(snapshot: &Snapshot) -> Vec<(LoopIndex, BlockIndex)> {
             && certain_exits[index].is_none_or(|certain| certain == block)
     };
     blocks_in_loops().filter(matters).collect()
-}
-
-/// The block runs in every iteration, and its condition is the constant that leaves the loop.
-fn always_leaves(snapshot: &Snapshot, block: BlockIndex) -> bool {
-    let branch = OpBranchConditional::of(snapshot.terminator(block));
-    let Some(condition) = branch.and_then(|branch| snapshot.number(branch.condition())) else {
-        return false;
-    };
-
-    let constructs = snapshot.constructs();
-    let is_in_selection = constructs
-        .around(block)
-        .is_some_and(|around| constructs[around].is_selection_or_switch());
-    let is_header = snapshot.loops().headed_by(block).is_some();
-
-    (is_header || !is_in_selection) && snapshot.leaving_condition(block) == Some(condition.is_one())
 }

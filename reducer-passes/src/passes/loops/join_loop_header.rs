@@ -6,38 +6,27 @@ use rspirv::spirv::Op;
 
 use crate::analysis::Snapshot;
 use crate::analysis::cfg::Loop;
-use crate::collections::Span;
 use crate::edit::{Edit, Opportunity, Template, Term, branches};
-use crate::ir::views::OpBranchConditional;
 
 pub fn find(snapshot: &Snapshot) -> impl Iterator<Item = Opportunity> {
     let loops = snapshot.loops();
     let all = loops.all.indices().map(move |index| &loops[index]);
 
-    all.filter_map(|found| Some((found, certain_exit(snapshot, found)?)))
-        .flat_map(|(found, exit)| {
-            [with_preheader(snapshot, found), with_body(snapshot, found, exit)]
-        })
+    all.filter(|found| snapshot.always_leaves(found.header))
+        .flat_map(|found| [with_preheader(snapshot, found), with_body(snapshot, found)])
         .flatten()
-}
-
-/// The header's branch, if its condition is the constant that leaves.
-fn certain_exit<'a>(snapshot: &'a Snapshot, found: &Loop) -> Option<OpBranchConditional<'a>> {
-    let branch = OpBranchConditional::of(snapshot.terminator(found.header))?;
-    let condition = snapshot.number(branch.condition())?.is_one();
-    (snapshot.leaving_condition(found.header)? == condition).then_some(branch)
 }
 
 /// The header runs once, and so does the code that moves into it.
 fn with_preheader(snapshot: &Snapshot, found: &Loop) -> Option<Opportunity> {
     let (preheader, latch) = (found.preheader?, snapshot.label(found.latch?));
     let (upper, header) = (snapshot.block(preheader), snapshot.block(found.header));
-    let mut edits = branches::bypass(snapshot, preheader, found.header)?;
     // `remove-block` takes an empty one.
     if upper.merge.is_some() || upper.body().is_empty() {
         return None;
     }
 
+    let mut edits = branches::bypass(snapshot, preheader, found.header)?;
     for phi in snapshot.phis(preheader) {
         let inputs = phi.operand_ids().chain([phi.id(), latch]).map(Term::Id);
         edits.push(Edit::rewrite(phi.position, Template::redefining(*phi, Op::Phi, inputs)));
@@ -53,11 +42,7 @@ fn with_preheader(snapshot: &Snapshot, found: &Loop) -> Option<Opportunity> {
 }
 
 /// The exit goes to the end of the body, which then runs once.
-fn with_body(
-    snapshot: &Snapshot,
-    found: &Loop,
-    exit: OpBranchConditional<'_>,
-) -> Option<Opportunity> {
+fn with_body(snapshot: &Snapshot, found: &Loop) -> Option<Opportunity> {
     let (latch, merge) = (found.latch?, found.merge?);
     let &body = snapshot
         .cfg()
@@ -76,6 +61,7 @@ fn with_body(
     }
 
     let to_header = |id| Term::Id(if id == lower.label { header.label } else { id });
+    let exit = snapshot.terminator(found.header);
     let new_exit = Template::new(Op::BranchConditional, exit.operand_ids().map(to_header));
     let mut edits = vec![
         Edit::rewrite(snapshot.block(latch).terminator, new_exit),
@@ -83,7 +69,7 @@ fn with_body(
         Edit::Remove(lower.start()),
         Edit::replace_uses(lower.label, header.label),
         Edit::Move { what: lower.body(), before: header.tail() },
-        Edit::Move { what: Span::single(lower.terminator), before: header.terminator },
+        Edit::move_one(lower.terminator, header.terminator),
     ];
     edits.extend(branches::rename_predecessor(
         snapshot,

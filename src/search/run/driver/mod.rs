@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::early_rechecks::EarlyRechecks;
 use super::history::History;
-use super::jobs::{Jobs, cores};
+use super::jobs::Jobs;
 use super::provisional::Provisional;
 use super::speculation::{Speculation, State};
 use crate::error::SearchError;
@@ -49,7 +49,6 @@ pub struct Driver<'scope, 'env> {
     has_seen_boring: bool,
     /// How long the last candidate took to make.
     planning_time: Duration,
-    cores: usize,
     provisional: Option<Provisional>,
     /// Until the validator has once rejected a provisional gain.
     defers_validation: bool,
@@ -88,7 +87,6 @@ impl<'scope, 'env> Driver<'scope, 'env> {
             statistics: Statistics { passes, ..Statistics::default() },
             has_seen_boring: false,
             planning_time: Duration::ZERO,
-            cores: cores(),
             provisional: None,
             defers_validation,
         }

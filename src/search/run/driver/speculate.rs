@@ -64,7 +64,7 @@ impl Driver<'_, '_> {
     fn is_worth_planning(&self, branch: &Branch, frontier: &Frontier) -> bool {
         let jobs = self.settings.jobs;
         // A job for each core is what a test that computes is given, and then none is idle.
-        let has_idle_core = jobs != self.cores
+        let has_idle_core = jobs != self.jobs.cores
             && self.jobs.counts.mean_time() > self.planning_time * SLOW_TEST_RATIO;
         let (least_chance, most_waiting) = match jobs {
             1 => (WORTH_PREPARING_ALONE, 2),
