@@ -11,12 +11,12 @@ use crate::semantics::Number;
 
 pub(super) fn check(snapshot: &Snapshot, findings: &mut Findings) {
     let endless = snapshot.endless_loops();
-    for (rule, loops) in
-        [("a loop cannot end", &endless.certain), ("a loop need not end", &endless.possible)]
-    {
-        if let Some(&index) = loops.first() {
-            findings.assume(rule, snapshot.block(snapshot.loops()[index].header).terminator, ());
-        }
+    if let Some(block) = endless.first_trap {
+        findings.assume("a loop cannot end", snapshot.block(block).terminator, ());
+    }
+    if let Some(&index) = endless.possible.first() {
+        let header = snapshot.block(snapshot.loops()[index].header);
+        findings.assume("a loop need not end", header.terminator, ());
     }
     check_computed_lengths(snapshot, findings);
 }

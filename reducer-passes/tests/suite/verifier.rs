@@ -63,3 +63,34 @@ fn an_undefined_condition_is_no_way_out_of_a_loop() {
     assert_eq!(new_fault(two_exits, ("%true", "%undef_bool")), None);
     assert_eq!(new_fault(two_exits, ("%false", "%undef_bool")), Some("a loop need not end"));
 }
+
+#[test]
+fn an_irreducible_cycle_may_not_become_endless() {
+    let kernel = "OpCapability Addresses
+        OpCapability Kernel
+        OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %main \"main\"
+        %void = OpTypeVoid
+        %bool = OpTypeBool
+        %yes = OpConstantTrue %bool
+        %no = OpConstantFalse %bool
+        %type = OpTypeFunction %void %bool
+        %main = OpFunction %void None %type
+        %flag = OpFunctionParameter %bool
+        %entry = OpLabel
+        OpBranch %natural
+        %natural = OpLabel
+        OpBranchConditional %flag %natural %fork
+        %fork = OpLabel
+        OpBranchConditional %flag %on %exit
+        %on = OpLabel
+        OpBranchConditional %flag %left %right
+        %left = OpLabel
+        OpBranch %right
+        %right = OpLabel
+        OpBranchConditional %no %left %exit
+        %exit = OpLabel
+        OpReturn
+        OpFunctionEnd";
+    assert_eq!(new_fault(kernel, ("%no %left", "%yes %left")), Some("a loop cannot end"));
+}

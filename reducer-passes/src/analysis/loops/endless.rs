@@ -11,9 +11,9 @@ use crate::ir::views::{AnyConditional, View};
 /// Loops that a branch leads to, even one that is never taken.
 #[derive(Default)]
 pub struct EndlessLoops {
-    /// No way leads from them out of their function.
-    pub certain: Vec<LoopIndex>,
-    /// Those, and the ones that a driver stays in if it takes each `OpUndef` for the worst.
+    /// A block from which no way leads out of its function. An irreducible cycle is in no loop.
+    pub first_trap: Option<BlockIndex>,
+    /// Those with such a block, if a driver takes each `OpUndef` for the worst.
     pub possible: Vec<LoopIndex>,
 }
 
@@ -32,24 +32,29 @@ impl EndlessLoops {
         let blocks = || snapshot.blocks().indices();
         let only: Table<BlockIndex, _> =
             blocks().map(|block| only_successor(snapshot, block)).collect();
-        let certain = loops_with_no_end(snapshot, &only, |_| false);
+        let certain = traps(snapshot, &only, |_| false);
+        let first_trap = certain.first().copied();
 
         let is_undefined = |block| has_undefined_condition(snapshot, block);
-        let possible = match blocks().any(is_undefined) {
-            true => loops_with_no_end(snapshot, &only, is_undefined),
-            false => certain.clone(),
+        let at_worst = match blocks().any(is_undefined) {
+            true => traps(snapshot, &only, is_undefined),
+            false => certain,
         };
-        Self { certain, possible }
+
+        let loops = snapshot.loops();
+        let mut seen = IndexSet::new(loops.all.len());
+        let around = at_worst.into_iter().filter_map(|block| loops.innermost(block));
+        Self { first_trap, possible: around.filter(|&index| seen.insert(index)).collect() }
     }
 }
 
-/// An `unwilling` block leads to an end only if all its successors do.
-fn loops_with_no_end(
+/// The blocks that lead to no end. An `unwilling` one leads to one only if all its successors do.
+fn traps(
     snapshot: &Snapshot,
     only: &Table<BlockIndex, Option<BlockIndex>>,
     unwilling: impl Fn(BlockIndex) -> bool,
-) -> Vec<LoopIndex> {
-    let (cfg, loops) = (snapshot.cfg(), snapshot.loops());
+) -> Vec<BlockIndex> {
+    let cfg = snapshot.cfg();
     let may_go = |from: BlockIndex, to| only[from].is_none_or(|only| only == to);
 
     let mut ending = IndexSet::new(snapshot.blocks().len());
@@ -64,9 +69,7 @@ fn loops_with_no_end(
     }
 
     let is_trap = |&block: &BlockIndex| snapshot.is_reachable(block) && !ending.contains(block);
-    let mut trapping = IndexSet::new(loops.all.len());
-    let around = cfg.nodes().filter(is_trap).filter_map(|block| loops.innermost(block));
-    around.filter(|&index| trapping.insert(index)).collect()
+    cfg.nodes().filter(is_trap).collect()
 }
 
 fn has_undefined_condition(snapshot: &Snapshot, block: BlockIndex) -> bool {
